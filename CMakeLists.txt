@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.20)
+project(rdmadoctor VERSION 0.1.0 LANGUAGES CXX)
+
+option(RDMADOCTOR_SANITIZE "Build with ASan and UBSan" OFF)
+option(RDMADOCTOR_WERROR "Treat warnings as errors" OFF)
+option(RDMADOCTOR_SHARED_FMT "Link fmt as a shared library, which compiles faster" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+include(CTest)
+include(GNUInstallDirs)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+
+# Only rdma-core's headers: its libraries are the machine's own, loaded at run time.
+find_path(RDMA_CORE_INCLUDE rdma/rsocket.h REQUIRED)
+find_path(LIBNL_INCLUDE netlink/netlink.h PATH_SUFFIXES libnl3 REQUIRED)
+# Static where the distribution has it so, since the program must start where libnl is absent.
+find_library(LIBNL NAMES libnl-3.a nl-3 REQUIRED)
+find_library(LIBNL_ROUTE NAMES libnl-route-3.a nl-route-3 REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
+                    -fdata-sections -fstack-protector-strong)
+if(RDMADOCTOR_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RDMADOCTOR_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+function(add_folder_library name)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+add_folder_library(facts probes/facts)
+target_include_directories(facts PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
+                      $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
+
+add_folder_library(probes probes probes/system probes/host probes/verbs probes/traffic)
+target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
+target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${CMAKE_DL_LIBS} pthread)
+
+add_folder_library(report report report/rules report/plan report/explain report/formats)
+target_link_libraries(report PUBLIC facts)
+set_source_files_properties(report/report.cpp PROPERTIES
+                            COMPILE_DEFINITIONS RDMADOCTOR_VERSION="${PROJECT_VERSION}")
+
+add_folder_library(cli cli)
+target_link_libraries(cli PUBLIC probes report PRIVATE CLI11::CLI11)
+
+add_executable(rdmadoctor cli/main.cpp)
+target_link_libraries(rdmadoctor PRIVATE cli)
+# Hidden, or the machine's libibverbs would bind to our copies of libnl and the C++ runtime.
+target_link_options(rdmadoctor PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections -Wl,-z,relro,-z,now)
+if(NOT RDMADOCTOR_SANITIZE)
+  target_link_options(rdmadoctor PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+install(TARGETS rdmadoctor)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,240 @@
+#include "cli/definitions.hpp"
+
+#include "cli/values.hpp"
+#include "report/explain/catalogue.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+using Text = const std::string&;
+using enum Command;
+
+constexpr double a_day = 86400;
+constexpr std::size_t longest_device_name = 63;
+constexpr std::size_t longest_netdev_name = 15;
+
+template <class T>
+Setter count_into(std::optional<T> TrafficOptions::* member, std::uint64_t least,
+                  std::uint64_t most) {
+  return [=](Invocation& it, Text text) {
+    it.options.traffic.*member = static_cast<T>(parse_count(text, least, most));
+  };
+}
+
+template <NamedEnum Enum>
+OptionDefinition choice(const char* name, const char* help, std::vector<Command> commands,
+                        std::optional<Enum> TrafficOptions::* member) {
+  return {name, join(names_of<Enum>(), "|"), help, std::move(commands),
+          [=](Invocation& it, Text text) { it.options.traffic.*member = parse_enum<Enum>(text); }};
+}
+
+std::vector<OptionDefinition> general_options() {
+  const std::vector examining{check, devices, container, link, gids, rxe, addrinfo, loopback};
+  return {
+      {"--format",
+       join(names_of<Format>(), "|"),
+       "the form of the report",
+       {},
+       [](Invocation& it, Text text) { it.format = parse_enum<Format>(text); }},
+      {"--json",
+       "",
+       "short for --format json",
+       {},
+       [](Invocation& it, Text) { it.format = Format::json; }},
+      {"--output",
+       "FILE",
+       "write the report there, whole or not at all",
+       {},
+       [](Invocation& it, Text text) { it.output = text == "-" ? "" : text; }},
+      {"--device", "NAME[/PORT]",
+       "only this device, which must then work; repeats, and takes globs", examining,
+       [](Invocation& it, Text text) { it.options.devices.push_back(parse_device_pattern(text)); }},
+      {"--strict",
+       "",
+       "exit 1 on a warning too",
+       {},
+       [](Invocation& it, Text) { it.options.strict = true; }},
+      {"--ignore",
+       "ID",
+       "let this finding pass; repeats",
+       {},
+       [](Invocation& it, Text text) {
+         for (const auto& id : split(text, ",")) {
+           it.options.ignore.push_back(parse_choice(id, finding_ids()));
+         }
+       }},
+      {"--timeout",
+       "SECONDS",
+       "bound the whole run, which still ends in a report",
+       {},
+       [](Invocation& it, Text text) { it.options.timeout_s = parse_positive(text, a_day); }},
+      {"--verbose",
+       "",
+       "also show passing checks, and the details of notes",
+       {},
+       [](Invocation& it, Text) { it.verbose = true; }},
+      {"--color",
+       join(names_of<Color>(), "|"),
+       "by default, only on a terminal",
+       {},
+       [](Invocation& it, Text text) { it.color = parse_enum<Color>(text); }},
+  };
+}
+
+std::vector<OptionDefinition> expectation_options() {
+  const std::vector measuring{check, loopback};
+  return {
+      {"--no-traffic",
+       "",
+       "skip the transfer on each port",
+       {check},
+       [](Invocation& it, Text) { it.options.no_traffic = true; }},
+      {"--min-bandwidth", "GBIT", "fail below this bandwidth, in Gb/s", measuring,
+       [](Invocation& it, Text text) {
+         it.options.min_bandwidth_gbit = parse_positive(text, 1e6);
+       }},
+      {"--max-latency", "MICROSECONDS", "fail above this median latency", measuring,
+       [](Invocation& it, Text text) { it.options.max_latency_us = parse_positive(text, 1e9); }},
+  };
+}
+
+std::vector<OptionDefinition> traffic_options() {
+  const std::vector measuring{loopback};
+  const std::vector sending{check, loopback};
+  return {
+      choice("--op", "only this operation", measuring, &TrafficOptions::op),
+      choice("--connect", "how to connect", measuring, &TrafficOptions::connect),
+      choice("--transport", "reliable connection, or unreliable datagrams", measuring,
+             &TrafficOptions::transport),
+      {"--size", "BYTES", "message size; by default 2 for latency and 64K for bandwidth", measuring,
+       [](Invocation& it, Text text) {
+         it.options.traffic.size = static_cast<std::uint32_t>(parse_size(text, 1, 1U << 30U));
+       }},
+      {"--sweep", "", "every power of two up to 1M or --size, with charts", measuring,
+       [](Invocation& it, Text) { it.options.traffic.sweep = true; }},
+      {"--duration", "SECONDS", "of each measurement", measuring,
+       [](Invocation& it, Text text) {
+         it.options.traffic.duration_s = parse_positive(text, a_day);
+       }},
+      {"--iterations", "N", "messages in each measurement", measuring,
+       count_into(&TrafficOptions::iterations, 1, 1'000'000'000'000)},
+      {"--depth", "N", "messages in flight on each queue pair; by default, what the path can take",
+       measuring, count_into(&TrafficOptions::depth, 1, 4096)},
+      {"--qps", "N", "queue pairs for bandwidth", measuring,
+       count_into(&TrafficOptions::qps, 1, 64)},
+      {"--bidirectional", "", "measure bandwidth both ways at once", measuring,
+       [](Invocation& it, Text) { it.options.traffic.bidirectional = true; }},
+      {"--mtu", "BYTES", "path MTU, from 256 to 4096", measuring,
+       [](Invocation& it, Text text) {
+         it.options.traffic.mtu = parse_integer<std::uint32_t>(
+             parse_choice(text, {"256", "512", "1024", "2048", "4096"}));
+       }},
+      {"--inline", "BYTES", "send inline only up to this size", measuring,
+       count_into(&TrafficOptions::inline_size, 0, 4096)},
+      {"--gid-index", "N", "use this GID instead of the best", sending,
+       count_into(&TrafficOptions::gid_index, 0, 255)},
+      {"--sl", "N", "service level", measuring, count_into(&TrafficOptions::sl, 0, 15)},
+      {"--tclass", "N", "traffic class: DSCP times 4, plus ECN", measuring,
+       count_into(&TrafficOptions::tclass, 0, 255)},
+  };
+}
+
+std::vector<OptionDefinition> softroce_options() {
+  return {
+      {"--netdev",
+       "IF",
+       "the interface; by default, that of the default route",
+       {rxe_setup},
+       [](Invocation& it, Text text) {
+         it.options.netdev = parse_link_name(text, longest_netdev_name);
+       }},
+      {"--name",
+       "NAME",
+       "of the new device; by default, the first free rxeN",
+       {rxe_setup},
+       [](Invocation& it, Text text) {
+         it.options.name = parse_link_name(text, longest_device_name);
+       }},
+      {"--dry-run",
+       "",
+       "say what would be done, and change nothing",
+       {rxe_setup, rxe_remove},
+       [](Invocation& it, Text) { it.options.dry_run = true; }},
+  };
+}
+
+void set_endpoint(Invocation& invocation, Text text) {
+  const auto endpoint = parse_endpoint(text);
+  if (!endpoint) {
+    throw BadValue(fmt::format("'{}': {}", text, endpoint.error()));
+  }
+  invocation.options.endpoint = *endpoint;
+}
+
+void refuse_if(bool contradictory, const char* why) {
+  if (contradictory) {
+    throw BadValue(why);
+  }
+}
+
+}  // namespace
+
+const std::vector<OptionDefinition>& option_definitions() {
+  static const auto definitions = [] {
+    auto all = general_options();
+    append(all, expectation_options());
+    append(all, traffic_options());
+    append(all, softroce_options());
+    return all;
+  }();
+  return definitions;
+}
+
+const std::vector<CommandDefinition>& command_definitions() {
+  static const std::vector<CommandDefinition> definitions{
+      {check,
+       "Can a program started here use RDMA? (the default)",
+       {"", "--device mlx5_0 --strict --json"}},
+      {devices, "What is there, and is it usable from here?", {""}},
+      {container, "Is RDMA exposed here, and what is the least setting that would do?", {""}},
+      {link, "Are the ports up?", {"", "--verbose"}},
+      {gids, "Which GIDs work from here, and which would NCCL, UCX and perftest pick?", {""}},
+      {rxe, "Is SoftRoCE possible and sound?", {""}},
+      {rxe_setup, "Create a SoftRoCE device, and prove it.", {"", "--netdev eth1 --dry-run"}},
+      {rxe_remove,
+       "Delete a SoftRoCE device.",
+       {"rxe0"},
+       "NAME",
+       [](Invocation& it, Text text) { it.options.name = text; }},
+      {addrinfo,
+       "What does rdma_getaddrinfo return, and does it resolve to a device?",
+       {"192.0.2.2:7471", "'[fd00::2]:7471'"},
+       "ENDPOINT",
+       set_endpoint},
+      {loopback,
+       "What are the latency and bandwidth on this machine?",
+       {"", "--op read --size 1M --duration 5"}},
+      {explain,
+       "What does this finding mean?",
+       {"node.cgroup-denied"},
+       "[ID]",
+       [](Invocation& it, Text text) { it.topic = parse_choice(text, finding_ids()); }},
+  };
+  return definitions;
+}
+
+void check_consistency(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const TrafficOptions& traffic = options.traffic;
+  const bool by_verbs = traffic.connect.value_or(Connect::verbs) == Connect::verbs;
+  const bool sends = traffic.op.value_or(Op::send) == Op::send;
+  refuse_if(options.no_traffic && (options.min_bandwidth_gbit || options.max_latency_us),
+            "--min-bandwidth and --max-latency need traffic: leave out --no-traffic");
+  refuse_if(traffic.transport == Transport::ud && !(sends && by_verbs),
+            "--transport ud works only with --op send and --connect verbs");
+  refuse_if(!by_verbs && traffic.mtu,
+            "--mtu works only with --connect verbs; rdma_cm chooses its own");
+  refuse_if(traffic.connect == Connect::rsocket, "--connect rsocket needs two machines");
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "probes/facts/options.hpp"
+#include "probes/system/deadline.hpp"
+#include "report/formats/formats.hpp"
+
+namespace rdmadoctor {
+
+enum class Color { automatic, always, never };
+constexpr auto enum_names(Color /*tag*/) {
+  return std::array{"auto", "always", "never"};
+}
+
+// The command line: what was asked, and how the answer is to be delivered.
+struct Invocation {
+  Options options;
+  std::string topic;  // for `explain`
+  Format format = Format::text;
+  std::string output;
+  Color color = Color::automatic;
+  bool verbose = false;
+  Deadline deadline = Deadline::never();
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "probes/facts/fact.hpp"
+#include "probes/facts/ip.hpp"
+
+namespace rdmadoctor {
+
+enum class PortState { unknown, down, init, armed, active, active_defer };
+constexpr auto enum_names(PortState /*tag*/) {
+  return std::array{"unknown", "down", "init", "armed", "active", "active_defer"};
+}
+
+enum class PhysicalState { unknown, sleep, polling, disabled, training, link_up, recovery, test };
+constexpr auto enum_names(PhysicalState /*tag*/) {
+  return std::array{"unknown",  "sleep",   "polling",  "disabled",
+                    "training", "link_up", "recovery", "test"};
+}
+
+enum class LinkLayer { unknown, infiniband, ethernet };
+constexpr auto enum_names(LinkLayer /*tag*/) {
+  return std::array{"unknown", "infiniband", "ethernet"};
+}
+
+enum class GidType { unknown, infiniband, roce_v1, roce_v2 };
+constexpr auto enum_names(GidType /*tag*/) {
+  return std::array{"unknown", "infiniband", "roce_v1", "roce_v2"};
+}
+
+// The interface is named as its own network namespace knows it, which may not be ours.
+struct Gid {
+  int index = 0;
+  Ip address;
+  GidType type = GidType::unknown;
+  std::optional<int> ifindex;
+  std::string netdev;
+  RDMADOCTOR_FIELDS(index, address, type, ifindex, netdev)
+};
+
+using Counters = std::map<std::string, std::uint64_t>;
+
+struct Port {
+  int number = 1;
+  PortState state = PortState::unknown;
+  PhysicalState physical_state = PhysicalState::unknown;
+  LinkLayer link_layer = LinkLayer::unknown;
+  Fact<double> rate_gbit;
+  Fact<int> lid;
+  Fact<int> sm_lid;
+  std::optional<int> mtu;
+  bool needs_grh = false;
+  std::string netdev;  // only when it is in this network namespace
+  Fact<std::vector<Gid>> gids;
+  std::vector<int> pkeys;  // by index, without the empty slots at the end
+  Fact<Counters> counters;
+  RDMADOCTOR_FIELDS(number, state, physical_state, link_layer, rate_gbit, lid, sm_lid, mtu,
+                    needs_grh, netdev, gids, pkeys, counters)
+};
+
+struct DeviceNumber {
+  unsigned major = 0;
+  unsigned minor = 0;
+  bool operator==(const DeviceNumber&) const = default;
+  RDMADOCTOR_FIELDS(major, minor)
+};
+
+struct NodeFile {
+  std::optional<DeviceNumber> number;  // absent unless it is a character device
+  unsigned mode = 0;
+  unsigned uid = 0;
+  unsigned gid = 0;
+  RDMADOCTOR_FIELDS(number, mode, uid, gid)
+};
+
+// A character device that the kernel offers, and what stands at its path here.
+struct Node {
+  std::string path;
+  std::optional<DeviceNumber> expected;
+  Fact<NodeFile> file;
+  std::optional<int> open_error;  // 0: it opened; absent: not tried
+  bool fallback_opens = false;    // /dev/char/MAJOR:MINOR, which rdma-core tries second
+  std::string mount_point;
+  std::string filesystem;
+  bool nodev = false;
+  RDMADOCTOR_FIELDS(path, expected, file, open_error, fallback_opens, mount_point, filesystem,
+                    nodev)
+
+  [[nodiscard]] bool opens() const { return open_error == 0 || fallback_opens; }
+};
+
+// What the machine's libibverbs did with a device.
+struct VerbsTrial {
+  bool listed = false;
+  bool opened = false;
+  bool registered = false;
+  std::optional<Failure> failure;
+  // Registering more than a small memlock limit allows: 0, or the errno.
+  std::optional<int> over_limit_error;
+  std::string provider_error;
+  std::string output;
+  RDMADOCTOR_FIELDS(listed, opened, registered, failure, over_limit_error, provider_error, output)
+};
+
+struct PciFunction {
+  std::string address;
+  unsigned vendor = 0;
+  unsigned device = 0;
+  std::string driver;
+  RDMADOCTOR_FIELDS(address, vendor, device, driver)
+};
+
+struct Device {
+  std::string name;
+  std::optional<unsigned> index;
+  std::string protocol;  // ib, opa, iw, roce or usnic
+  std::optional<unsigned> driver_id;
+  Fact<std::string> firmware;
+  Fact<std::uint64_t> node_guid;
+  std::optional<PciFunction> pci;
+  Fact<int> numa_node;
+  std::string parent;  // the interface under a software device
+  std::optional<Node> node;
+  std::vector<Port> ports;
+  std::optional<VerbsTrial> verbs;
+  bool vanished = false;  // removed while it was being examined
+  RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
+                    node, ports, verbs, vanished)
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string_view>
+
+#include "probes/facts/device.hpp"
+
+namespace rdmadoctor {
+
+struct Driver {
+  std::string_view module;
+  std::string_view provider;  // empty when rdma-core has none
+  unsigned id;                // enum rdma_driver_id
+  int first_release;          // of rdma-core with that provider
+  std::string_view name_prefix;
+  std::string_view pci_driver;
+  bool software = false;
+};
+
+// Null for a driver that is not known.
+const Driver* driver_of(const Device& device);
+const Driver* driver_with_module(std::string_view module);
+
+// The RDMA driver that a PCI function needs, or null if it is not known to do RDMA.
+const Driver* driver_for_adapter(const PciFunction& function);
+
+bool driven_by(const Device& device, std::string_view module);
+bool is_software(const Device& device);
+
+enum class Fabric { unknown, infiniband, roce, iwarp, efa };
+constexpr auto enum_names(Fabric /*tag*/) {
+  return std::array{"unknown", "infiniband", "roce", "iwarp", "efa"};
+}
+
+Fabric fabric_of(const Device& device, const Port& port);
+
+}  // namespace rdmadoctor

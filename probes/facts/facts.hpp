@@ -1,0 +1,63 @@
+#pragma once
+
+#include "probes/facts/machine.hpp"
+#include "probes/facts/traffic.hpp"
+
+namespace rdmadoctor {
+
+// One result of rdma_getaddrinfo, and what came of resolving it.
+struct AddressEntry {
+  std::string family;
+  std::optional<Ip> source;
+  std::optional<Ip> destination;
+  std::uint64_t route_bytes = 0;
+  std::uint64_t connect_bytes = 0;
+  std::string device;
+  int port = 0;
+  std::optional<Ip> source_gid;
+  bool resolved = false;
+  std::optional<Failure> failure;
+  RDMADOCTOR_FIELDS(family, source, destination, route_bytes, connect_bytes, device, port,
+                    source_gid, resolved, failure)
+};
+
+struct AddressLookup {
+  std::optional<Failure> name_failure;
+  std::vector<Route> routes;  // one for each address of the name
+  std::optional<Failure> failure;
+  std::vector<AddressEntry> entries;
+  std::optional<Incident> incident;
+  RDMADOCTOR_FIELDS(name_failure, routes, failure, entries, incident)
+};
+
+enum class RxeAction { load_module, add_link, delete_link, unload_module };
+constexpr auto enum_names(RxeAction /*tag*/) {
+  return std::array{"load_module", "add_link", "delete_link", "unload_module"};
+}
+
+struct RxeStep {
+  RxeAction action = RxeAction::load_module;
+  bool tried = false;
+  std::optional<Failure> failure;
+  RDMADOCTOR_FIELDS(action, tried, failure)
+};
+
+// What `rxe setup` or `rxe remove` did, or under --dry-run would do.
+struct RxeChange {
+  std::string netdev;
+  std::string name;
+  std::vector<RxeStep> steps;
+  RDMADOCTOR_FIELDS(netdev, name, steps)
+};
+
+// All that the rules read, beside the options.
+struct Facts {
+  int version = 1;
+  Machine machine;
+  std::vector<TestRecord> tests;
+  std::optional<AddressLookup> lookup;
+  std::optional<RxeChange> rxe;
+  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe)
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <limits>
+
+#include "probes/facts/device.hpp"
+#include "probes/facts/network.hpp"
+
+namespace rdmadoctor {
+
+enum class Runtime { unknown, host, container, docker, podman, kubernetes, apptainer, enroot };
+constexpr auto enum_names(Runtime /*tag*/) {
+  return std::array{"unknown", "host",       "container", "docker",
+                    "podman",  "kubernetes", "apptainer", "enroot"};
+}
+
+struct Place {
+  std::string hostname;
+  std::string kernel_release;
+  std::vector<std::string> os_ids;  // ID, then ID_LIKE
+  std::string os_version;
+  Runtime runtime = Runtime::unknown;
+  bool slurm_job = false;
+  std::string systemd_unit;
+  bool user_unit = false;
+  std::string cloud;
+  RDMADOCTOR_FIELDS(hostname, kernel_release, os_ids, os_version, runtime, slurm_job, systemd_unit,
+                    user_unit, cloud)
+
+  [[nodiscard]] bool in_container() const { return runtime > Runtime::host; }
+};
+
+constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+
+struct Process {
+  unsigned uid = 0;
+  std::vector<unsigned> groups;
+  bool cap_ipc_lock = false;
+  bool cap_net_admin = false;
+  Fact<bool> initial_user_namespace;
+  Fact<bool> initial_net_namespace;
+  Fact<std::uint64_t> memlock_soft;
+  Fact<std::uint64_t> memlock_hard;
+  std::map<std::string, std::string> environment;  // from an allow-list
+  RDMADOCTOR_FIELDS(uid, groups, cap_ipc_lock, cap_net_admin, initial_user_namespace,
+                    initial_net_namespace, memlock_soft, memlock_hard, environment)
+
+  [[nodiscard]] std::optional<std::string> variable(const std::string& name) const {
+    const auto found = environment.find(name);
+    return found == environment.end() ? std::nullopt : std::optional(found->second);
+  }
+};
+
+// A finite limit of the rdma cgroup controller, on our cgroup or an ancestor.
+struct CgroupLimit {
+  std::string directory;
+  std::string device;
+  std::string resource;
+  std::uint64_t max = 0;
+  std::optional<std::uint64_t> current;
+  RDMADOCTOR_FIELDS(directory, device, resource, max, current)
+};
+
+struct Module {
+  std::string name;
+  Fact<bool> installed;     // built in, or in this kernel's module directory
+  Fact<bool> configured;    // by the kernel's build configuration
+  std::string disabled_by;  // a modprobe.d file that replaces its loading
+  RDMADOCTOR_FIELDS(name, installed, configured, disabled_by)
+};
+
+struct Kernel {
+  int netlink_error = 0;
+  bool sysfs_mounted = false;
+  bool sysfs_has_rdma = false;
+  std::optional<bool> netns_shared;
+  std::vector<std::string> modules_loaded;
+  std::vector<std::string> modules_appeared;  // loaded by the kernel in answer to our queries
+  std::vector<Module> modules;                // looked up only when something is missing
+  std::vector<PciFunction> idle_adapters;     // could do RDMA, but have no RDMA device
+  RDMADOCTOR_FIELDS(netlink_error, sysfs_mounted, sysfs_has_rdma, netns_shared, modules_loaded,
+                    modules_appeared, modules, idle_adapters)
+
+  [[nodiscard]] bool has_rdma() const { return netlink_error == 0 || sysfs_has_rdma; }
+};
+
+struct Library {
+  std::string path;  // empty when it is not there
+  std::string error;
+  std::optional<int> release;
+  RDMADOCTOR_FIELDS(path, error, release)
+
+  [[nodiscard]] bool loads() const { return !path.empty() && error.empty(); }
+};
+
+// Where a libibverbs looks for its providers, and what is there.
+struct Providers {
+  std::string config_directory;
+  std::string directory;
+  std::string suffix;                         // -rdmav34.so
+  Fact<std::vector<std::string>> configured;  // the `driver` lines
+  std::vector<std::string> files;             // of any suffix
+  RDMADOCTOR_FIELDS(config_directory, directory, suffix, configured, files)
+
+  // The file that the library would load for a provider, if it is there.
+  [[nodiscard]] std::optional<std::string> file_for(std::string_view provider) const {
+    const auto name = "/lib" + std::string(provider) + suffix;
+    for (const auto& path : files) {
+      if (path.ends_with(name)) {
+        return path;
+      }
+    }
+    return std::nullopt;
+  }
+};
+
+// libfabric or UCX, when installed.
+struct Middleware {
+  std::string name;
+  std::string path;
+  Fact<bool> has_verbs;
+  RDMADOCTOR_FIELDS(name, path, has_verbs)
+};
+
+struct UserSpace {
+  Library verbs;
+  Library cm;
+  std::optional<Providers> providers;
+  std::optional<Failure> list_failure;
+  std::string list_output;
+  std::vector<Middleware> middleware;
+  RDMADOCTOR_FIELDS(verbs, cm, providers, list_failure, list_output, middleware)
+};
+
+// One machine, as one process sees it.
+struct Machine {
+  bool surveyed = false;
+  Place place;
+  Process process;
+  Kernel kernel;
+  std::vector<Device> devices;
+  std::optional<Node> cm_node;
+  std::string ibacm;  // where librdmacm would find it
+  Network network;
+  std::vector<CgroupLimit> cgroup_limits;
+  std::optional<UserSpace> user_space;
+  std::vector<Incident> incidents;
+  RDMADOCTOR_FIELDS(surveyed, place, process, kernel, devices, cm_node, ibacm, network,
+                    cgroup_limits, user_space, incidents)
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/facts/fact.hpp"
+#include "probes/facts/ip.hpp"
+
+namespace rdmadoctor {
+
+struct InterfaceAddress {
+  Ip ip;
+  int prefix = 0;
+  bool has_source_rule = false;
+  RDMADOCTOR_FIELDS(ip, prefix, has_source_rule)
+};
+
+struct Netdev {
+  std::string name;
+  int index = 0;
+  std::string kind;  // vlan, macvlan, bond and so on; empty for a physical interface
+  std::string mac;
+  bool up = false;
+  bool carrier = false;
+  bool loopback = false;
+  bool infiniband = false;
+  int mtu = 0;
+  int master = 0;
+  int lower = 0;
+  std::vector<InterfaceAddress> addresses;
+  Fact<bool> answers_arp_for_others;  // neither arp_ignore nor arp_filter is set
+  RDMADOCTOR_FIELDS(name, index, kind, mac, up, carrier, loopback, infiniband, mtu, master, lower,
+                    addresses, answers_arp_for_others)
+};
+
+// The kernel's answer to "how would a packet for this address leave?"
+struct Route {
+  Ip destination;
+  std::optional<Ip> source;
+  std::optional<Ip> gateway;
+  int ifindex = 0;
+  bool local = false;
+  int error = 0;
+  RDMADOCTOR_FIELDS(destination, source, gateway, ifindex, local, error)
+};
+
+// A UDP socket on the RoCE v2 port in this network namespace.
+struct RoceSocket {
+  std::uint64_t inode = 0;
+  std::optional<int> pid;
+  std::string program;
+  RDMADOCTOR_FIELDS(inode, pid, program)
+};
+
+struct Network {
+  Fact<std::vector<Netdev>> netdevs;
+  std::optional<int> default_ifindex;
+  Fact<std::vector<RoceSocket>> roce_sockets;
+  RDMADOCTOR_FIELDS(netdevs, default_ifindex, roce_sockets)
+
+  [[nodiscard]] const Netdev* named(std::string_view name) const;
+  [[nodiscard]] const Netdev* numbered(int index) const;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "probes/facts/endpoint.hpp"
+#include "probes/facts/traffic.hpp"
+
+namespace rdmadoctor {
+
+enum class Command {
+  check,
+  devices,
+  container,
+  link,
+  gids,
+  rxe,
+  rxe_setup,
+  rxe_remove,
+  addrinfo,
+  loopback,
+  explain,
+};
+constexpr auto enum_names(Command /*tag*/) {
+  return std::array{"check",     "devices",    "container", "link",     "gids",   "rxe",
+                    "rxe setup", "rxe remove", "addrinfo",  "loopback", "explain"};
+}
+
+// Absent means "choose for me".
+struct TrafficOptions {
+  std::optional<Op> op;
+  std::optional<Connect> connect;
+  std::optional<Transport> transport;
+  std::optional<std::uint32_t> size;
+  std::optional<double> duration_s;
+  std::optional<std::uint64_t> iterations;
+  std::optional<std::uint32_t> depth;
+  std::optional<std::uint32_t> qps;
+  std::optional<std::uint32_t> mtu;
+  std::optional<std::uint32_t> inline_size;
+  std::optional<int> gid_index;
+  std::optional<int> sl;
+  std::optional<int> tclass;
+  bool bidirectional = false;
+  bool sweep = false;
+  RDMADOCTOR_FIELDS(op, connect, transport, size, duration_s, iterations, depth, qps, mtu,
+                    inline_size, gid_index, sl, tclass, bidirectional, sweep)
+};
+
+// What was asked: everything on the command line that can change a finding.
+struct Options {
+  Command command = Command::check;
+  std::vector<std::string> devices;
+  std::vector<std::string> ignore;
+  bool strict = false;
+  std::optional<double> timeout_s;
+  bool no_traffic = false;
+  std::optional<double> min_bandwidth_gbit;
+  std::optional<double> max_latency_us;
+  TrafficOptions traffic;
+  std::optional<Endpoint> endpoint;
+  std::string netdev;
+  std::string name;
+  bool dry_run = false;
+  RDMADOCTOR_FIELDS(command, devices, ignore, strict, timeout_s, no_traffic, min_bandwidth_gbit,
+                    max_latency_us, traffic, endpoint, netdev, name, dry_run)
+
+  // Whether the command is about this device: by default all are, and for `rxe` the SoftRoCE ones.
+  [[nodiscard]] bool selects(const Device& device) const;
+  [[nodiscard]] bool selects(const Device& device, const Port& port) const;
+};
+
+// A pattern is NAME or NAME/PORT, either part a glob. Without a port, only the name is compared.
+bool pattern_matches(const std::string& pattern, const std::string& device,
+                     std::optional<int> port);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmadoctor {
+
+using Strings = std::vector<std::string>;
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+bool mentions(std::string_view text, std::string_view part);
+
+// The non-empty pieces between any of the separators.
+Strings split(std::string_view text, std::string_view separators);
+std::string join(const Strings& parts, std::string_view separator);
+std::string_view base_name(std::string_view path);
+std::string_view directory_of(std::string_view path);
+
+// Orders mlx5_2 before mlx5_10.
+bool natural_less(std::string_view left, std::string_view right);
+
+// The whole text, or nothing.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  Integer value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] =
+      std::from_chars(text.data(), end, value, base);  // NOLINT(*-data-usage)
+  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+// Decimal, or hexadecimal after "0x".
+template <class Integer>
+std::optional<Integer> parse_number(std::string_view text) {
+  return text.starts_with("0x") ? parse_integer<Integer>(text.substr(2), 16)
+                                : parse_integer<Integer>(text);
+}
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+  return std::find(range.begin(), range.end(), value) != range.end();
+}
+
+template <class T>
+void add_once(std::vector<T>& list, std::type_identity_t<T> value) {
+  if (!contains(list, value)) {
+    list.push_back(std::move(value));
+  }
+}
+
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+// The first element that satisfies the predicate, or null.
+template <class Range, class Predicate>
+auto* find_where(Range& range, Predicate predicate) {
+  const auto found = std::find_if(range.begin(), range.end(), predicate);
+  return found == range.end() ? nullptr : &*found;
+}
+
+}  // namespace rdmadoctor

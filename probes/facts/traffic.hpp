@@ -1,0 +1,143 @@
+#pragma once
+
+#include "probes/facts/drivers.hpp"
+
+namespace rdmadoctor {
+
+// `connect` exchanges one small message each way; `transfer` is a few verified round trips;
+// `size` is one verified message in one direction.
+enum class TestKind { connect, transfer, size, latency, bandwidth };
+constexpr auto enum_names(TestKind /*tag*/) {
+  return std::array{"connect", "transfer", "size", "latency", "bandwidth"};
+}
+
+enum class Op { send, write, read };
+constexpr auto enum_names(Op /*tag*/) {
+  return std::array{"send", "write", "read"};
+}
+
+enum class Connect { verbs, cm, rsocket };
+constexpr auto enum_names(Connect /*tag*/) {
+  return std::array{"verbs", "cm", "rsocket"};
+}
+
+enum class Transport { rc, ud };
+constexpr auto enum_names(Transport /*tag*/) {
+  return std::array{"rc", "ud"};
+}
+
+// Who posts the work: the end that asked for the test (`out`), the other, or both.
+enum class Direction { out, in, both };
+constexpr auto enum_names(Direction /*tag*/) {
+  return std::array{"out", "in", "both"};
+}
+
+struct TestSpec {
+  TestKind kind = TestKind::connect;
+  Op op = Op::send;
+  Connect connect = Connect::verbs;
+  Transport transport = Transport::rc;
+  Direction direction = Direction::out;
+  std::uint32_t size = 0;
+  std::uint64_t iterations = 0;  // 0: until the duration is over
+  std::uint32_t duration_ms = 0;
+  std::uint32_t depth = 0;  // 0: chosen during warm-up
+  std::uint32_t qps = 1;
+  std::optional<std::uint32_t> inline_size;  // absent: as much as the device grants
+  std::uint32_t mtu = 0;                     // 0: the smaller of the two ports'
+  std::uint8_t sl = 0;
+  std::uint8_t tclass = 0;
+  std::uint8_t ack_timeout = 16;     // 4.096 us x 2^n
+  std::uint32_t patience_ms = 4000;  // without progress
+  std::uint64_t memory = 0;          // what each end may pin for buffers
+  RDMADOCTOR_FIELDS(kind, op, connect, transport, direction, size, iterations, duration_ms, depth,
+                    qps, inline_size, mtu, sl, tclass, ack_timeout, patience_ms, memory)
+};
+
+// One end of a path.
+struct PortAddress {
+  std::string device;
+  int port = 1;
+  Fabric fabric = Fabric::unknown;
+  std::optional<Gid> gid;
+  int lid = 0;
+  int pkey_index = 0;
+  int mtu = 0;
+  bool needs_grh = false;
+  std::optional<Ip> ip;  // for rdma_cm
+  int ifindex = 0;       // the scope of a link-local `ip`
+  RDMADOCTOR_FIELDS(device, port, fabric, gid, lid, pkey_index, mtu, needs_grh, ip, ifindex)
+
+  [[nodiscard]] std::string subject() const { return device + "/" + std::to_string(port); }
+};
+
+struct HistogramBin {
+  std::uint64_t below_ns = 0;
+  std::uint64_t count = 0;
+  RDMADOCTOR_FIELDS(below_ns, count)
+};
+
+// Whole round trips, in nanoseconds.
+struct RoundTrips {
+  std::uint64_t min = 0;
+  std::uint64_t p50 = 0;
+  std::uint64_t p99 = 0;
+  std::uint64_t p999 = 0;
+  std::uint64_t max = 0;
+  std::uint64_t mean = 0;
+  std::vector<HistogramBin> histogram;
+  RDMADOCTOR_FIELDS(min, p50, p99, p999, max, mean, histogram)
+};
+
+// How far an end got.
+enum class Stage { prepare, connect, run, done };
+constexpr auto enum_names(Stage /*tag*/) {
+  return std::array{"prepare", "connect", "run", "done"};
+}
+
+// What one end of a test saw.
+struct EndResult {
+  Stage stage = Stage::prepare;
+  std::optional<Failure> failure;
+  std::optional<Incident> incident;
+  std::uint64_t sent = 0;   // messages completed, warm-up included
+  std::uint64_t timed = 0;  // of those, within `elapsed_ns`
+  std::uint64_t elapsed_ns = 0;
+  std::optional<std::uint64_t> received;  // absent where arrival makes no completion
+  std::uint64_t intact = 0;               // payloads compared and found right
+  std::uint64_t corrupt = 0;
+  std::optional<RoundTrips> round_trips;
+  std::uint64_t longest_gap_ns = 0;
+  std::uint32_t depth = 0;
+  std::uint32_t inline_size = 0;
+  std::uint32_t mtu = 0;
+  bool spins = false;
+  std::optional<Counters> counter_increases;  // absent where the driver counts nothing
+  std::optional<std::uint64_t> throttled_us;
+  RDMADOCTOR_FIELDS(stage, failure, incident, sent, timed, elapsed_ns, received, intact, corrupt,
+                    round_trips, longest_gap_ns, depth, inline_size, mtu, spins, counter_increases,
+                    throttled_us)
+
+  [[nodiscard]] bool failed() const { return failure || incident; }
+};
+
+struct TestPlan {
+  TestSpec spec;
+  PortAddress local;
+  PortAddress remote;
+  RDMADOCTOR_FIELDS(spec, local, remote)
+};
+
+struct TestRecord {
+  TestPlan plan;
+  EndResult local;
+  EndResult remote;
+  RDMADOCTOR_FIELDS(plan, local, remote)
+
+  [[nodiscard]] bool corrupt() const { return local.corrupt + remote.corrupt > 0; }
+  [[nodiscard]] bool passed() const {
+    return !local.failed() && !remote.failed() && !corrupt() && local.intact + remote.intact > 0;
+  }
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,120 @@
+#include "probes/host/cgroups.hpp"
+
+#include "probes/host/sysfs_values.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+struct Membership {
+  std::string path;
+  bool version_1 = false;
+};
+
+std::optional<Membership> membership_of(const FileTree& files, std::string_view controller) {
+  std::optional<Membership> unified;
+  for (const auto& line : files.lines("/proc/self/cgroup")) {
+    const auto first = line.find(':');
+    const auto second = line.find(':', first + 1);
+    if (second == std::string::npos) {
+      continue;
+    }
+    const auto controllers = split(line.substr(first + 1, second - first - 1), ",");
+    if (contains(controllers, controller)) {
+      return Membership{line.substr(second + 1), true};
+    }
+    if (controllers.empty()) {
+      unified = Membership{line.substr(second + 1), false};
+    }
+  }
+  return unified;
+}
+
+using Amounts = std::map<std::string, std::map<std::string, std::string>>;
+
+// Lines such as "mlx5_0 hca_handle=2 hca_object=max".
+Amounts read_amounts(const FileTree& files, const std::string& path) {
+  Amounts amounts;
+  for (const auto& line : files.lines(path)) {
+    if (const auto words = split(line, " "); !words.empty()) {
+      amounts[words[0]] = parse_assignments(join({words.begin() + 1, words.end()}, "\n"));
+    }
+  }
+  return amounts;
+}
+
+std::optional<double> quota_in(const FileTree& files, const std::string& directory) {
+  auto words = split(files.value(directory + "/cpu.max").value_or({}), " ");
+  if (words.size() != 2) {
+    words = {files.value(directory + "/cpu.cfs_quota_us").value_or({}),
+             files.value(directory + "/cpu.cfs_period_us").value_or({})};
+  }
+  const auto quota = parse_integer<unsigned>(words[0]);
+  const auto period = parse_integer<unsigned>(words[1]).value_or(0);
+  return quota && period > 0 ? std::optional(static_cast<double>(*quota) / period) : std::nullopt;
+}
+
+}  // namespace
+
+Strings cgroup_directories(const FileTree& files, const Mounts& mounts,
+                           std::string_view controller) {
+  const auto membership = membership_of(files, controller);
+  if (!membership || mentions(membership->path, "/..")) {
+    return {};
+  }
+  const Mount* mount = find_where(mounts, [&](const Mount& each) {
+    return is_within(membership->path, each.root) &&
+           (membership->version_1
+                ? each.filesystem == "cgroup" && contains(each.filesystem_options, controller)
+                : each.filesystem == "cgroup2");
+  });
+  if (mount == nullptr) {
+    return {};
+  }
+  Strings directories{mount->point};
+  for (const auto& name : split(membership->path.substr(mount->root.size()), "/")) {
+    directories.insert(directories.begin(), directories.front() + "/" + name);
+  }
+  return directories;
+}
+
+std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts) {
+  std::vector<CgroupLimit> limits;
+  for (const auto& directory : cgroup_directories(files, mounts, "rdma")) {
+    const auto maxima = read_amounts(files, directory + "/rdma.max");
+    auto usage = maxima.empty() ? Amounts() : read_amounts(files, directory + "/rdma.current");
+    for (const auto& [device, resources] : maxima) {
+      for (const auto& [resource, text] : resources) {
+        if (const auto max = parse_integer<std::uint64_t>(text)) {
+          limits.push_back({directory, device, resource, *max,
+                            parse_integer<std::uint64_t>(usage[device][resource])});
+        }
+      }
+    }
+  }
+  return limits;
+}
+
+CpuQuota::CpuQuota(const FileTree& files, const Mounts& mounts) : files_(files) {
+  for (const auto& directory : cgroup_directories(files, mounts, "cpu")) {
+    if (const auto quota = quota_in(files, directory)) {
+      cpus_ = std::min(*quota, cpus_.value_or(*quota));
+      limited_directories_.push_back(directory);
+    }
+  }
+}
+
+std::optional<std::uint64_t> CpuQuota::throttled_us() const {
+  std::optional<std::uint64_t> total;
+  for (const auto& directory : limited_directories_) {
+    for (const auto& line : files_.lines(directory + "/cpu.stat")) {
+      const auto words = split(line, " ");
+      if (words.size() == 2 && (words[0] == "throttled_usec" || words[0] == "throttled_time")) {
+        const auto amount = parse_integer<std::uint64_t>(words[1]).value_or(0);
+        total = total.value_or(0) + (words[0] == "throttled_time" ? amount / 1000 : amount);
+      }
+    }
+  }
+  return total;
+}
+
+}  // namespace rdmadoctor

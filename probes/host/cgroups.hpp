@@ -1,0 +1,29 @@
+#pragma once
+
+#include "probes/facts/machine.hpp"
+#include "probes/host/mounts.hpp"
+
+namespace rdmadoctor {
+
+// This process's directory for a controller, then its ancestors as far as they can be seen.
+Strings cgroup_directories(const FileTree& files, const Mounts& mounts,
+                           std::string_view controller);
+
+std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts);
+
+// The CPU quota of this process's cgroups, for measurements that it could distort.
+class CpuQuota {
+ public:
+  CpuQuota(const FileTree& files, const Mounts& mounts);
+
+  [[nodiscard]] std::optional<double> cpus() const { return cpus_; }
+  // The total so far; nothing without a quota.
+  [[nodiscard]] std::optional<std::uint64_t> throttled_us() const;
+
+ private:
+  FileTree files_;
+  std::optional<double> cpus_;
+  Strings limited_directories_;
+};
+
+}  // namespace rdmadoctor

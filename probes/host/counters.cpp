@@ -1,0 +1,29 @@
+#include "probes/host/counters.hpp"
+
+#include "probes/host/rdma_netlink.hpp"
+#include "probes/host/sysfs_devices.hpp"
+
+namespace rdmadoctor {
+
+Counters read_driver_counters(const FileTree& files, RdmaNetlink* netlink, const Device& device,
+                              int port) {
+  if (netlink != nullptr && device.index) {
+    if (auto counters = netlink->counters(*device.index, port)) {
+      return std::move(*counters);
+    }
+  }
+  return read_sysfs_counters(files, device.name, port, "hw_counters");
+}
+
+Counters counter_increases(const Counters& before, const Counters& after) {
+  Counters increases;
+  for (const auto& [name, value] : after) {
+    if (const auto earlier = before.find(name);
+        earlier != before.end() && value > earlier->second) {
+      increases[name] = value - earlier->second;
+    }
+  }
+  return increases;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,135 @@
+#include "probes/host/host_survey.hpp"
+
+#include <sys/utsname.h>
+
+#include "probes/facts/drivers.hpp"
+#include "probes/host/cgroups.hpp"
+#include "probes/host/counters.hpp"
+#include "probes/host/interfaces.hpp"
+#include "probes/host/modules.hpp"
+#include "probes/host/nodes.hpp"
+#include "probes/host/place.hpp"
+#include "probes/host/process.hpp"
+#include "probes/host/routes.hpp"
+#include "probes/host/sysfs_devices.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+std::string find_ibacm(const FileTree& files) {
+  if (const int port = files.number<int>("/run/ibacm.port").value_or(0); port != 0) {
+    return fmt::format("127.0.0.1:{}", port);
+  }
+  return files.exists("/run/ibacm.sock") ? "/run/ibacm.sock" : "";
+}
+
+}  // namespace
+
+HostSurvey::HostSurvey(SurveyScope scope) : scope_(scope), mounts_(read_mounts(files_)) {}
+
+RdmaNetlink* HostSurvey::netlink() {
+  auto& opened = netlink_ ? *netlink_ : netlink_.emplace(RdmaNetlink::open());
+  return opened ? &*opened : nullptr;
+}
+
+std::vector<Device> HostSurvey::list_devices(Kernel& kernel) {
+  auto listed =
+      netlink() != nullptr ? netlink()->devices() : tl::make_unexpected(netlink_.value().error());
+  const auto names = files_.list(rdma_class);
+  kernel.sysfs_mounted = files_.exists("/sys/class/net");
+  kernel.sysfs_has_rdma = names.known();
+  if (!listed) {
+    kernel.netlink_error = listed.error().error;
+    listed.emplace();
+    for (const auto& name : names.value_or({})) {
+      listed->push_back({.name = name});
+    }
+    return std::move(*listed);
+  }
+  kernel.netns_shared = netlink()->netns_shared();
+  std::ranges::sort(*listed, natural_less, &Device::name);
+  return std::move(*listed);
+}
+
+std::optional<Node> HostSurvey::find_cm_node() {
+  auto node = netlink() != nullptr ? netlink()->cm_node() : std::nullopt;
+  if (!node) {
+    node = sysfs_cm_node(files_);
+  }
+  if (node) {
+    try_node(*node, mounts_);
+  }
+  return node;
+}
+
+void HostSurvey::look_for_what_is_missing(Machine& machine) const {
+  machine.kernel.idle_adapters = find_idle_adapters(files_);
+  if (machine.devices.empty() || !machine.cm_node || scope_.softroce) {
+    Strings names{"ib_core", "ib_uverbs", "rdma_ucm", "rdma_rxe"};
+    for (const auto& adapter : machine.kernel.idle_adapters) {
+      add_once(names, std::string(driver_for_adapter(adapter)->module));
+    }
+    machine.kernel.modules = look_up_modules(files_, machine.place.kernel_release, names);
+  }
+  if (scope_.softroce) {
+    machine.network.default_ifindex = default_route_interface();
+  }
+}
+
+Machine HostSurvey::overview() {
+  const auto environment = own_environment();
+  Machine machine{.surveyed = true,
+                  .place = read_place(files_, mounts_, environment),
+                  .process = read_own_process(files_)};
+  machine.process.environment = allow_listed(environment);
+  if (utsname system{}; uname(&system) == 0) {
+    machine.place.hostname = system.nodename;
+    machine.place.kernel_release = system.release;
+  }
+  const auto modules_before = loaded_rdma_modules(files_);
+  machine.devices = list_devices(machine.kernel);
+  if (!machine.devices.empty()) {
+    // Asked here as well, so that a module which the question loads is noticed.
+    if (Device first = machine.devices.front(); first.index) {
+      netlink()->add_verbs_node(first);
+    }
+    machine.cm_node = find_cm_node();
+  }
+  machine.kernel.modules_loaded = loaded_rdma_modules(files_);
+  for (const auto& name : machine.kernel.modules_loaded) {
+    if (!contains(modules_before, name)) {
+      machine.kernel.modules_appeared.push_back(name);
+    }
+  }
+  machine.network.netdevs = read_netdevs(files_);
+  machine.network.roce_sockets = read_roce_sockets(files_, scope_.softroce);
+  machine.cgroup_limits = read_rdma_limits(files_, mounts_);
+  machine.ibacm = find_ibacm(files_);
+  look_for_what_is_missing(machine);
+  return machine;
+}
+
+Device HostSurvey::inspect(Device device) {
+  if (device.index && netlink() != nullptr) {
+    auto ports = netlink()->ports(*device.index);
+    device.ports = ports.value_or(std::vector<Port>());
+    netlink()->add_verbs_node(device);
+  }
+  if (!device.node) {
+    device.node = sysfs_verbs_node(files_, device.name);
+  }
+  if (device.node) {
+    try_node(*device.node, mounts_);
+  }
+  complete_from_sysfs(files_, device);
+  for (auto& port : device.ports) {
+    if (scope_.counters) {
+      auto counters = read_driver_counters(files_, netlink(), device, port.number);
+      counters.merge(read_sysfs_counters(files_, device.name, port.number, "counters"));
+      port.counters = std::move(counters);
+    }
+  }
+  return device;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "probes/facts/machine.hpp"
+#include "probes/host/mounts.hpp"
+#include "probes/host/rdma_netlink.hpp"
+
+namespace rdmadoctor {
+
+// What to look at beyond the facts that every command needs.
+struct SurveyScope {
+  bool verbs = true;      // load libibverbs and try each device
+  bool all_gids = false;  // read the GID tables of devices that do not open, however long it takes
+  bool counters = false;  // some hosts log every read of a restricted function's counters
+  bool softroce = false;  // whether it could be set up
+};
+
+// The passive look at the machine. It can block in the kernel, so it belongs in a worker.
+class HostSurvey {
+ public:
+  explicit HostSurvey(SurveyScope scope);
+
+  // With the devices named but not yet inspected.
+  Machine overview();
+  Device inspect(Device device);
+
+ private:
+  std::vector<Device> list_devices(Kernel& kernel);
+  std::optional<Node> find_cm_node();
+  void look_for_what_is_missing(Machine& machine) const;
+  RdmaNetlink* netlink();
+
+  SurveyScope scope_;
+  FileTree files_;
+  Mounts mounts_;
+  std::optional<Result<RdmaNetlink>> netlink_;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,133 @@
+#include "probes/host/libraries.hpp"
+
+#include "probes/host/elf.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::array default_directories{"/usr/lib/x86_64-linux-gnu",
+                                         "/usr/lib/aarch64-linux-gnu",
+                                         "/usr/lib/powerpc64le-linux-gnu",
+                                         "/usr/lib64",
+                                         "/lib64",
+                                         "/usr/lib",
+                                         "/lib"};
+
+// The C strings in a binary file that are absolute paths and hold `part`.
+Strings paths_mentioning(std::string_view content, std::string_view part) {
+  Strings paths;
+  for (auto at = content.find(part); at != std::string_view::npos;
+       at = content.find(part, at + part.size())) {
+    const auto start = content.rfind('\0', at) + 1;
+    const auto text = content.substr(start, content.find('\0', at) - start);
+    if (text.starts_with('/')) {
+      paths.emplace_back(text);
+    }
+  }
+  return paths;
+}
+
+bool any_starts_with(const Strings& names, std::string_view prefix) {
+  return std::ranges::any_of(names, [&](const auto& name) { return name.starts_with(prefix); });
+}
+
+}  // namespace
+
+Libraries::Libraries(const FileTree& files, const Process& process)
+    : files_(files),
+      process_(process),
+      search_path_(split(process.variable("LD_LIBRARY_PATH").value_or(""), ":;")),
+      loader_cache_(files.read("/etc/ld.so.cache").value_or({})) {}
+
+std::string Libraries::find(const std::string& soname) const {
+  Strings candidates;
+  for (const auto& directory : search_path_) {
+    candidates.push_back(fmt::format("{}/{}", directory, soname));
+  }
+  append(candidates, paths_mentioning(loader_cache_, "/" + soname + '\0'));
+  for (const char* directory : default_directories) {
+    candidates.push_back(fmt::format("{}/{}", directory, soname));
+  }
+  const auto* found =
+      find_where(candidates, [&](const std::string& path) { return is_native_elf(files_, path); });
+  return found != nullptr ? *found : "";
+}
+
+std::optional<int> Libraries::release_of(const std::string& path) const {
+  const auto parts = split(base_name(files_.real_path(path).value_or(path)), ".");
+  return parts.size() >= 5 ? parse_integer<int>(parts[4]) : std::nullopt;
+}
+
+Fact<Strings> Libraries::configured_drivers(const std::string& directory) const {
+  const auto added =
+      process_.variable("RDMAV_DRIVERS").value_or(process_.variable("IBV_DRIVERS").value_or(""));
+  Strings drivers = split(added, ":;");
+  auto names = files_.list(directory);
+  if (!names.known() && drivers.empty()) {
+    return names;
+  }
+  for (const auto& name : names.value_or({})) {
+    for (const auto& line : files_.lines(fmt::format("{}/{}", directory, name))) {
+      if (const auto words = split(line, " \t"); words.size() >= 2 && words[0] == "driver") {
+        drivers.push_back(words[1]);
+      }
+    }
+  }
+  return drivers;
+}
+
+// Both directories and the suffix are fixed when the library is built, and stand in it as text.
+std::optional<Providers> Libraries::providers_of(const std::string& libibverbs) const {
+  const auto content = files_.read(libibverbs).value_or({});
+  const auto marker = content.find("lib%s-rdmav");
+  const auto config = paths_mentioning(content, "/libibverbs.d");
+  if (marker == std::string::npos || config.empty()) {
+    return std::nullopt;
+  }
+  const auto start = content.find('-', marker);
+  Providers providers{.config_directory = config.front(),
+                      .suffix = content.substr(start, content.find('\0', start) - start),
+                      .configured = configured_drivers(config.front())};
+  Strings directories = search_path_;
+  directories.emplace_back(directory_of(libibverbs));
+  if (const auto patterns = paths_mentioning(content, "/lib%s-rdmav"); !patterns.empty()) {
+    providers.directory = directory_of(patterns.front());
+    directories.insert(directories.begin(), providers.directory);
+  }
+  for (const auto& directory : directories) {
+    for (const auto& name : files_.list(directory, "-rdmav").value_or({})) {
+      if (name.ends_with(".so")) {
+        providers.files.push_back(fmt::format("{}/{}", directory, name));
+      }
+    }
+  }
+  return providers;
+}
+
+std::vector<Middleware> Libraries::middleware() const {
+  const auto plugins_beside = [&](const std::string& library, const char* folder) {
+    const auto real = files_.real_path(library).value_or(library);
+    return files_.list(fmt::format("{}/{}", directory_of(real), folder)).value_or({});
+  };
+  std::vector<Middleware> found;
+  if (const auto path = find("libfabric.so.1"); !path.empty()) {
+    const auto needed = needed_libraries(files_, path);
+    const auto plugins = plugins_beside(path, "libfabric");
+    found.push_back({"libfabric", path, Fact<bool>::unreadable(needed.error)});
+    if (needed.known()) {
+      found.back().has_verbs = any_starts_with(*needed, "libibverbs") ||
+                               any_starts_with(plugins, "libverbs-fi") ||
+                               any_starts_with(plugins, "libefa-fi");
+    }
+  }
+  if (const auto path = find("libuct.so.0"); !path.empty()) {
+    // Before 1.6 the transports were part of the library itself.
+    found.push_back(
+        {"UCX", path,
+         any_starts_with(plugins_beside(path, "ucx"), "libuct_ib.so") ||
+             any_starts_with(needed_libraries(files_, path).value_or({}), "libibverbs")});
+  }
+  return found;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,149 @@
+#include "probes/host/place.hpp"
+
+#include <unistd.h>
+
+#include "probes/host/sysfs_values.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::array recorded_variables{"FI_PROVIDER",
+                                        "FI_VERBS_DEVICE_NAME",
+                                        "FI_VERBS_GID_IDX",
+                                        "FI_VERBS_IFACE",
+                                        "IBV_DRIVERS",
+                                        "LD_LIBRARY_PATH",
+                                        "MC_GID_INDEX",
+                                        "NCCL_IB_ADDR_FAMILY",
+                                        "NCCL_IB_ADDR_RANGE",
+                                        "NCCL_IB_DISABLE",
+                                        "NCCL_IB_GID_INDEX",
+                                        "NCCL_IB_HCA",
+                                        "NCCL_IB_ROCE_VERSION_NUM",
+                                        "NCCL_NET",
+                                        "NVSHMEM_HCA_LIST",
+                                        "NVSHMEM_IB_GID_INDEX",
+                                        "OMPI_MCA_btl_openib_if_include",
+                                        "OMPI_MCA_mtl",
+                                        "OMPI_MCA_pml",
+                                        "RDMAV_DRIVERS",
+                                        "UCX_IB_GID_INDEX",
+                                        "UCX_IB_ROCE_SUBNETS",
+                                        "UCX_NET_DEVICES",
+                                        "UCX_TLS"};
+
+Runtime detect_runtime(const FileTree& files, const Mounts& mounts, const Environment& environment,
+                       const std::string& cgroup) {
+  const auto set = [&](const char* name) { return environment.contains(name); };
+  const std::string manager = set("container") ? environment.at("container") : "";
+  if (set("APPTAINER_CONTAINER") || set("SINGULARITY_CONTAINER") ||
+      files.exists("/.singularity.d")) {
+    return Runtime::apptainer;
+  }
+  if (set("ENROOT_PID")) {
+    return Runtime::enroot;
+  }
+  if (set("KUBERNETES_SERVICE_HOST") || mentions(cgroup, "kubepods") ||
+      files.exists("/var/run/secrets/kubernetes.io")) {
+    return Runtime::kubernetes;
+  }
+  if (manager == "podman" || files.exists("/run/.containerenv") || mentions(cgroup, "libpod-")) {
+    return Runtime::podman;
+  }
+  // A virtual machine built from a docker image keeps /.dockerenv; it is told by having both the
+  // kernel's first pid namespace and the kernel's own /dev.
+  const auto pid_namespace = files.link_target("/proc/self/ns/pid");
+  const bool first_pid_namespace = pid_namespace.is("pid:[4026531836]");
+  const Mount* dev = mount_holding(mounts, "/dev");
+  const bool kernel_dev = dev != nullptr && dev->filesystem == "devtmpfs";
+  if (first_pid_namespace && kernel_dev) {
+    return Runtime::host;
+  }
+  if (manager == "docker" || files.exists("/.dockerenv") || mentions(cgroup, "/docker/") ||
+      mentions(cgroup, "/docker-")) {
+    return Runtime::docker;
+  }
+  if (!manager.empty() || (pid_namespace.known() && !first_pid_namespace)) {
+    return Runtime::container;
+  }
+  return first_pid_namespace ? Runtime::host : Runtime::unknown;
+}
+
+void find_systemd_unit(const Strings& cgroup_lines, Place& place) {
+  for (const auto& line : cgroup_lines) {
+    if (!line.starts_with("0::") && !mentions(line, ":name=systemd:")) {
+      continue;
+    }
+    for (const auto& name : split(line, "/")) {
+      if (name.starts_with("user@")) {
+        place.user_unit = true;
+      } else if (name.ends_with(".service")) {
+        place.systemd_unit = name;
+      } else if (name.ends_with(".scope")) {
+        place.systemd_unit.clear();
+      }
+    }
+  }
+}
+
+std::string detect_cloud(const FileTree& files) {
+  const auto vendor = files.value("/sys/class/dmi/id/sys_vendor").value_or({});
+  if (mentions(vendor, "Amazon")) {
+    return "aws";
+  }
+  if (mentions(vendor, "Google")) {
+    return "gcp";
+  }
+  if (mentions(vendor, "Alibaba")) {
+    return "alibaba";
+  }
+  const auto tag = files.value("/sys/class/dmi/id/chassis_asset_tag").value_or({});
+  if (tag == "7783-7084-3265-9085-8269-3286-77") {
+    return "azure";
+  }
+  return tag == "OracleCloud.com" ? "oci" : "";
+}
+
+}  // namespace
+
+Environment own_environment() {
+  Environment environment;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    if (const auto equals = assignment.find('='); equals != std::string_view::npos) {
+      environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+Environment allow_listed(const Environment& environment) {
+  Environment kept;
+  for (const auto& [name, value] : environment) {
+    if (contains(recorded_variables, name)) {
+      kept[name] = value;
+    }
+  }
+  return kept;
+}
+
+Place read_place(const FileTree& files, const Mounts& mounts, const Environment& environment) {
+  Place place;
+  auto release = files.read("/etc/os-release");
+  if (!release.known()) {
+    release = files.read("/usr/lib/os-release");
+  }
+  auto os = parse_assignments(release.value_or({}));
+  place.os_ids = split(os["ID"] + " " + os["ID_LIKE"], " ");
+  place.os_version = os["VERSION_ID"];
+  const auto cgroups = files.lines("/proc/self/cgroup");
+  place.runtime = detect_runtime(files, mounts, environment, join(cgroups, "\n"));
+  place.slurm_job = environment.contains("SLURM_JOB_ID");
+  if (!place.in_container() && !place.slurm_job) {
+    find_systemd_unit(cgroups, place);
+  }
+  place.cloud = detect_cloud(files);
+  return place;
+}
+
+}  // namespace rdmadoctor

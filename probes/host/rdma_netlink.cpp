@@ -1,0 +1,163 @@
+#include "probes/host/rdma_netlink.hpp"
+
+#include <netlink/attr.h>
+#include <netlink/netlink.h>
+#include <rdma/rdma_netlink.h>
+
+namespace rdmadoctor {
+namespace {
+
+Device device_from(const Attributes& reply) {
+  Device device;
+  device.name = reply.text(RDMA_NLDEV_ATTR_DEV_NAME).value_or("");
+  device.index = reply.number<std::uint32_t>(RDMA_NLDEV_ATTR_DEV_INDEX);
+  device.protocol = reply.text(RDMA_NLDEV_ATTR_DEV_PROTOCOL).value_or("");
+  device.firmware.value = reply.text(RDMA_NLDEV_ATTR_FW_VERSION);
+  device.node_guid.value = reply.number<std::uint64_t>(RDMA_NLDEV_ATTR_NODE_GUID);
+  return device;
+}
+
+Port port_from(const Attributes& reply) {
+  Port port;
+  port.number = reply.number<int>(RDMA_NLDEV_ATTR_PORT_INDEX).value_or(1);
+  port.state =
+      enum_numbered<PortState>(reply.number<std::uint8_t>(RDMA_NLDEV_ATTR_PORT_STATE).value_or(0));
+  port.physical_state = enum_numbered<PhysicalState>(
+      reply.number<std::uint8_t>(RDMA_NLDEV_ATTR_PORT_PHYS_STATE).value_or(0));
+  port.lid.value = reply.number<int>(RDMA_NLDEV_ATTR_LID);
+  port.sm_lid.value = reply.number<int>(RDMA_NLDEV_ATTR_SM_LID);
+  port.netdev = reply.text(RDMA_NLDEV_ATTR_NDEV_NAME).value_or("");
+  return port;
+}
+
+std::optional<Node> node_from(const Attributes& reply) {
+  const auto name = reply.text(RDMA_NLDEV_ATTR_CHARDEV_NAME);
+  const auto number = reply.number<std::uint64_t>(RDMA_NLDEV_ATTR_CHARDEV);
+  if (!name || !number) {
+    return std::nullopt;
+  }
+  const auto encoded = static_cast<unsigned>(*number);
+  return Node{.path = "/dev/infiniband/" + *name,
+              .expected = DeviceNumber{(encoded >> 8U) & 0xfffU,
+                                       (encoded & 0xffU) | ((encoded >> 12U) & 0xfff00U)}};
+}
+
+template <class Convert>
+auto convert_each(Convert convert) {
+  return [convert](const std::vector<Attributes>& replies) {
+    std::vector<decltype(convert(replies.front()))> converted;
+    converted.reserve(replies.size());
+    for (const auto& reply : replies) {
+      converted.push_back(convert(reply));
+    }
+    return converted;
+  };
+}
+
+Result<> without_replies(const Result<std::vector<Attributes>>& replies) {
+  return replies ? Result<>() : tl::make_unexpected(replies.error());
+}
+
+}  // namespace
+
+Result<RdmaNetlink> RdmaNetlink::open() {
+  auto socket = NetlinkSocket::open(NETLINK_RDMA);
+  if (!socket) {
+    return tl::make_unexpected(socket.error());
+  }
+  return RdmaNetlink(std::move(*socket));
+}
+
+Result<std::vector<Attributes>> RdmaNetlink::ask(const char* name, int command, int flags,
+                                                 const NetlinkSocket::Fill& fill) {
+  const auto payloads =
+      socket_.request(name, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, fill);
+  if (!payloads) {
+    return tl::make_unexpected(payloads.error());
+  }
+  return std::vector<Attributes>(payloads->begin(), payloads->end());
+}
+
+Result<std::vector<Device>> RdmaNetlink::devices() {
+  return ask("netlink device list", RDMA_NLDEV_CMD_GET, NLM_F_DUMP, {})
+      .map(convert_each(device_from));
+}
+
+Result<std::vector<Port>> RdmaNetlink::ports(unsigned device_index) {
+  return ask("netlink port list", RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP,
+             [&](nl_msg* message) {
+               nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
+             })
+      .map(convert_each(port_from));
+}
+
+std::optional<bool> RdmaNetlink::netns_shared() {
+  const auto replies = ask("netlink system query", RDMA_NLDEV_CMD_SYS_GET, 0, {});
+  if (!replies || replies->empty()) {
+    return std::nullopt;
+  }
+  const auto mode = replies->front().number<std::uint8_t>(RDMA_NLDEV_SYS_ATTR_NETNS_MODE);
+  return mode ? std::optional(*mode != 0) : std::nullopt;
+}
+
+Result<Counters> RdmaNetlink::counters(unsigned device_index, int port) {
+  const auto replies = ask("netlink counters", RDMA_NLDEV_CMD_STAT_GET, 0, [&](nl_msg* message) {
+    nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
+    nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
+  });
+  if (!replies) {
+    return tl::make_unexpected(replies.error());
+  }
+  Counters counters;
+  for (const auto& reply : *replies) {
+    for (const auto& entry : reply.entries(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS)) {
+      const auto name = entry.text(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME);
+      const auto value = entry.number<std::uint64_t>(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE);
+      if (name && value) {
+        counters[*name] = *value;
+      }
+    }
+  }
+  return counters;
+}
+
+std::optional<Attributes> RdmaNetlink::ask_for_chardev(const char* type,
+                                                       std::optional<unsigned> device_index) {
+  const auto replies =
+      ask("netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, [&](nl_msg* message) {
+        nla_put_string(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, type);
+        if (device_index) {
+          nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *device_index);
+        }
+      });
+  return replies && !replies->empty() ? std::optional(replies->front()) : std::nullopt;
+}
+
+void RdmaNetlink::add_verbs_node(Device& device) {
+  if (const auto reply = ask_for_chardev("uverbs", device.index)) {
+    device.node = node_from(*reply);
+    device.driver_id = reply->number<std::uint32_t>(RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID);
+  }
+}
+
+std::optional<Node> RdmaNetlink::cm_node() {
+  const auto reply = ask_for_chardev("rdma_cm", std::nullopt);
+  return reply ? node_from(*reply) : std::nullopt;
+}
+
+Result<> RdmaNetlink::add_link(const std::string& name, const std::string& type,
+                               const std::string& netdev) {
+  return without_replies(ask("netlink link add", RDMA_NLDEV_CMD_NEWLINK, 0, [&](nl_msg* message) {
+    nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, name.c_str());
+    nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, type.c_str());
+    nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev.c_str());
+  }));
+}
+
+Result<> RdmaNetlink::delete_link(unsigned device_index) {
+  return without_replies(
+      ask("netlink link delete", RDMA_NLDEV_CMD_DELLINK, 0,
+          [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); }));
+}
+
+}  // namespace rdmadoctor

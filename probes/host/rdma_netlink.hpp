@@ -1,0 +1,35 @@
+#pragma once
+
+#include "probes/facts/device.hpp"
+#include "probes/host/netlink_socket.hpp"
+
+namespace rdmadoctor {
+
+// The kernel's own account of its RDMA devices, true for the caller's network namespace.
+class RdmaNetlink {
+ public:
+  static Result<RdmaNetlink> open();
+
+  // Without their ports or nodes.
+  Result<std::vector<Device>> devices();
+  Result<std::vector<Port>> ports(unsigned device_index);
+  std::optional<bool> netns_shared();
+  Result<Counters> counters(unsigned device_index, int port);
+
+  // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.
+  void add_verbs_node(Device& device);
+  std::optional<Node> cm_node();
+
+  Result<> add_link(const std::string& name, const std::string& type, const std::string& netdev);
+  Result<> delete_link(unsigned device_index);
+
+ private:
+  explicit RdmaNetlink(NetlinkSocket socket) : socket_(std::move(socket)) {}
+  Result<std::vector<Attributes>> ask(const char* name, int command, int flags,
+                                      const NetlinkSocket::Fill& fill);
+  std::optional<Attributes> ask_for_chardev(const char* type, std::optional<unsigned> device_index);
+
+  NetlinkSocket socket_;
+};
+
+}  // namespace rdmadoctor

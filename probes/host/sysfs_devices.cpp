@@ -1,0 +1,212 @@
+#include "probes/host/sysfs_devices.hpp"
+
+#include "probes/facts/drivers.hpp"
+#include "probes/host/sysfs_values.hpp"
+#include "probes/system/worker.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+std::string device_directory(const std::string& device) {
+  return rdma_class + "/" + device;
+}
+
+std::string port_directory(const std::string& device, int port) {
+  return fmt::format("{}/ports/{}", device_directory(device), port);
+}
+
+std::vector<int> numbered_entries(const Fact<Strings>& names) {
+  std::vector<int> numbers;
+  for (const auto& name : names.value_or({})) {
+    if (const auto number = parse_integer<std::uint16_t>(name)) {
+      numbers.push_back(*number);
+    }
+  }
+  return numbers;
+}
+
+std::optional<PciFunction> read_pci_function(const FileTree& files, const std::string& directory) {
+  auto event = parse_assignments(files.read(directory + "/uevent").value_or({}));
+  const auto ids = split(event["PCI_ID"], ":");
+  if (ids.size() != 2) {
+    return std::nullopt;
+  }
+  return PciFunction{event["PCI_SLOT_NAME"], parse_integer<unsigned>(ids[0], 16).value_or(0),
+                     parse_integer<unsigned>(ids[1], 16).value_or(0), event["DRIVER"]};
+}
+
+std::vector<int> read_pkeys(const FileTree& files, const std::string& directory) {
+  std::vector<int> pkeys;
+  for (const int index : numbered_entries(files.list(directory + "/pkeys"))) {
+    const int pkey = files.number<int>(fmt::format("{}/pkeys/{}", directory, index)).value_or(0);
+    if ((pkey & 0x7fff) != 0) {
+      pkeys.resize(index);
+      pkeys.push_back(pkey);
+    }
+  }
+  return pkeys;
+}
+
+// The adapter's interface for this port; on InfiniBand that is its IPoIB interface.
+std::string netdev_of_port(const FileTree& files, const Device& device, const Port& port) {
+  const auto directory = device_directory(device.name) + "/device/net";
+  for (const auto& name : files.list(directory).value_or({})) {
+    const auto path = fmt::format("{}/{}", directory, name);
+    if (files.number<int>(path + "/dev_port").value_or(0) == port.number - 1 &&
+        !files.exists(path + "/parent")) {
+      return name;
+    }
+  }
+  return files.exists("/sys/class/net/" + device.parent) ? device.parent : "";
+}
+
+Port read_port_state(const FileTree& files, const std::string& device, int number) {
+  const auto directory = port_directory(device, number);
+  const auto code = [&](const char* name) {
+    return files.parsed(directory + name, parse_numbered_name).value_or(0);
+  };
+  return {.number = number,
+          .state = enum_numbered<PortState>(code("/state")),
+          .physical_state = enum_numbered<PhysicalState>(code("/phys_state")),
+          .lid = files.number<int>(directory + "/lid"),
+          .sm_lid = files.number<int>(directory + "/sm_lid")};
+}
+
+void read_basics(const FileTree& files, Device& device) {
+  const auto directory = device_directory(device.name);
+  device.firmware = files.value(directory + "/fw_ver");
+  device.node_guid = files.parsed(directory + "/node_guid", parse_guid);
+  constexpr std::size_t rnic = 4;
+  if (files.parsed(directory + "/node_type", parse_numbered_name).is(rnic)) {
+    device.protocol = "iw";
+  }
+  for (const int number : numbered_entries(files.list(directory + "/ports"))) {
+    device.ports.push_back(read_port_state(files, device.name, number));
+  }
+}
+
+void complete_port(const FileTree& files, const Device& device, Port& port) {
+  const auto directory = port_directory(device.name, port.number);
+  port.link_layer =
+      files.parsed(directory + "/link_layer", parse_link_layer).value_or(LinkLayer::unknown);
+  port.rate_gbit = files.parsed(directory + "/rate", parse_rate);
+  const bool infiniband = fabric_of(device, port) == Fabric::infiniband;
+  if (port.netdev.empty() && (infiniband || !device.index)) {
+    port.netdev = netdev_of_port(files, device, port);
+  }
+  if (infiniband && port.state == PortState::active) {
+    port.pkeys = read_pkeys(files, directory);
+  }
+}
+
+GidType gid_type_from(const Fact<std::string>& text, Fabric fabric) {
+  if (fabric == Fabric::infiniband) {
+    return GidType::infiniband;
+  }
+  if (fabric != Fabric::roce || !text.known()) {
+    return GidType::unknown;
+  }
+  return mentions(*text, "v2") ? GidType::roce_v2 : GidType::roce_v1;
+}
+
+}  // namespace
+
+void complete_from_sysfs(const FileTree& files, Device& device) {
+  announce_step("reading sysfs");
+  const auto directory = device_directory(device.name);
+  if (device.ports.empty()) {
+    read_basics(files, device);
+  }
+  device.parent = files.value(directory + "/parent").value_or({});
+  if (device.parent.empty() && !is_software(device)) {
+    device.pci = read_pci_function(files, directory + "/device");
+    device.numa_node = files.number<int>(directory + "/device/numa_node");
+  }
+  for (auto& port : device.ports) {
+    complete_port(files, device, port);
+  }
+}
+
+std::optional<Node> sysfs_verbs_node(const FileTree& files, const std::string& device) {
+  const std::string verbs_class = "/sys/class/infiniband_verbs";
+  for (const auto& name : files.list(verbs_class).value_or({})) {
+    const auto directory = fmt::format("{}/{}", verbs_class, name);
+    if (files.value(directory + "/ibdev").is(device)) {
+      return Node{.path = "/dev/infiniband/" + name,
+                  .expected = files.parsed(directory + "/dev", parse_device_number).value};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Node> sysfs_cm_node(const FileTree& files) {
+  if (!files.exists("/sys/class/misc/rdma_cm")) {
+    return std::nullopt;
+  }
+  return Node{.path = "/dev/infiniband/rdma_cm",
+              .expected = files.parsed("/sys/class/misc/rdma_cm/dev", parse_device_number).value};
+}
+
+Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,
+                                       const Port& port) {
+  announce_step("reading the GID table from sysfs");
+  const auto directory = port_directory(device.name, port.number);
+  const auto slots = files.list(directory + "/gids");
+  int error = slots.error;
+  bool any_slot_read = false;
+  std::vector<Gid> gids;
+  for (const int index : numbered_entries(slots)) {
+    const auto slot = [&](const char* table) {
+      return fmt::format("{}/{}/{}", directory, table, index);
+    };
+    const auto address = files.parsed(slot("gids"), Ip::parse);
+    any_slot_read |= address.known();
+    error = address.known() ? error : address.error;
+    // An empty InfiniBand slot holds the subnet prefix alone.
+    if (address.known() && !address->is_zero() &&
+        !(fabric_of(device, port) == Fabric::infiniband && *address == address->network(64))) {
+      gids.push_back(
+          {.index = index,
+           .address = *address,
+           .type = gid_type_from(files.value(slot("gid_attrs/types")), fabric_of(device, port)),
+           .netdev = files.value(slot("gid_attrs/ndevs")).value_or({})});
+    }
+  }
+  return any_slot_read ? gids : Fact<std::vector<Gid>>::unreadable(error);
+}
+
+Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,
+                             const std::string& group) {
+  announce_step("reading counters from sysfs");
+  const auto directory = port_directory(device, port) + "/" + group;
+  Counters counters;
+  for (const auto& name : files.list(directory).value_or({})) {
+    const auto value = files.number<std::uint64_t>(fmt::format("{}/{}", directory, name));
+    if (value.known() && name != "lifespan") {
+      counters[name] = *value;
+    }
+  }
+  return counters;
+}
+
+std::vector<PciFunction> find_idle_adapters(const FileTree& files) {
+  announce_step("listing PCI devices");
+  const std::string bus = "/sys/bus/pci/devices";
+  std::vector<PciFunction> idle;
+  for (const auto& address : files.list(bus).value_or({})) {
+    const auto directory = fmt::format("{}/{}", bus, address);
+    const auto function = read_pci_function(files, directory);
+    if (!function || driver_for_adapter(*function) == nullptr) {
+      continue;
+    }
+    // The vendor also makes bridges, which are not of the network or InfiniBand class. The
+    // directory exists, though empty, when the device is in another network namespace.
+    const auto pci_class = files.number<unsigned>(directory + "/class").value_or(0) >> 8U;
+    if ((pci_class >> 8U == 2 || pci_class == 0x0c06) && !files.exists(directory + "/infiniband")) {
+      idle.push_back(*function);
+    }
+  }
+  return idle;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "probes/facts/device.hpp"
+#include "probes/system/file_tree.hpp"
+
+namespace rdmadoctor {
+
+inline const std::string rdma_class = "/sys/class/infiniband";
+
+// Adds what netlink does not tell, and everything when netlink did not answer.
+void complete_from_sysfs(const FileTree& files, Device& device);
+
+std::optional<Node> sysfs_verbs_node(const FileTree& files, const std::string& device);
+std::optional<Node> sysfs_cm_node(const FileTree& files);
+
+// Slow: a table has up to 1,024 slots, with holes, and each is a file.
+Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,
+                                       const Port& port);
+
+// `group` is "counters" or "hw_counters". Those that hold no number are left out.
+Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,
+                             const std::string& group);
+
+// PCI functions that could do RDMA and are behind none of these devices.
+std::vector<PciFunction> find_idle_adapters(const FileTree& files);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "probes/facts/device.hpp"
+
+// The text forms of sysfs attributes. Each parser returns nothing for text that it cannot vouch
+// for.
+namespace rdmadoctor {
+
+std::optional<std::size_t> parse_numbered_name(std::string_view text);   // "4: ACTIVE"
+std::optional<double> parse_rate(std::string_view text);                 // "2.5 Gb/sec (1X SDR)"
+std::optional<std::uint64_t> parse_guid(std::string_view text);          // "0002:c903:00f9:bfa0"
+std::optional<DeviceNumber> parse_device_number(std::string_view text);  // "231:192"
+std::optional<LinkLayer> parse_link_layer(std::string_view text);
+
+// KEY=VALUE lines, as in uevent and os-release; quotes around a value are dropped.
+std::map<std::string, std::string> parse_assignments(std::string_view text);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,145 @@
+#include "probes/survey.hpp"
+
+#include "probes/facts/drivers.hpp"
+#include "probes/host/sysfs_devices.hpp"
+#include "probes/system/jobs.hpp"
+#include "probes/verbs/trial.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// For GID tables that would only add detail to a fault that is already known.
+constexpr auto time_for_optional_gids = Seconds(1);
+
+using Devices = std::vector<Device*>;
+
+Devices devices_where(Machine& machine, const std::function<bool(const Device&)>& wanted) {
+  Devices devices;
+  for (auto& device : machine.devices) {
+    const bool troubled = std::ranges::any_of(
+        machine.incidents, [&](const Incident& it) { return it.subject == device.name; });
+    if (!troubled && wanted(device)) {
+      devices.push_back(&device);
+    }
+  }
+  return devices;
+}
+
+std::vector<Job> jobs_for(const Devices& devices) {
+  std::vector<Job> jobs;
+  for (const Device* device : devices) {
+    const Driver* driver = driver_of(*device);
+    jobs.push_back({device->name, std::string(driver != nullptr ? driver->module : "")});
+  }
+  return jobs;
+}
+
+// Replaces each device by what `work` makes of it in a worker.
+template <class Work>
+void update_devices(Machine& machine, const Devices& devices, Deadline deadline, Work work) {
+  auto outcomes =
+      run_jobs(jobs_for(devices), deadline, [&](std::size_t at) { return work(*devices[at]); });
+  for (std::size_t at = 0; at < devices.size(); ++at) {
+    if (outcomes[at]) {
+      *devices[at] = std::move(*outcomes[at]);
+    } else {
+      machine.incidents.push_back(outcomes[at].error());
+    }
+  }
+}
+
+// One worker does both, since loading the libraries and listing the devices is most of the cost.
+void try_verbs(Machine& machine, const Devices& devices, Deadline deadline) {
+  auto jobs = jobs_for(devices);
+  jobs.insert(jobs.begin(), {.essential = true});
+  const auto work = [&](std::size_t at) {
+    return at == 0 ? pack(try_libraries(machine)) : pack(try_device(*devices[at - 1], machine));
+  };
+  const auto outcomes = run_packed_jobs(jobs, deadline, work, {});
+  if (!outcomes[0]) {
+    machine.incidents.push_back(outcomes[0].error());
+    return;
+  }
+  machine.user_space = unpack<UserSpace>(*outcomes[0]);
+  for (std::size_t at = 1; at < outcomes.size(); ++at) {
+    if (outcomes[at]) {
+      *devices[at - 1] = unpack<Device>(*outcomes[at]);
+    } else {
+      machine.incidents.push_back(outcomes[at].error());
+    }
+  }
+}
+
+bool opened(const Device& device) {
+  return device.verbs && device.verbs->opened;
+}
+
+void read_remaining_gids(Machine& machine, const Options& options, SurveyScope scope,
+                         Deadline deadline) {
+  const bool any_opened = std::ranges::any_of(machine.devices, opened);
+  const auto devices = devices_where(machine, [&](const Device& device) {
+    return options.selects(device) && !device.ports.empty() && !device.ports[0].gids.known() &&
+           (scope.all_gids || opened(device) || !any_opened);
+  });
+  const auto optional_until = Deadline::after(time_for_optional_gids);
+  update_devices(machine, devices, deadline, [&](Device device) {
+    for (auto& port : device.ports) {
+      if (scope.all_gids || opened(device) || !optional_until.passed()) {
+        port.gids = read_sysfs_gids(FileTree(), device, port);
+      }
+    }
+    return device;
+  });
+}
+
+bool looks_removed(const Device& device) {
+  return device.ports.empty() || !device.node || !device.node->opens() ||
+         (device.verbs && !device.verbs->registered);
+}
+
+Strings current_device_names() {
+  auto netlink = RdmaNetlink::open();
+  const auto devices = netlink ? netlink->devices() : tl::make_unexpected(netlink.error());
+  if (!devices) {
+    return FileTree().list(rdma_class).value_or({});
+  }
+  Strings names;
+  for (const auto& device : *devices) {
+    names.push_back(device.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadline) {
+  auto overview = run_job({}, deadline, [&] { return HostSurvey(scope).overview(); });
+  if (!overview) {
+    return {.incidents = {overview.error()}};
+  }
+  Machine machine = std::move(*overview);
+  std::optional<HostSurvey> host;  // made in the worker
+  update_devices(
+      machine, devices_where(machine, [](const Device&) { return true; }), deadline,
+      [&](const Device& device) { return (host ? *host : host.emplace(scope)).inspect(device); });
+  if (scope.verbs) {
+    try_verbs(machine,
+              devices_where(machine, [&](const Device& it) { return options.selects(it); }),
+              deadline);
+    read_remaining_gids(machine, options, scope, deadline);
+  }
+  if (std::ranges::any_of(machine.devices, looks_removed)) {
+    note_vanished_devices(machine, deadline);
+  }
+  return machine;
+}
+
+void note_vanished_devices(Machine& machine, Deadline deadline) {
+  if (const auto names = run_job({.limit = Seconds(2)}, deadline, current_device_names)) {
+    for (auto& device : machine.devices) {
+      device.vanished = !contains(*names, device.name);
+    }
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "probes/facts/options.hpp"
+#include "probes/host/host_survey.hpp"
+#include "probes/system/deadline.hpp"
+
+namespace rdmadoctor {
+
+// Gathers the facts of this machine. All that can block runs in workers, and what did is recorded
+// among the machine's incidents.
+Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadline);
+
+// Marks the devices that the kernel no longer lists, to tell a removal from a fault.
+void note_vanished_devices(Machine& machine, Deadline deadline);
+
+}  // namespace rdmadoctor

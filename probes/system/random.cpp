@@ -1,0 +1,41 @@
+#include "probes/system/random.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include <cstring>
+
+#include "probes/system/descriptor.hpp"
+#include "probes/system/result.hpp"
+
+namespace rdmadoctor {
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (std::cmp_equal(syscall(SYS_getrandom, bytes.data(), count, 0), count)) {
+    return bytes;
+  }
+  const Descriptor source(open("/dev/urandom", O_RDONLY | O_CLOEXEC));
+  if (std::cmp_not_equal(read(source.get(), bytes.data(), count), count)) {
+    throw CallFailed("getrandom", errno);
+  }
+  return bytes;
+}
+
+std::uint32_t random_number() {
+  std::uint32_t number = 0;
+  std::memcpy(&number, random_bytes(sizeof number).data(), sizeof number);
+  return number;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : bytes) {
+    hex += digits[byte >> 4U];
+    hex += digits[byte & 15U];
+  }
+  return hex;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <tl/expected.hpp>
+
+#include <cerrno>
+#include <stdexcept>
+
+#include "probes/facts/fact.hpp"
+
+namespace rdmadoctor {
+
+template <class T = void>
+using Result = tl::expected<T, Failure>;
+
+inline tl::unexpected<Failure> failed(std::string call, int error, std::string detail = {}) {
+  return tl::make_unexpected(Failure{std::move(call), error, std::move(detail)});
+}
+
+// Thrown within a sequence of calls in which any failure ends the attempt; whoever began the
+// attempt records it as a fact.
+class CallFailed : public std::runtime_error {
+ public:
+  explicit CallFailed(Failure failure)
+      : std::runtime_error(describe(failure)), failure_(std::move(failure)) {}
+  CallFailed(const char* call, int error, std::string detail = {})
+      : CallFailed(Failure{call, error, std::move(detail)}) {}
+
+  [[nodiscard]] const Failure& failure() const { return failure_; }
+
+ private:
+  Failure failure_;
+};
+
+// For calls that return null and set errno.
+template <class T>
+T* require(const char* call, T* pointer) {
+  if (pointer == nullptr) {
+    throw CallFailed(call, errno);
+  }
+  return pointer;
+}
+
+// For calls that return 0, or else an errno or -1 with errno set; verbs has both kinds.
+inline void require(const char* call, int status) {
+  if (status != 0) {
+    throw CallFailed(call, status > 0 ? status : errno);
+  }
+}
+
+template <class T>
+T require(Result<T> result) {
+  if (!result) {
+    throw CallFailed(result.error());
+  }
+  if constexpr (!std::is_void_v<T>) {
+    return std::move(*result);
+  }
+}
+
+template <class Steps>
+std::optional<Failure> attempt(Steps&& steps) {
+  try {
+    std::forward<Steps>(steps)();
+    return std::nullopt;
+  } catch (const CallFailed& error) {
+    return error.failure();
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,228 @@
+#include "probes/system/worker.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "probes/facts/text.hpp"
+#include "probes/system/wait.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::size_t frame_limit = 256U << 20U;
+constexpr std::size_t output_limit = 4096;
+constexpr auto time_to_die = Seconds(1);
+
+// In memory that the worker shares with its parent.
+struct Status {
+  std::atomic<std::uint64_t> pulse;
+  std::array<char, 256> step;
+};
+
+Status& status_in(const Mapping& memory) {
+  return *reinterpret_cast<Status*>(memory.data());
+}
+
+// Set in a worker only.
+Status* own_status = nullptr;
+int own_output = -1;
+
+std::string drain(int fd) {
+  std::string text;
+  std::array<char, output_limit> bytes{};
+  // Bounded, in case the writer never stops.
+  for (int round = 0; round < 16; ++round) {
+    const auto count = read(fd, bytes.data(), bytes.size());
+    if (count <= 0) {
+      break;
+    }
+    text.append(bytes.data(), std::min<std::size_t>(count, output_limit - text.size()));
+  }
+  return std::string(trim(text));
+}
+
+void close_between(unsigned first, unsigned last) {
+  constexpr long close_range_call = 436;  // the same on every architecture; old headers lack it
+  if (first > last || syscall(close_range_call, first, last, 0) == 0) {
+    return;
+  }
+  for (unsigned fd = first; fd <= std::min(last, 1023U); ++fd) {
+    close(static_cast<int>(fd));
+  }
+}
+
+void close_all_but(std::array<int, 3> kept) {
+  std::ranges::sort(kept);
+  unsigned next = STDERR_FILENO + 1;
+  for (const int fd : kept) {
+    if (fd > STDERR_FILENO) {
+      close_between(next, fd - 1);
+      next = fd + 1;
+    }
+  }
+  close_between(next, ~0U);
+}
+
+void detach_from_caller(int parent, int output_writer) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) {
+    _exit(1);
+  }
+  ignore_interrupts();
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    dup2(output_writer, fd);
+  }
+}
+
+[[noreturn]] void run_and_exit(const std::function<void(Channel&)>& body, Descriptor socket) {
+  Channel channel(std::move(socket), frame_limit);
+  try {
+    body(channel);
+    _exit(0);
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+  } catch (...) {
+    std::fputs("unknown exception", stderr);
+  }
+  _exit(1);
+}
+
+std::string describe_exit(int status) {
+  if (WIFSIGNALED(status)) {
+    return fmt::format("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  }
+  return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Worker::Worker(const std::function<void(Channel&)>& body, int shared_fd)
+    : status_(sizeof(Status), MAP_SHARED) {
+  std::array<int, 2> ends{};
+  require("socketpair", socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  Descriptor ours(ends[0]);
+  Descriptor theirs(ends[1]);
+  // Not blocking, so that a library that prints without end loses its output and goes on.
+  require("pipe", pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK));
+  output_ = Descriptor(ends[0]);
+  const Descriptor output_writer(ends[1]);
+
+  const int parent = getpid();
+  std::fflush(nullptr);
+  pid_ = fork();
+  if (pid_ < 0) {
+    throw CallFailed("starting a worker process", errno);
+  }
+  if (pid_ == 0) {
+    detach_from_caller(parent, output_writer.get());
+    close_all_but({theirs.get(), output_.get(), shared_fd});
+    own_status = &status_in(status_);
+    own_output = output_.get();
+    run_and_exit(body, std::move(theirs));
+  }
+  channel_.emplace(std::move(ours), frame_limit);
+}
+
+// A worker that is stuck in the kernel cannot be killed, and is left behind.
+std::optional<int> Worker::stop() {
+  if (pid_ < 0) {
+    return std::nullopt;
+  }
+  const int pid = std::exchange(pid_, -1);
+  kill(pid, SIGKILL);
+  const auto deadline = Deadline::after(time_to_die);
+  pollfd hangup{channel_->fd(), 0, 0};
+  poll(&hangup, 1, deadline.milliseconds_left());
+  int status = 0;
+  while (waitpid(pid, &status, WNOHANG) == 0) {
+    if (deadline.passed()) {
+      return std::nullopt;
+    }
+    poll(nullptr, 0, 1);
+  }
+  return status;
+}
+
+void Worker::expect_work(Clock::duration patience, const std::string& device_path) {
+  patience_ = patience;
+  last_heard_ = Clock::now();
+  device_path_ = access(device_path.c_str(), F_OK) == 0 ? device_path : "";
+}
+
+std::optional<Failure> Worker::reason_to_give_up() {
+  const auto pulse = status_in(status_).pulse.load(std::memory_order_relaxed);
+  if (std::exchange(last_pulse_, pulse) != pulse) {
+    last_heard_ = Clock::now();
+  }
+  if (!device_path_.empty() && access(device_path_.c_str(), F_OK) != 0) {
+    return Failure{"watching the device", ENODEV};
+  }
+  if (Clock::now() - last_heard_ >= patience_) {
+    return Failure{"receive", ETIMEDOUT};
+  }
+  return std::nullopt;
+}
+
+Result<std::string> Worker::receive(Deadline deadline) {
+  while (true) {
+    auto message = channel().receive(deadline.within(Milliseconds(500)));
+    if (message || message.error().error != ETIMEDOUT || deadline.passed()) {
+      return message;
+    }
+    if (const auto reason = reason_to_give_up()) {
+      return tl::make_unexpected(*reason);
+    }
+  }
+}
+
+Incident Worker::post_mortem(const Failure& error) {
+  const auto waited = Clock::now() - last_heard_;
+  const auto status = stop();
+  const auto& step = status_in(status_).step;
+  Incident incident{.step = std::string(step.data(), strnlen(step.data(), step.size())),
+                    .output = drain(output_.get())};
+  if (error.error == ETIMEDOUT) {
+    incident.detail =
+        fmt::format("no answer in {:.0f} s{}", std::chrono::duration<double>(waited).count(),
+                    status ? "" : "; the process is stuck in the kernel and cannot be killed");
+  } else if (error.error == ENODEV) {
+    incident.kind = IncidentKind::device_removed;
+    incident.detail = "the device was removed";
+  } else {
+    incident.kind = IncidentKind::crash;
+    incident.detail = status ? describe_exit(*status) : describe(error);
+  }
+  return incident;
+}
+
+void announce_step(std::string_view step) {
+  if (own_status != nullptr) {
+    auto& text = own_status->step;
+    text[step.copy(text.data(), text.size() - 1)] = '\0';
+  }
+}
+
+void show_alive() {
+  if (own_status != nullptr) {
+    auto& pulse = own_status->pulse;
+    pulse.store(pulse.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+}
+
+std::string take_printed_output() {
+  std::fflush(stdout);
+  return own_output < 0 ? std::string() : drain(own_output);
+}
+
+}  // namespace rdmadoctor

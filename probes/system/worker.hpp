@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+
+#include "probes/system/channel.hpp"
+#include "probes/system/mapping.hpp"
+
+namespace rdmadoctor {
+
+// A child process for work that may block or crash. It holds none of the caller's descriptors but
+// `shared_fd`, dies with its parent, and is killed when this object goes.
+class Worker {
+ public:
+  explicit Worker(const std::function<void(Channel&)>& body, int shared_fd = -1);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { stop(); }
+
+  Channel& channel() { return *channel_; }
+
+  // Starts watching a piece of work. Software devices cannot be removed while they are in use, so
+  // work on one is given up when `device_path` goes.
+  void expect_work(Clock::duration patience, const std::string& device_path);
+
+  // Why not to wait for that work any longer: ETIMEDOUT or ENODEV. Ask every moment or so.
+  std::optional<Failure> reason_to_give_up();
+
+  // The next message, unless there is such a reason or the deadline passes.
+  Result<std::string> receive(Deadline deadline);
+
+  // Ends the worker after its channel failed with `error`, and says what became of it.
+  Incident post_mortem(const Failure& error);
+
+ private:
+  std::optional<int> stop();
+
+  Mapping status_;
+  Clock::duration patience_{};
+  std::string device_path_;
+  std::uint64_t last_pulse_ = 0;
+  Clock::time_point last_heard_ = Clock::now();
+  Descriptor output_;
+  std::optional<Channel> channel_;
+  int pid_ = -1;
+};
+
+// Inside a worker: names the call in progress, for the report should it never return.
+void announce_step(std::string_view step);
+
+// Inside a worker: long work is going on. It costs one store.
+void show_alive();
+
+// Inside a worker: what libraries have printed since the last call.
+std::string take_printed_output();
+
+}  // namespace rdmadoctor

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "probes/system/deadline.hpp"
+#include "probes/traffic/connection.hpp"
+
+namespace rdmadoctor {
+
+// What the next step of an activity will come from.
+enum class Awaits : std::uint8_t { nothing, sends, receives, both, memory };
+
+struct ActivityParts {
+  Station& station;
+  const std::vector<Lane>& lanes;
+  const Card& remote;
+  EndResult& result;
+};
+
+// One side of a test, as a state machine that never blocks. So one thread can run a stream in each
+// direction, or both ends of a loopback, and one policy decides when to sleep.
+class Activity {
+ public:
+  explicit Activity(const ActivityParts& parts) : station(parts.station), result(parts.result) {}
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  virtual ~Activity() = default;
+
+  // Does what can be done now. False if that was nothing.
+  virtual bool advance() = 0;
+  [[nodiscard]] virtual Awaits awaits() const = 0;
+
+  // After a while without progress.
+  virtual void on_silence() {}
+  // Whether all that the other end says it sent is here.
+  [[nodiscard]] virtual bool has_all(const Tally& /*other*/) const { return true; }
+  // Completes the result, whether or not the test failed.
+  virtual void conclude(const Tally& /*other*/) {}
+  [[nodiscard]] virtual std::string heard() const { return {}; }
+
+  // Whether it has work of its own left; one that only answers never has.
+  [[nodiscard]] bool busy() const { return unfinished; }
+  [[nodiscard]] Completions& completions() const { return station.completions(); }
+
+ protected:
+  Station& station;
+  EndResult& result;
+  bool unfinished = false;
+};
+
+// Each posts its receives when made, and nothing else until advanced.
+std::unique_ptr<Activity> make_greeter(const ActivityParts& parts);
+std::unique_ptr<Activity> make_pinger(const ActivityParts& parts);
+std::unique_ptr<Activity> make_echoer(const ActivityParts& parts);
+std::unique_ptr<Activity> make_streamer(const ActivityParts& parts);
+std::unique_ptr<Activity> make_sink(const ActivityParts& parts);
+
+inline std::uint64_t nanoseconds_in(Clock::duration span) {
+  return static_cast<std::uint64_t>(std::chrono::nanoseconds(span).count());
+}
+
+inline Clock::duration warm_up_time(const TestSpec& spec) {
+  if (spec.kind != TestKind::latency && spec.kind != TestKind::bandwidth) {
+    return {};
+  }
+  return Milliseconds(std::clamp(spec.duration_ms / 10, 10U, 100U));
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,226 @@
+#include "probes/facts/text.hpp"
+#include "probes/system/random.hpp"
+#include "probes/system/wait.hpp"
+#include "probes/system/worker.hpp"
+#include "probes/traffic/connection.hpp"
+#include "probes/traffic/path.hpp"
+#include "probes/verbs/cm_events.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::size_t ticket_bytes = 8;
+
+// A request's private data is its lane's number, then the responder's ticket.
+class CmConnection final : public Connection {
+ public:
+  CmConnection(const TestPlan& plan, Role role)
+      : plan_(plan),
+        role_(role),
+        bound_(bind_to_port()),
+        station_(bound_->verbs, plan, role),
+        ids_(plan.spec.qps) {
+    if (role == Role::responder) {
+      require("rdma_listen", cm().listen(bound_.get(), static_cast<int>(plan.spec.qps)));
+    }
+  }
+
+  Station& station() override { return station_; }
+
+  Card card() override {
+    Card card = station_.card();
+    if (role_ == Role::responder) {
+      card.listening_port = SocketAddress::from(&bound_->route.addr.src_addr).value().port;
+      card.ticket = ticket_;
+    }
+    return card;
+  }
+
+  void begin(const Card& remote, int abort_fd) override {
+    remote_ = remote;
+    if (role_ == Role::responder) {
+      accept_all(abort_fd);
+      return;
+    }
+    for (auto& id : ids_) {
+      id = resolve();
+    }
+    for (std::size_t lane = 0; lane < ids_.size(); ++lane) {
+      const auto greeting = static_cast<char>(lane) + remote.ticket.substr(0, 2 * ticket_bytes);
+      auto parameters = connection_parameters();
+      parameters.private_data = greeting.data();
+      parameters.private_data_len = static_cast<std::uint8_t>(greeting.size());
+      announce_step("rdma_connect");
+      require("rdma_connect", cm().connect(ids_[lane].get(), &parameters));
+    }
+  }
+
+  std::vector<Lane> finish() override {
+    const auto deadline = patience();
+    while (established_ < ids_.size()) {
+      handle(next_event(deadline));
+    }
+    std::vector<Lane> lanes;
+    for (const auto& id : ids_) {
+      lanes.push_back({id->qp});
+      if (!station_.on_iwarp()) {
+        // rdma_cm leaves this at 655 ms, which one late receive would add to a measurement.
+        ibv_qp_attr attributes{.min_rnr_timer = rnr_delay_640_us};
+        ibv().modify_qp(id->qp, &attributes, IBV_QP_MIN_RNR_TIMER);
+      } else if (role_ == Role::initiator) {
+        speak_first(id->qp, deadline);
+      }
+    }
+    return lanes;
+  }
+
+  std::uint32_t path_mtu() override {
+    ibv_qp_attr attributes{};
+    ibv_qp_init_attr unused{};
+    const bool known = !station_.on_iwarp() &&
+                       ibv().query_qp(ids_[0]->qp, &attributes, IBV_QP_PATH_MTU, &unused) == 0;
+    return known ? mtu_bytes(attributes.path_mtu) : 0;
+  }
+
+ private:
+  [[nodiscard]] Deadline patience() const {
+    return Deadline::after(Milliseconds(plan_.spec.patience_ms));
+  }
+
+  [[nodiscard]] RawAddress address_of(const PortAddress& end, std::uint16_t port) const {
+    if (!end.ip) {
+      throw CallFailed("rdma_cm", EADDRNOTAVAIL, end.subject() + " has no IP address");
+    }
+    return RawAddress({*end.ip, port, plan_.local.ifindex});
+  }
+
+  // Binding to the port's address is what yields librdmacm's own handle on the device.
+  Owned<rdma_cm_id> bind_to_port() {
+    auto id = events_.create_id();
+    announce_step("rdma_bind_addr");
+    require("rdma_bind_addr", cm().bind_addr(id.get(), address_of(plan_.local, 0).get()));
+    if (id->verbs == nullptr || id->verbs->device->name != plan_.local.device) {
+      throw CallFailed("rdma_bind_addr", ENODEV,
+                       "rdma_cm does not map the address to " + plan_.local.device);
+    }
+    return id;
+  }
+
+  // Older kernels lack the timeout option; their default only makes a failure slower.
+  void prepare(rdma_cm_id* id) {
+    auto timeout = plan_.spec.ack_timeout;
+    cm().set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof timeout);
+    announce_step("rdma_create_qp");
+    station_.create_queue_pair("rdma_create_qp", [&](ibv_qp_init_attr& attributes) {
+      return cm().create_qp(id, station_.domain(), &attributes) == 0;
+    });
+  }
+
+  Owned<rdma_cm_id> resolve() {
+    auto id = events_.create_id();
+    if (auto tos = plan_.spec.tclass; tos != 0) {
+      require("rdma_set_option",
+              cm().set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof tos));
+    }
+    events_.resolve_address(id.get(), address_of(plan_.local, 0).get(),
+                            address_of(plan_.remote, remote_.listening_port).get());
+    events_.resolve_route(id.get());
+    prepare(id.get());
+    return id;
+  }
+
+  [[nodiscard]] rdma_conn_param connection_parameters() const {
+    constexpr std::uint8_t modest_reads = 16;  // what both directions of any device can agree on
+    const auto reads =
+        std::min({station_.reads_accepted(), station_.reads_to_start(remote_), modest_reads});
+    return {.responder_resources = reads,
+            .initiator_depth = reads,
+            .retry_count = retry_count,
+            .rnr_retry_count = retry_for_ever};
+  }
+
+  void accept_all(int abort_fd) {
+    const auto deadline = patience();
+    while (contains(ids_, nullptr)) {
+      std::array<pollfd, 2> watched{{{events_.fd(), POLLIN, 0}, {abort_fd, POLLIN, 0}}};
+      if (wait_for(watched, deadline) && watched[0].revents == 0) {
+        throw CallFailed("rdma_accept", ECANCELED, "the other end gave up first");
+      }
+      handle(next_event(deadline));
+    }
+  }
+
+  [[nodiscard]] const char* waiting_call() const {
+    return role_ == Role::initiator ? "rdma_connect" : "rdma_accept";
+  }
+
+  CmEvent next_event(Deadline deadline) {
+    announce_step(waiting_call());
+    auto event = deadline.passed() ? std::nullopt : events_.next(deadline);
+    if (!event) {
+      throw CallFailed(waiting_call(), ETIMEDOUT, "no answer");
+    }
+    return std::move(*event);
+  }
+
+  void handle(const CmEvent& event) {
+    if (event.type == RDMA_CM_EVENT_ESTABLISHED) {
+      ++established_;
+    } else if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
+      answer(Owned<rdma_cm_id>(event.id), event.private_data);
+    } else {
+      throw CallFailed(unexpected_event(waiting_call(), event));
+    }
+  }
+
+  void answer(Owned<rdma_cm_id> id, std::string_view greeting) {
+    const auto caller = SocketAddress::from(&id->route.addr.dst_addr);
+    const std::size_t lane =
+        greeting.empty() ? ids_.size() : static_cast<std::uint8_t>(greeting[0]);
+    if (lane >= ids_.size() || ids_[lane] || !greeting.substr(1).starts_with(ticket_) || !caller ||
+        caller->ip != plan_.remote.ip) {
+      cm().reject(id.get(), nullptr, 0);
+      return;
+    }
+    prepare(id.get());
+    auto parameters = connection_parameters();
+    require("rdma_accept", cm().accept(id.get(), &parameters));
+    ids_[lane] = std::move(id);
+  }
+
+  // On iWARP the end that accepted may not send until it has received something.
+  void speak_first(ibv_qp* qp, Deadline deadline) {
+    auto last_byte = station_.describe(station_.control().last(1));
+    ibv_send_wr write{.sg_list = &last_byte,
+                      .num_sge = 1,
+                      .opcode = IBV_WR_RDMA_WRITE,
+                      .send_flags = IBV_SEND_SIGNALED};
+    write.wr.rdma = {remote_.buffer + station_.control().size() - 1, remote_.rkey};
+    ibv_send_wr* refused = nullptr;
+    require("ibv_post_send", ibv_post_send(qp, &write, &refused));
+    while (station_.completions().poll(Completions::sends).empty()) {
+      if (deadline.passed()) {
+        throw CallFailed("completion", ETIMEDOUT, "the first message did not complete");
+      }
+      pause_until(Deadline::after(Milliseconds(1)));
+    }
+  }
+
+  TestPlan plan_;
+  Role role_;
+  std::string ticket_ = to_hex(random_bytes(ticket_bytes));
+  Card remote_;
+  CmEvents events_;
+  Owned<rdma_cm_id> bound_;
+  Station station_;
+  std::vector<Owned<rdma_cm_id>> ids_;
+  std::size_t established_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> connect_by_cm(const TestPlan& plan, Role role) {
+  return std::make_unique<CmConnection>(plan, role);
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "probes/verbs/handles.hpp"
+
+namespace rdmadoctor {
+
+// One end's two completion queues, and the channel on which it can sleep for them.
+class Completions {
+ public:
+  enum Queue : std::uint8_t { sends, receives };
+
+  Completions(ibv_context* context, int send_entries, int receive_entries);
+
+  // Successful completions only: an error is thrown, and the first real one rather than a flush.
+  std::span<const ibv_wc> poll(Queue queue) {
+    const int count = ibv_poll_cq(get(queue), static_cast<int>(batch_.size()), batch_.data());
+    if (count == 0) {
+      return {};
+    }
+    return checked(count);
+  }
+
+  // True if the queue was not armed yet, in which case poll once more before sleeping.
+  bool arm(Queue queue);
+  // After fd() became readable.
+  void consume_event();
+
+  [[nodiscard]] int fd() const { return channel_->fd; }
+  [[nodiscard]] ibv_cq* get(Queue queue) const { return queues_[queue].get(); }
+
+ private:
+  std::span<const ibv_wc> checked(int count);
+  [[noreturn]] void throw_first_error(ibv_wc seen);
+
+  Owned<ibv_comp_channel> channel_;
+  std::array<Owned<ibv_cq>, 2> queues_;
+  std::array<bool, 2> armed_{};
+  std::array<ibv_wc, 64> batch_{};
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "probes/facts/traffic.hpp"
+
+namespace rdmadoctor {
+
+enum class Role { initiator, responder };
+
+// What one end does in a test, and the memory and queues that it needs for that. The buffer is a
+// control area, then the slots that data leaves from, then those that it arrives in.
+struct Layout {
+  static constexpr std::uint32_t most_slots = 64;
+  static constexpr std::uint32_t datagram_header = 40;
+
+  bool posts = false;   // starts transfers
+  bool serves = false;  // is the target of the other end's
+  std::size_t control_bytes = 0;
+  std::size_t headroom = 0;  // before each payload
+  std::size_t stride = 0;
+  std::uint32_t slots = 1;  // a power of two, the same at both ends
+  bool has_sources = false;
+  bool has_sinks = false;
+  std::uint32_t send_depth = 1;
+  std::uint32_t receive_depth = 0;
+
+  [[nodiscard]] std::size_t source_offset(std::size_t slot) const {
+    return control_bytes + (slot % slots) * stride + headroom;
+  }
+  [[nodiscard]] std::size_t sink_offset(std::size_t slot) const {
+    return source_offset(slot) + (has_sources ? slots * stride : 0);
+  }
+  [[nodiscard]] std::size_t bytes() const {
+    return control_bytes + ((has_sources ? 1 : 0) + (has_sinks ? 1 : 0)) * (slots * stride);
+  }
+};
+
+Layout make_layout(const TestSpec& spec, Role role);
+
+constexpr bool is_stream(TestKind kind) {
+  return kind == TestKind::bandwidth || kind == TestKind::size;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,219 @@
+#include <atomic>
+
+#include "probes/traffic/activity.hpp"
+#include "probes/traffic/histogram.hpp"
+#include "probes/traffic/payload.hpp"
+#include "probes/traffic/rings.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// Sends single messages and notices single arrivals, by whichever means the operation has.
+class Volley : public Activity {
+ public:
+  Volley(const ActivityParts& parts, SendRing::From from)
+      : Activity(parts),
+        op(station.spec().op),
+        sends_(station, parts.lanes[0], parts.remote, from),
+        signal_every_(op == Op::read || station.spec().transport == Transport::ud
+                          ? 1
+                          : std::max(station.layout().send_depth / 2, 1U)) {
+    if (op == Op::send) {
+      receives_.emplace(station, parts.lanes[0], 0);
+    }
+    result.received = 0;
+  }
+
+  [[nodiscard]] Awaits awaits() const override {
+    if (op == Op::read || queue_is_full()) {
+      return Awaits::sends;
+    }
+    return op == Op::send ? Awaits::receives : Awaits::memory;
+  }
+
+ protected:
+  [[nodiscard]] bool queue_is_full() const {
+    return posted_ - reaped_ >= station.layout().send_depth;
+  }
+
+  void post() {
+    ++posted_;
+    sends_.post(1, posted_ % signal_every_ == 0, posted_);
+  }
+
+  bool reap_sends() {
+    const auto done = completions().poll(Completions::sends);
+    reaped_ = done.empty() ? reaped_ : done.back().wr_id;
+    return !done.empty();
+  }
+
+  // How many messages have arrived. A write is seen by the last byte of its payload.
+  std::size_t arrivals(std::uint64_t seed) {
+    if (op == Op::send) {
+      return completions().poll(Completions::receives).size();
+    }
+    if (op == Op::read) {
+      return reap_sends() ? 1 : 0;
+    }
+    if (std::atomic_ref(station.sink(0).back()).load(std::memory_order_acquire) ==
+        last_byte_of_payload(seed)) {
+      return 1;
+    }
+    return 0;
+  }
+
+  // The chores that follow an arrival, kept off the timed path.
+  void tidy_up(std::size_t arrived) {
+    for (std::size_t each = 0; receives_ && each < arrived; ++each) {
+      receives_->consumed_one();
+    }
+    if (op != Op::read && posted_ - reaped_ > signal_every_) {
+      reap_sends();
+    }
+    result.received = result.received.value_or(0) + arrived;
+  }
+
+  const Op op;
+
+ private:
+  SendRing sends_;
+  std::optional<ReceiveRing> receives_;
+  std::uint32_t signal_every_;
+  std::uint64_t posted_ = 0;
+  std::uint64_t reaped_ = 0;
+};
+
+// Times each round trip from its post to the answer's arrival; filling and comparing the payload
+// fall between the timed spans.
+class Pinger final : public Volley {
+ public:
+  explicit Pinger(const ActivityParts& parts)
+      : Volley(parts, parts.station.spec().op == Op::read ? SendRing::From::sinks
+                                                          : SendRing::From::sources),
+        read_seed_(parts.remote.seed) {
+    unfinished = true;
+  }
+
+  bool advance() override {
+    if (!in_flight_) {
+      return unfinished && serve();
+    }
+    const auto arrived = arrivals(seed());
+    if (arrived == 0) {
+      return false;
+    }
+    const auto now = Clock::now();
+    tidy_up(arrived);
+    const bool intact = holds_payload(station.sink(0), seed());
+    // A datagram that was sent again may be answered twice.
+    if (intact || !resent_ || !holds_payload(station.sink(0), seed() - 1)) {
+      ++(intact || settles() ? result.intact : result.corrupt);
+      record(now);
+    }
+    return true;
+  }
+
+  void on_silence() override {
+    if (op == Op::write) {
+      reap_sends();
+    } else if (in_flight_ && station.spec().transport == Transport::ud && !queue_is_full()) {
+      resent_ = true;
+      reap_sends();
+      post();
+    }
+  }
+
+  void conclude(const Tally& /*other*/) override {
+    result.round_trips = histogram_.summary();
+    result.longest_gap_ns = result.round_trips ? result.round_trips->max : 0;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t seed() const {
+    return op == Op::read ? read_seed_ : station.seed() + result.sent;
+  }
+
+  bool serve() {
+    if (queue_is_full() && !reap_sends()) {
+      return false;
+    }
+    if (op == Op::read) {
+      std::ranges::fill(station.sink(0), std::byte{0});
+    } else {
+      fill_payload(station.source(0), seed());
+    }
+    in_flight_ = true;
+    posted_at_ = Clock::now();
+    post();
+    return true;
+  }
+
+  // Nothing promises that a write's last byte is the last to land.
+  bool settles() {
+    const auto deadline = Deadline::after(Milliseconds(op == Op::write ? 20 : 0));
+    while (!deadline.passed()) {
+      if (holds_payload(station.sink(0), seed())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void record(Clock::time_point now) {
+    const TestSpec& spec = station.spec();
+    in_flight_ = false;
+    if (result.sent++ == 0) {
+      timed_from_ = posted_at_ + warm_up_time(spec);
+    }
+    if (posted_at_ < timed_from_) {
+      return;
+    }
+    timed_from_ = result.timed++ == 0 ? posted_at_ : timed_from_;
+    histogram_.add(nanoseconds_in(now - posted_at_));
+    result.elapsed_ns = nanoseconds_in(now - timed_from_);
+    unfinished = result.timed != spec.iterations &&
+                 (spec.duration_ms == 0 || now - timed_from_ < Milliseconds(spec.duration_ms));
+  }
+
+  std::uint64_t read_seed_;
+  bool in_flight_ = false;
+  bool resent_ = false;
+  Clock::time_point posted_at_;
+  Clock::time_point timed_from_;
+  Histogram histogram_;
+};
+
+// Returns each message from the very buffer in which it arrived.
+class Echoer final : public Volley {
+ public:
+  explicit Echoer(const ActivityParts& parts)
+      : Volley(parts, SendRing::From::sinks), first_seed_(parts.remote.seed) {}
+
+  bool advance() override {
+    if (queue_is_full()) {
+      return reap_sends();
+    }
+    const auto arrived = arrivals(first_seed_ + result.sent);
+    if (arrived > 0) {
+      post();
+      ++result.sent;
+      tidy_up(arrived);
+    }
+    return arrived > 0;
+  }
+
+ private:
+  std::uint64_t first_seed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Activity> make_pinger(const ActivityParts& parts) {
+  return std::make_unique<Pinger>(parts);
+}
+
+std::unique_ptr<Activity> make_echoer(const ActivityParts& parts) {
+  return std::make_unique<Echoer>(parts);
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <poll.h>
+
+#include <functional>
+
+#include "probes/traffic/activity.hpp"
+
+namespace rdmadoctor {
+
+// Advances activities, and decides how to wait when none can move: spinning while a core is free,
+// and asleep on the completion channels otherwise.
+class Pump {
+ public:
+  Pump(std::vector<Activity*> activities, bool may_spin, int control_fd = -1);
+
+  // Until no activity is busy. False if the control descriptor became readable first. Throws when
+  // nothing moves for the length of `patience`.
+  bool run_own_work(Clock::duration patience);
+
+  // Until the control descriptor is readable. Throws at the deadline.
+  void answer(Deadline deadline);
+
+  // Until all that the other end sent has arrived, or nothing more does.
+  void drain(const std::function<bool()>& has_all, Clock::duration patience);
+
+ private:
+  enum class End { finished, control, silence, deadline };
+  template <class Finished>
+  End run(Finished finished, Clock::duration patience, Deadline deadline, int control_fd);
+
+  bool advance_all();
+  bool arm_all();
+  // True if the control descriptor is readable.
+  bool sleep(int control_fd, Milliseconds longest);
+
+  std::vector<Activity*> activities_;
+  std::vector<Completions*> queues_;
+  std::vector<pollfd> watched_;
+  bool may_spin_;
+  int control_fd_;
+};
+
+}  // namespace rdmadoctor

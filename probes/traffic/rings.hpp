@@ -1,0 +1,75 @@
+#pragma once
+
+#include "probes/traffic/connection.hpp"
+
+namespace rdmadoctor {
+
+// Work requests built beforehand and linked in a circle, so that any run of them is posted in one
+// call by cutting the circle for a moment.
+class SendRing {
+ public:
+  static constexpr std::uint32_t longest_list = 32;
+  enum class From { sources, sinks };
+
+  SendRing(Station& station, const Lane& lane, const Card& remote, From from);
+  SendRing(const SendRing&) = delete;
+  SendRing& operator=(const SendRing&) = delete;
+  ~SendRing() = default;
+
+  // Only the last request of the list can be signalled; its completion then carries `id`.
+  void post(std::uint32_t count, bool signalled, std::uint64_t id) {
+    ibv_send_wr& first = requests_[next_];
+    ibv_send_wr& last = requests_[(next_ + count - 1) % size];
+    next_ = (next_ + count) % size;
+    last.next = nullptr;
+    last.wr_id = id;
+    last.send_flags = flags_ | (signalled ? IBV_SEND_SIGNALED : 0);
+    ibv_send_wr* refused = nullptr;
+    const int status = ibv_post_send(qp_, &first, &refused);
+    last.next = &requests_[next_];
+    last.send_flags = flags_;
+    require("ibv_post_send", status);
+  }
+
+ private:
+  static constexpr std::uint32_t size = Layout::most_slots;
+
+  ibv_qp* qp_;
+  unsigned flags_;
+  std::uint32_t next_ = 0;
+  std::array<ibv_send_wr, size> requests_{};
+  std::array<ibv_sge, size> pieces_{};
+};
+
+// The same for receives, which it keeps topped up. Their completions carry `id`.
+class ReceiveRing {
+ public:
+  ReceiveRing(Station& station, const Lane& lane, std::uint64_t id);
+  ReceiveRing(const ReceiveRing&) = delete;
+  ReceiveRing& operator=(const ReceiveRing&) = delete;
+  ~ReceiveRing() = default;
+
+  void consumed_one() {
+    if (++consumed_ == list_) {
+      post(std::exchange(consumed_, 0));
+    }
+  }
+
+  [[nodiscard]] std::uint64_t posted() const { return posted_; }
+  // What a completion's byte count should be.
+  [[nodiscard]] std::uint32_t length() const { return pieces_[0].length; }
+
+ private:
+  static constexpr std::uint32_t size = Layout::most_slots;
+  void post(std::uint32_t count);
+
+  ibv_qp* qp_;
+  std::uint32_t list_;
+  std::uint32_t next_ = 0;
+  std::uint32_t consumed_ = 0;
+  std::uint64_t posted_ = 0;
+  std::array<ibv_recv_wr, size> requests_{};
+  std::array<ibv_sge, size> pieces_{};
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "probes/system/mapping.hpp"
+#include "probes/traffic/card.hpp"
+#include "probes/traffic/completions.hpp"
+#include "probes/traffic/layout.hpp"
+
+namespace rdmadoctor {
+
+// A connected queue pair, and for datagrams their destination.
+struct Lane {
+  ibv_qp* qp = nullptr;
+  ibv_ah* destination = nullptr;
+  std::uint32_t remote_qp = 0;
+};
+
+// One end's memory and completion queues, made for one test and gone after it.
+class Station {
+ public:
+  Station(ibv_context* context, const TestPlan& plan, Role role);
+
+  // Calls create(attributes) until the device grants one, giving up inline data if it must.
+  template <class Create>
+  void create_queue_pair(const char* call, Create create) {
+    auto attributes = queue_pair_attributes();
+    if (!create(attributes)) {
+      inline_size_ = 0;
+      attributes = queue_pair_attributes();
+      if (!create(attributes)) {
+        throw CallFailed(call, errno);
+      }
+    }
+    inline_size_ = std::min(inline_size_, attributes.cap.max_inline_data);
+  }
+
+  [[nodiscard]] Card card() const;
+  [[nodiscard]] const TestSpec& spec() const { return spec_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
+  Completions& completions() { return completions_; }
+  [[nodiscard]] unsigned remote_access() const;
+  [[nodiscard]] std::uint32_t seed() const { return seed_; }
+  [[nodiscard]] std::uint32_t inline_size() const { return inline_size_; }
+  [[nodiscard]] std::uint8_t reads_accepted() const;
+  [[nodiscard]] std::uint8_t reads_to_start(const Card& remote) const;
+
+  // iWARP ends a connection when a send finds no receive, so its senders count credits.
+  [[nodiscard]] bool on_iwarp() const { return on_iwarp_; }
+
+  [[nodiscard]] std::span<std::byte> control() const { return {data_, layout_.control_bytes}; }
+  [[nodiscard]] std::span<std::byte> source(std::size_t slot) const {
+    return {data_ + layout_.source_offset(slot), spec_.size};
+  }
+  [[nodiscard]] std::span<std::byte> sink(std::size_t slot) const {
+    return {data_ + layout_.sink_offset(slot), spec_.size};
+  }
+  [[nodiscard]] ibv_sge describe(std::span<std::byte> bytes) const {
+    return {reinterpret_cast<std::uintptr_t>(bytes.data()),
+            static_cast<std::uint32_t>(bytes.size()), region_->lkey};
+  }
+
+ private:
+  [[nodiscard]] ibv_qp_init_attr queue_pair_attributes() const;
+
+  TestSpec spec_;
+  bool on_iwarp_;
+  ibv_device_attr device_;
+  Layout layout_;
+  std::uint32_t seed_;
+  std::uint32_t inline_size_;
+  Owned<ibv_pd> domain_;
+  Mapping memory_;
+  std::byte* data_;
+  Owned<ibv_mr> region_;
+  Completions completions_;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,283 @@
+#include <endian.h>
+
+#include <atomic>
+
+#include "probes/traffic/activity.hpp"
+#include "probes/traffic/pacing.hpp"
+#include "probes/traffic/payload.hpp"
+#include "probes/traffic/rings.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::uint64_t no_limit = ~std::uint64_t{0};
+
+// Warm-up carries another payload than the timed part, so that what is found in a slot afterwards
+// shows that timed messages landed there, at no cost while the clock runs.
+constexpr std::uint64_t warm_up_seed(std::uint32_t seed) {
+  return std::uint64_t{seed} + 1;
+}
+
+void verify_sinks(const Station& station, std::uint32_t seed, EndResult& result) {
+  std::uint64_t intact = 0;
+  std::uint64_t corrupt = 0;
+  for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
+    const auto payload = station.sink(slot);
+    if (holds_payload(payload, seed)) {
+      ++intact;
+    } else if (!holds_payload(payload, warm_up_seed(seed)) &&
+               std::ranges::any_of(payload, [](std::byte it) { return it != std::byte{0}; })) {
+      ++corrupt;
+    }
+  }
+  const bool may_be_lost = station.spec().transport == Transport::ud;
+  result.intact += intact;
+  result.corrupt += intact + corrupt == 0 && !may_be_lost ? 1 : corrupt;
+}
+
+// For each lane, the receives that this end has ever posted; then a copy of the other end's.
+std::uint64_t& credit_counter(const Station& station, std::size_t index) {
+  return reinterpret_cast<std::uint64_t*>(station.control().data())[index];
+}
+
+class Streamer final : public Activity {
+ public:
+  explicit Streamer(const ActivityParts& parts)
+      : Activity(parts),
+        spec_(station.spec()),
+        remote_(parts.remote),
+        limits_{station.layout().send_depth, spec_.depth != 0, SendRing::longest_list},
+        pace_(choose_pace(0, {}, limits_)) {
+    const bool needs_credit = station.on_iwarp() && spec_.op == Op::send;
+    for (const Lane& lane : parts.lanes) {
+      flows_.push_back(std::make_unique<Flow>(
+          station, lane, remote_,
+          spec_.op == Op::read ? SendRing::From::sinks : SendRing::From::sources));
+      flows_.back()->credit = needs_credit ? 0 : no_limit;
+    }
+    unfinished = true;
+  }
+
+  bool advance() override {
+    if (phase_ == Phase::waiting) {
+      begin(warm_up_time(spec_) > Clock::duration() ? Phase::warm_up : Phase::timed);
+    }
+    const bool reaped = unfinished && reap();
+    return (to_post_ > 0 && post()) || reaped;
+  }
+
+  [[nodiscard]] Awaits awaits() const override {
+    return unfinished ? Awaits::sends : Awaits::nothing;
+  }
+
+  void conclude(const Tally& /*other*/) override {
+    result.depth = pace_.window;
+    if (spec_.op == Op::read && !unfinished) {
+      verify_sinks(station, remote_.seed, result);
+    }
+  }
+
+ private:
+  enum class Phase { waiting, warm_up, timed };
+
+  struct Flow {
+    Flow(Station& station, const Lane& lane, const Card& remote, SendRing::From from)
+        : ring(station, lane, remote, from), qp(lane.qp) {}
+    SendRing ring;
+    ibv_qp* qp;
+    std::uint64_t posted = 0;
+    std::uint64_t completed = 0;
+    std::uint64_t credit = 0;
+    bool asking_for_credit = false;
+  };
+
+  // A completion's id is its lane and the length of its list, which is 0 for a credit request.
+  static std::uint64_t list_id(std::size_t lane, std::uint32_t count) {
+    return lane << 32U | count;
+  }
+
+  void begin(Phase phase) {
+    const bool timed = phase == Phase::timed;
+    for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
+      if (spec_.op == Op::read) {
+        std::ranges::fill(station.sink(slot), std::byte{0});
+      } else {
+        fill_payload(station.source(slot), timed ? station.seed() : warm_up_seed(station.seed()));
+      }
+    }
+    phase_ = phase;
+    completed_ = 0;
+    retune_at_ = timed ? std::max<std::uint64_t>(result.sent, 1) : 1;
+    to_post_ = timed && spec_.iterations != 0 ? spec_.iterations : no_limit;
+    began_ = last_completion_ = Clock::now();
+    stop_at_ = began_ + (timed ? Milliseconds(spec_.duration_ms) : warm_up_time(spec_));
+    stop_at_ = timed && spec_.duration_ms == 0 ? Clock::time_point::max() : stop_at_;
+  }
+
+  bool post() {
+    const auto before = in_flight_;
+    for (std::size_t lane = 0; lane < flows_.size(); ++lane) {
+      Flow& flow = *flows_[lane];
+      while (to_post_ > 0 && flow.posted - flow.completed + pace_.list <= pace_.window) {
+        const auto count = static_cast<std::uint32_t>(
+            std::min({std::uint64_t{pace_.list}, to_post_, flow.credit - flow.posted}));
+        if (count == 0) {
+          ask_for_credit(lane);
+          break;
+        }
+        flow.ring.post(count, true, list_id(lane, count));
+        flow.posted += count;
+        in_flight_ += count;
+        to_post_ -= count;
+      }
+    }
+    return in_flight_ != before;
+  }
+
+  void ask_for_credit(std::size_t lane) {
+    if (std::exchange(flows_[lane]->asking_for_credit, true)) {
+      return;
+    }
+    auto copy = station.describe(
+        std::as_writable_bytes(std::span(&credit_counter(station, flows_.size() + lane), 1)));
+    ibv_send_wr read{.wr_id = list_id(lane, 0),
+                     .sg_list = &copy,
+                     .num_sge = 1,
+                     .opcode = IBV_WR_RDMA_READ,
+                     .send_flags = IBV_SEND_SIGNALED};
+    read.wr.rdma = {remote_.buffer + lane * sizeof(std::uint64_t), remote_.rkey};
+    ibv_send_wr* refused = nullptr;
+    require("ibv_post_send", ibv_post_send(flows_[lane]->qp, &read, &refused));
+  }
+
+  bool reap() {
+    std::uint64_t messages = 0;
+    for (const ibv_wc& completion : completions().poll(Completions::sends)) {
+      const auto lane = completion.wr_id >> 32U;
+      const auto count = static_cast<std::uint32_t>(completion.wr_id);
+      Flow& flow = *flows_[lane];
+      flow.completed += count;
+      messages += count;
+      if (count == 0) {
+        flow.credit = std::max(flow.credit, le64toh(credit_counter(station, flows_.size() + lane)));
+        flow.asking_for_credit = false;
+      }
+    }
+    if (messages > 0) {
+      account(messages, Clock::now());
+    }
+    return messages > 0;
+  }
+
+  void account(std::uint64_t messages, Clock::time_point now) {
+    in_flight_ -= messages;
+    completed_ += messages;
+    result.sent += messages;
+    if (completed_ >= retune_at_) {
+      retune_at_ = 2 * completed_;
+      pace_ = choose_pace(completed_ / flows_.size(), now - began_, limits_);
+    }
+    if (phase_ == Phase::timed) {
+      result.timed = completed_;
+      result.elapsed_ns = nanoseconds_in(now - began_);
+      result.longest_gap_ns =
+          std::max(result.longest_gap_ns, nanoseconds_in(now - last_completion_));
+    }
+    last_completion_ = now;
+    to_post_ = now >= stop_at_ ? 0 : to_post_;
+    if (to_post_ == 0 && in_flight_ == 0) {
+      if (phase_ == Phase::warm_up) {
+        begin(Phase::timed);
+      } else {
+        unfinished = false;
+      }
+    }
+  }
+
+  const TestSpec& spec_;
+  Card remote_;
+  PaceLimits limits_;
+  Pace pace_;
+  std::vector<std::unique_ptr<Flow>> flows_;
+  Phase phase_ = Phase::waiting;
+  std::uint64_t to_post_ = 0;
+  std::uint64_t in_flight_ = 0;
+  std::uint64_t completed_ = 0;
+  std::uint64_t retune_at_ = 0;
+  Clock::time_point began_;
+  Clock::time_point stop_at_;
+  Clock::time_point last_completion_;
+};
+
+// The target of a stream or of reads. Only sends give it anything to do while the test runs.
+class Sink final : public Activity {
+ public:
+  explicit Sink(const ActivityParts& parts) : Activity(parts), seed_(parts.remote.seed) {
+    if (op() == Op::read) {
+      for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
+        fill_payload(station.source(slot), station.seed());
+      }
+    } else if (op() == Op::send) {
+      for (const Lane& lane : parts.lanes) {
+        rings_.push_back(std::make_unique<ReceiveRing>(station, lane, rings_.size()));
+      }
+      publish_credits();
+      result.received = 0;
+    }
+  }
+
+  bool advance() override {
+    if (rings_.empty()) {
+      return false;
+    }
+    const auto arrived = completions().poll(Completions::receives);
+    const auto length = rings_[0]->length();
+    for (const ibv_wc& completion : arrived) {
+      result.corrupt += completion.byte_len != length ? 1 : 0;
+      rings_[completion.wr_id]->consumed_one();
+    }
+    if (!arrived.empty()) {
+      result.received = result.received.value_or(0) + arrived.size();
+      publish_credits();
+    }
+    return !arrived.empty();
+  }
+
+  [[nodiscard]] Awaits awaits() const override {
+    return rings_.empty() ? Awaits::nothing : Awaits::receives;
+  }
+
+  [[nodiscard]] bool has_all(const Tally& other) const override {
+    return result.received.value_or(other.sent) >= other.sent;
+  }
+
+  void conclude(const Tally& other) override {
+    if (op() != Op::read && !other.failed && !result.failed()) {
+      verify_sinks(station, seed_, result);
+    }
+  }
+
+ private:
+  [[nodiscard]] Op op() const { return station.spec().op; }
+
+  void publish_credits() {
+    for (std::size_t lane = 0; station.on_iwarp() && lane < rings_.size(); ++lane) {
+      std::atomic_ref(credit_counter(station, lane)) = htole64(rings_[lane]->posted());
+    }
+  }
+
+  std::uint32_t seed_;
+  std::vector<std::unique_ptr<ReceiveRing>> rings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Activity> make_streamer(const ActivityParts& parts) {
+  return std::make_unique<Streamer>(parts);
+}
+
+std::unique_ptr<Activity> make_sink(const ActivityParts& parts) {
+  return std::make_unique<Sink>(parts);
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sched.h>
+
+#include "probes/facts/traffic.hpp"
+#include "probes/host/cgroups.hpp"
+#include "probes/host/rdma_netlink.hpp"
+
+namespace rdmadoctor {
+
+// "0-3,8" as a set; nothing if it is not of that form.
+std::optional<cpu_set_t> parse_cpu_list(std::string_view text);
+
+// The first thing in sysfs to go when a device is being removed.
+std::string presence_path(const Machine& machine, const std::string& device);
+
+// What goes on around a worker's tests: where it runs, and what the port and the cgroup count.
+class Surroundings {
+ public:
+  explicit Surroundings(const Machine& machine);
+
+  // Moves to the adapter's NUMA node, where the test's memory is then first touched.
+  void before(const PortAddress& port);
+  void after(EndResult& result);
+
+  // Whether this thread can spin without taking the time of whatever it waits for.
+  [[nodiscard]] bool core_is_free() const;
+
+ private:
+  Counters read_counters();
+
+  const Machine& machine_;
+  FileTree files_;
+  CpuQuota quota_;
+  Result<RdmaNetlink> netlink_;
+  cpu_set_t allowed_cpus_{};
+  const Device* device_ = nullptr;
+  int port_ = 0;
+  Counters counters_before_;
+  std::optional<std::uint64_t> throttled_before_;
+};
+
+}  // namespace rdmadoctor

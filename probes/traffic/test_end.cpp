@@ -1,0 +1,74 @@
+#include "probes/traffic/test_end.hpp"
+
+#include "probes/facts/text.hpp"
+
+namespace rdmadoctor {
+
+TestEnd::TestEnd(const TestPlan& plan, Role role, EndResult& result)
+    : spec_(plan.spec),
+      result_(result),
+      connection_(spec_.connect == Connect::cm ? connect_by_cm(plan, role)
+                                               : connect_by_verbs(plan, role)) {
+  result_.stage = Stage::connect;
+}
+
+void TestEnd::begin_connecting(const Card& remote, int abort_fd) {
+  remote_ = remote;
+  connection_->begin(remote, abort_fd);
+}
+
+void TestEnd::finish_connecting() {
+  const auto lanes = connection_->finish();
+  Station& station = connection_->station();
+  const ActivityParts parts{station, lanes, remote_, result_};
+  const bool stream = is_stream(spec_.kind);
+  if (spec_.kind == TestKind::connect) {
+    activities_.push_back(make_greeter(parts));
+  } else {
+    if (station.layout().posts) {
+      activities_.push_back(stream ? make_streamer(parts) : make_pinger(parts));
+    }
+    if (station.layout().serves) {
+      activities_.push_back(stream || spec_.op == Op::read ? make_sink(parts) : make_echoer(parts));
+    }
+  }
+  result_.inline_size = station.inline_size();
+  result_.mtu = connection_->path_mtu();
+  result_.stage = Stage::run;
+}
+
+std::vector<Activity*> TestEnd::activities() const {
+  std::vector<Activity*> pointers;
+  pointers.reserve(activities_.size());
+  for (const auto& activity : activities_) {
+    pointers.push_back(activity.get());
+  }
+  return pointers;
+}
+
+Tally TestEnd::tally() const {
+  return {result_.sent, result_.failed(), activities_.empty() ? "" : activities_[0]->heard()};
+}
+
+bool TestEnd::has_all(const Tally& other) const {
+  return std::ranges::all_of(activities_, [&](const auto& it) { return it->has_all(other); });
+}
+
+Clock::duration TestEnd::time_for_stragglers() const {
+  return Milliseconds(spec_.transport == Transport::ud ? 100 : spec_.patience_ms);
+}
+
+void TestEnd::conclude(const Tally& other) {
+  if (!result_.failed() && !other.failed && !has_all(other) &&
+      (spec_.transport == Transport::rc || result_.received == 0)) {
+    result_.failure =
+        Failure{"receiving", ETIMEDOUT,
+                fmt::format("{} of {} messages arrived", result_.received.value_or(0), other.sent)};
+  }
+  for (const auto& activity : activities_) {
+    activity->conclude(other);
+  }
+  result_.stage = result_.failed() ? result_.stage : Stage::done;
+}
+
+}  // namespace rdmadoctor

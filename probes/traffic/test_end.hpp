@@ -1,0 +1,34 @@
+#pragma once
+
+#include "probes/traffic/activity.hpp"
+
+namespace rdmadoctor {
+
+// One end of one test, from its resources to its result. `plan.local` is this end. A step that
+// throws leaves `result.stage` at the step that failed.
+class TestEnd {
+ public:
+  TestEnd(const TestPlan& plan, Role role, EndResult& result);
+
+  Card card() { return connection_->card(); }
+  void begin_connecting(const Card& remote, int abort_fd = -1);
+  // Afterwards the other end may start sending.
+  void finish_connecting();
+
+  [[nodiscard]] std::vector<Activity*> activities() const;
+  [[nodiscard]] Tally tally() const;
+  [[nodiscard]] bool has_all(const Tally& other) const;
+  void conclude(const Tally& other);
+
+  // How long to wait for messages that the sender has already counted.
+  [[nodiscard]] Clock::duration time_for_stragglers() const;
+
+ private:
+  TestSpec spec_;
+  EndResult& result_;
+  std::unique_ptr<Connection> connection_;
+  Card remote_;
+  std::vector<std::unique_ptr<Activity>> activities_;
+};
+
+}  // namespace rdmadoctor

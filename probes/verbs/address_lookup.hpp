@@ -1,0 +1,12 @@
+#pragma once
+
+#include "probes/facts/endpoint.hpp"
+#include "probes/facts/facts.hpp"
+#include "probes/system/deadline.hpp"
+
+namespace rdmadoctor {
+
+// Resolves the name, then with `use_cm` calls rdma_getaddrinfo and resolves each of its entries.
+AddressLookup look_up_address(const Endpoint& endpoint, bool use_cm, Deadline deadline);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,75 @@
+#include "probes/verbs/cm_events.hpp"
+
+#include "probes/facts/text.hpp"
+#include "probes/system/wait.hpp"
+#include "probes/system/worker.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr int resolve_timeout_ms = 2000;
+constexpr auto resolve_wait = Milliseconds(resolve_timeout_ms + 2000);
+
+}  // namespace
+
+// A positive status is the connection manager's reason for a reject, not an errno.
+Failure unexpected_event(const char* call, const CmEvent& event) {
+  const char* name = cm().event_str(event.type);
+  if (event.status < 0) {
+    return {call, -event.status, fmt::format("{}, {}", name, errno_text(-event.status))};
+  }
+  return {call, event.type == RDMA_CM_EVENT_REJECTED ? ECONNREFUSED : EPROTO,
+          fmt::format("{}, status {}", name, event.status)};
+}
+
+CmEvents::CmEvents() {
+  const auto& api = cm();
+  announce_step("rdma_create_event_channel");
+  channel_.reset(require("rdma_create_event_channel", api.create_event_channel()));
+}
+
+Owned<rdma_cm_id> CmEvents::create_id(rdma_port_space space) {
+  rdma_cm_id* id = nullptr;
+  require("rdma_create_id", cm().create_id(channel_.get(), &id, nullptr, space));
+  return Owned<rdma_cm_id>(id);
+}
+
+std::optional<CmEvent> CmEvents::next(Deadline deadline) {
+  if (!wait_for(fd(), POLLIN, deadline)) {
+    return std::nullopt;
+  }
+  rdma_cm_event* raw = nullptr;
+  require("rdma_get_cm_event", cm().get_cm_event(channel_.get(), &raw));
+  CmEvent event{raw->event, raw->status, raw->id, {}};
+  if (raw->event == RDMA_CM_EVENT_CONNECT_REQUEST && raw->param.conn.private_data != nullptr) {
+    event.private_data.assign(static_cast<const char*>(raw->param.conn.private_data),
+                              raw->param.conn.private_data_len);
+  }
+  cm().ack_cm_event(raw);
+  return event;
+}
+
+CmEvent CmEvents::expect(const char* call, rdma_cm_event_type type, Deadline deadline) {
+  auto event = next(deadline);
+  if (!event) {
+    throw CallFailed(call, ETIMEDOUT, "no answer");
+  }
+  if (event->type != type) {
+    throw CallFailed(unexpected_event(call, *event));
+  }
+  return std::move(*event);
+}
+
+void CmEvents::resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination) {
+  announce_step("rdma_resolve_addr");
+  require("rdma_resolve_addr", cm().resolve_addr(id, source, destination, resolve_timeout_ms));
+  expect("rdma_resolve_addr", RDMA_CM_EVENT_ADDR_RESOLVED, Deadline::after(resolve_wait));
+}
+
+void CmEvents::resolve_route(rdma_cm_id* id) {
+  announce_step("rdma_resolve_route");
+  require("rdma_resolve_route", cm().resolve_route(id, resolve_timeout_ms));
+  expect("rdma_resolve_route", RDMA_CM_EVENT_ROUTE_RESOLVED, Deadline::after(resolve_wait));
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "probes/system/deadline.hpp"
+#include "probes/system/socket_address.hpp"
+#include "probes/verbs/handles.hpp"
+
+namespace rdmadoctor {
+
+struct CmEvent {
+  rdma_cm_event_type type;
+  int status;
+  rdma_cm_id* id;
+  std::string private_data;
+};
+
+Failure unexpected_event(const char* call, const CmEvent& event);
+
+// An rdma_cm event channel on which every wait has a deadline.
+class CmEvents {
+ public:
+  CmEvents();
+
+  Owned<rdma_cm_id> create_id(rdma_port_space space = RDMA_PS_TCP);
+
+  // Nothing when the deadline passes.
+  std::optional<CmEvent> next(Deadline deadline);
+
+  // Throws, in the name of `call`, on any other event or none.
+  CmEvent expect(const char* call, rdma_cm_event_type type, Deadline deadline);
+
+  void resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination);
+  void resolve_route(rdma_cm_id* id);
+
+  [[nodiscard]] int fd() const { return channel_->fd; }
+
+ private:
+  Owned<rdma_event_channel> channel_;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/report.hpp"
+#include "report/rules/examination.hpp"
+
+namespace rdmadoctor {
+
+// Given the findings: the verdict, what it does not cover, and what to do next. When nothing failed
+// and yet nothing was shown to work, the report becomes an error.
+void conclude(const Examination& exam, const Facts& facts, Report& report);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "probes/facts/fields.hpp"
+
+namespace rdmadoctor {
+
+struct Report;
+
+enum class Format { text, json };
+constexpr auto enum_names(Format /*tag*/) {
+  return std::array{"text", "json"};
+}
+
+struct TextStyle {
+  std::size_t width = 80;
+  bool color = false;
+  bool verbose = false;
+};
+
+std::string render_text(const Report& report, TextStyle style);
+std::string render_json(const Report& report);
+
+}  // namespace rdmadoctor

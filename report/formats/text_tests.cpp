@@ -1,0 +1,147 @@
+#include <cmath>
+
+#include "report/formats/text_parts.hpp"
+#include "report/words.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+using Results = std::vector<const TestResult*>;
+
+constexpr double longest_bar = 24;
+
+std::string bar(double value, double largest) {
+  const auto length = largest > 0 ? std::ceil(longest_bar * value / largest) : 0;
+  return std::string(static_cast<std::size_t>(length), '#');  // NOLINT(*-braced-init-list)
+}
+
+std::string rate_text(double per_second) {
+  return per_second >= 1e6 ? fmt::format("{:.2f} M msg/s", per_second / 1e6)
+                           : fmt::format("{:.0f} msg/s", per_second);
+}
+
+std::string latency_text(const Latency& latency) {
+  return fmt::format("{} median, p99 {}, max {}", microseconds_text(latency.p50),
+                     microseconds_text(latency.p99), microseconds_text(latency.max));
+}
+
+std::string bandwidth_text(const TestResult& result) {
+  auto text = fmt::format("{}, {}", gbit_text(result.gbit_per_s.value_or(0)),
+                          rate_text(result.messages_per_s.value_or(0)));
+  if (result.line_rate_share) {
+    text += fmt::format(", {:.0f}% of line rate", 100 * *result.line_rate_share);
+  }
+  return result.direction == Direction::both ? text + ", both ways" : text;
+}
+
+void write_path(Page& page, const TestResult& first) {
+  Strings parts{first.subject};
+  if (first.gid_index && first.gid) {
+    parts[0] += fmt::format(" GID {} ({})", *first.gid_index, first.gid->text());
+  }
+  parts[0] += " to itself";
+  parts.emplace_back(first.transport == Transport::ud ? "UD" : "RC");
+  if (first.connect != Connect::verbs) {
+    parts.back() += first.connect == Connect::cm ? " by rdma_cm" : " by rsockets";
+  }
+  if (first.mtu) {
+    parts.push_back(fmt::format("MTU {}", *first.mtu));
+  }
+  page.blank();
+  page.put("  ").wrap(join(parts, ", "), 4, Ink::bold);
+}
+
+void write_result(Page& page, const TestResult& result) {
+  const bool passed = result.status == CheckStatus::ok;
+  page.put("  ").put(passed ? "ok" : "FAIL", passed ? Ink::green : Ink::red).pad_to(8);
+  page.put(test_name({.kind = result.kind, .op = result.op, .size = result.size}))
+      .put(" ")
+      .pad_to(33);
+  if (!passed) {
+    page.wrap(result.error, 33);
+  } else if (result.latency_us) {
+    page.wrap(latency_text(*result.latency_us), 33);
+  } else {
+    page.wrap(result.gbit_per_s ? bandwidth_text(result) : "verified", 33);
+  }
+}
+
+void write_histogram(Page& page, const TestResult& result) {
+  constexpr std::size_t most_rows = 12;
+  std::vector<LatencyBin> bins;
+  const auto merged = (result.histogram.size() + most_rows - 1) / most_rows;
+  for (std::size_t at = 0; at < result.histogram.size(); ++at) {
+    auto& bin = at % merged == 0 ? bins.emplace_back() : bins.back();
+    bin = {result.histogram[at].below_us, bin.count + result.histogram[at].count};
+  }
+  std::vector<Strings> table{{fmt::format("{} LATENCY", bytes_text(result.size)), "COUNT", ""}};
+  for (const auto& bin : bins) {
+    table.push_back(
+        {"under " + microseconds_text(bin.below_us), std::to_string(bin.count),
+         bar(static_cast<double>(bin.count),
+             static_cast<double>(std::ranges::max(bins, {}, &LatencyBin::count).count))});
+  }
+  page.table(table);
+}
+
+void write_sweep(Page& page, const Results& results) {
+  double best = 0;
+  for (const TestResult* result : results) {
+    best = std::max(best, result->gbit_per_s.value_or(0));
+  }
+  std::vector<Strings> latency{{"SIZE", "MIN", "MEDIAN", "P99", "P99.9", "MAX"}};
+  std::vector<Strings> bandwidth{{"SIZE", "BANDWIDTH", "MESSAGES", ""}};
+  for (const TestResult* result : results) {
+    if (const auto& us = result->latency_us) {
+      latency[0][0] = fmt::format("{} latency", name_of(result->op));
+      latency.push_back({bytes_text(result->size), microseconds_text(us->min),
+                         microseconds_text(us->p50), microseconds_text(us->p99),
+                         microseconds_text(us->p999), microseconds_text(us->max)});
+    } else if (const auto gbit = result->gbit_per_s) {
+      bandwidth[0][0] = name_of(result->op);
+      bandwidth.push_back({bytes_text(result->size), gbit_text(*gbit),
+                           rate_text(result->messages_per_s.value_or(0)), bar(*gbit, best)});
+    } else {
+      write_result(page, *result);
+    }
+  }
+  page.table(latency);
+  page.table(bandwidth);
+}
+
+void write_group(Page& page, const Report& report, const Results& results) {
+  write_path(page, *results[0]);
+  if (report.options.traffic.sweep) {
+    write_sweep(page, results);
+  } else {
+    for (const TestResult* result : results) {
+      write_result(page, *result);
+    }
+  }
+  const auto* timed =
+      find_where(results, [](const TestResult* it) { return !it->histogram.empty(); });
+  if (timed != nullptr && (report.options.traffic.sweep || page.verbose())) {
+    write_histogram(page, **timed);
+  }
+  page.blank();
+}
+
+}  // namespace
+
+void write_tests(Page& page, const Report& report) {
+  Results group;
+  for (const auto& result : report.tests) {
+    if (!group.empty() && group[0]->subject != result.subject) {
+      write_group(page, report, std::exchange(group, {}));
+    }
+    // A brief transfer has its line among the checks.
+    if (result.kind != TestKind::transfer || page.verbose()) {
+      group.push_back(&result);
+    }
+  }
+  if (!group.empty()) {
+    write_group(page, report, group);
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/report.hpp"
+
+namespace rdmadoctor {
+
+// The answer to the command's question. The same facts and options always give the same report.
+Report judge(Facts facts, const Options& options);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,50 @@
+#include "report/plan/loopback_plan.hpp"
+
+#include "report/plan/test_specs.hpp"
+#include "report/rules/rules.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::uint32_t transfer_size = 8192;        // more than one packet at any MTU
+constexpr std::uint64_t check_memory = 512U << 10U;  // for each end; queues take the rest of 2 MiB
+constexpr double seconds_per_test = 0.5;
+
+std::vector<TestSpec> specs_for(const Options& options, const SpecMaker& maker) {
+  if (options.command == Command::loopback || options.min_bandwidth_gbit ||
+      options.max_latency_us) {
+    return maker.measurements(seconds_per_test);
+  }
+  TestSpec transfer = maker.plain(TestKind::transfer, transfer_size);
+  transfer.iterations = 2;
+  return {transfer};
+}
+
+}  // namespace
+
+std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& options) {
+  if (options.no_traffic) {
+    return {};
+  }
+  Examination exam(machine, options);
+  examine_machine(exam);
+  auto memory = memory_for_one_end(pinnable_bytes(machine) / 2, options.traffic);
+  if (options.command != Command::loopback) {
+    memory = std::min(memory, check_memory);
+  }
+  std::vector<TestPlan> plans;
+  for (const PortView* view : exam.usable_ports()) {
+    const Gid* gid = chosen_gid(*view, options.traffic);
+    if (gid == nullptr && view->fabric == Fabric::roce) {
+      continue;
+    }
+    const auto address = address_of(*view, gid);
+    for (const auto& spec :
+         specs_for(options, SpecMaker(options.traffic, address, address, memory))) {
+      plans.push_back({spec, address, address});
+    }
+  }
+  return plans;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,138 @@
+#include "report/plan/test_specs.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "probes/facts/text.hpp"
+#include "report/rules/gid_choice.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::uint32_t latency_size = 2;
+constexpr std::uint32_t bandwidth_size = 64U << 10U;
+constexpr std::uint32_t largest_swept = 1U << 20U;
+constexpr std::uint64_t usual_memory = 4U << 20U;
+constexpr std::uint64_t overhead = 4096;  // the control area, and rounding to pages
+
+// Of two limited members of a partition, neither may talk to the other.
+int full_membership_index(const Port& port) {
+  const auto full = std::ranges::find_if(port.pkeys, [](int pkey) { return (pkey & 0x8000) != 0; });
+  return full == port.pkeys.end() ? 0 : static_cast<int>(full - port.pkeys.begin());
+}
+
+void add_ip(const PortView& view, const Gid* gid, PortAddress& address) {
+  int best = -1;
+  for (const Netdev* netdev : view.interfaces) {
+    for (const auto& each : netdev->addresses) {
+      const int rank = gid_rank({.address = each.ip});
+      if (view.fabric == Fabric::roce ? gid != nullptr && each.ip == gid->address : rank > best) {
+        address.ip = each.ip;
+        address.ifindex = netdev->index;
+        best = rank;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+PortAddress address_of(const PortView& view, const Gid* gid) {
+  PortAddress address{.device = view.device.name,
+                      .port = view.port.number,
+                      .fabric = view.fabric,
+                      .gid = gid != nullptr ? std::optional(*gid) : std::nullopt,
+                      .lid = view.port.lid.value_or(0),
+                      .pkey_index = full_membership_index(view.port),
+                      .mtu = view.port.mtu.value_or(1024),
+                      .needs_grh = view.port.needs_grh};
+  add_ip(view, gid, address);
+  return address;
+}
+
+const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic) {
+  if (!traffic.gid_index) {
+    return best_gid(view);
+  }
+  return find_where(view.gids, [&](const Gid& gid) { return gid.index == traffic.gid_index; });
+}
+
+// Half of the limit is left for what an adapter pins for its queues.
+std::uint64_t memory_for_one_end(std::uint64_t pinnable, const TrafficOptions& traffic) {
+  const auto wanted =
+      std::max(usual_memory, 2 * std::uint64_t{traffic.size.value_or(0)} + overhead);
+  return std::min(wanted, pinnable / 2);
+}
+
+SpecMaker::SpecMaker(const TrafficOptions& traffic, const PortAddress& local,
+                     const PortAddress& remote, std::uint64_t memory)
+    : traffic_(traffic),
+      base_{.connect = local.fabric == Fabric::iwarp ? Connect::cm : Connect::verbs,
+            .transport = local.fabric == Fabric::efa ? Transport::ud
+                                                     : traffic.transport.value_or(Transport::rc),
+            .inline_size = traffic.inline_size,
+            .mtu = traffic.mtu.value_or(0),
+            .sl = static_cast<std::uint8_t>(traffic.sl.value_or(0)),
+            .tclass = static_cast<std::uint8_t>(traffic.tclass.value_or(0)),
+            .memory = memory},
+      largest_(static_cast<std::uint32_t>(
+          std::clamp<std::uint64_t>((std::max(memory, overhead) - overhead) / 2, 64, 1U << 31U))) {
+  if (traffic.connect.value_or(Connect::verbs) != Connect::verbs) {
+    base_.connect = traffic.connect.value_or(Connect::verbs);
+  }
+  if (base_.transport == Transport::ud) {
+    largest_ =
+        std::min<std::uint32_t>(largest_, traffic.mtu.value_or(std::min(local.mtu, remote.mtu)));
+  }
+}
+
+TestSpec SpecMaker::plain(TestKind kind, std::uint32_t size) const {
+  TestSpec spec = base_;
+  spec.kind = kind;
+  spec.size = size <= largest_ ? size : std::bit_floor(largest_);
+  spec.iterations = 1;
+  return spec;
+}
+
+TestSpec SpecMaker::measurement(TestKind kind, Op op, std::uint32_t size, double seconds) const {
+  TestSpec spec = plain(kind, size);
+  spec.op = op;
+  spec.iterations = traffic_.iterations.value_or(0);
+  spec.duration_ms = static_cast<std::uint32_t>(
+      std::ceil(1000 * traffic_.duration_s.value_or(traffic_.iterations ? 0 : seconds)));
+  if (kind == TestKind::bandwidth) {
+    spec.depth = traffic_.depth.value_or(0);
+    spec.qps = traffic_.qps.value_or(1);
+    spec.direction = traffic_.bidirectional ? Direction::both : Direction::out;
+  }
+  return spec;
+}
+
+std::vector<TestSpec> SpecMaker::measurements(double default_seconds) const {
+  const bool only_sends = base_.transport == Transport::ud || base_.connect == Connect::rsocket;
+  const Op latency_op = only_sends ? Op::send : traffic_.op.value_or(Op::send);
+  std::vector<Op> stream_ops{Op::write, Op::read, Op::send};
+  if (only_sends || traffic_.op || traffic_.sweep) {
+    stream_ops = {only_sends ? Op::send : traffic_.op.value_or(Op::write)};
+  }
+  std::vector<TestSpec> specs;
+  if (!traffic_.sweep) {
+    specs.push_back(measurement(TestKind::latency, latency_op, traffic_.size.value_or(latency_size),
+                                default_seconds));
+    for (const Op op : stream_ops) {
+      specs.push_back(measurement(TestKind::bandwidth, op, traffic_.size.value_or(bandwidth_size),
+                                  default_seconds));
+    }
+    return specs;
+  }
+  for (const auto& [kind, op] :
+       {std::pair(TestKind::latency, latency_op), {TestKind::bandwidth, stream_ops[0]}}) {
+    for (std::uint64_t size = 2; size <= std::min(traffic_.size.value_or(largest_swept), largest_);
+         size *= 2) {
+      specs.push_back(measurement(kind, op, static_cast<std::uint32_t>(size), default_seconds / 2));
+    }
+  }
+  return specs;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "probes/facts/facts.hpp"
+#include "probes/facts/options.hpp"
+#include "report/explain/catalogue.hpp"
+#include "report/inventory.hpp"
+#include "report/test_result.hpp"
+
+namespace rdmadoctor {
+
+constexpr int schema_version = 1;
+std::string_view tool_version();
+
+enum class Status { ok, warn, fail, error };
+constexpr auto enum_names(Status /*tag*/) {
+  return std::array{"ok", "warn", "fail", "error"};
+}
+
+enum class ErrorCode { usage, input, interrupted, timeout, system, inconclusive };
+constexpr auto enum_names(ErrorCode /*tag*/) {
+  return std::array{"usage", "input", "interrupted", "timeout", "system", "inconclusive"};
+}
+
+struct Error {
+  ErrorCode code = ErrorCode::system;
+  std::string message;
+  RDMADOCTOR_FIELDS(code, message)
+};
+
+struct Report {
+  Options options;
+  std::optional<Error> error;
+  std::string verdict;
+  std::vector<Check> checks;
+  std::vector<Finding> findings;  // the thing to fix first comes first
+  Strings notes;
+  Fixes recipes;  // what to do next, where nothing need be wrong
+  std::vector<TestResult> tests;
+  std::vector<DeviceEntry> devices;
+  std::vector<CatalogueEntry> explanations;
+  std::optional<Facts> facts;
+
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] int exit_status() const;
+  // The first warning or failure that is not ignored.
+  [[nodiscard]] const Finding* lead() const;
+};
+
+Report error_report(Options options, ErrorCode code, std::string message);
+
+}  // namespace rdmadoctor

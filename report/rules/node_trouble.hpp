@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/rules/examination.hpp"
+
+// Why a node does not open, and what to do about it: the same for uverbs nodes and for rdma_cm.
+namespace rdmadoctor {
+
+enum class NodeTrouble { none, missing, stale, permission, cgroup, nodev, driver };
+
+NodeTrouble trouble_with(const Node& node);
+
+using Nodes = std::vector<const Node*>;
+
+// All but the impact and the subjects.
+Fault describe_trouble(const Machine& machine, NodeTrouble trouble, const Nodes& nodes);
+
+// Whether /dev here holds only what somebody chose to put in it.
+bool has_curated_dev(const Machine& machine, const Node& node);
+
+}  // namespace rdmadoctor

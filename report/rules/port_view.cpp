@@ -1,0 +1,71 @@
+#include "report/rules/port_view.hpp"
+
+#include "probes/facts/text.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+template <class Predicate>
+bool any_address(const PortView& view, Predicate predicate) {
+  return std::ranges::any_of(view.interfaces, [&](const Netdev* netdev) {
+    return std::ranges::any_of(netdev->addresses, predicate, &InterfaceAddress::ip);
+  });
+}
+
+void add_upper_interfaces(const Network& network, PortView& view) {
+  if (const Netdev* master = network.numbered(view.netdev->master);
+      master != nullptr && master->kind == "bond") {
+    add_once(view.interfaces, master);
+  }
+  for (const auto& netdev : *network.netdevs) {
+    const bool stacked =
+        netdev.kind == "vlan" || netdev.kind == "macvlan" || netdev.kind == "ipoib";
+    if (stacked && std::ranges::any_of(view.interfaces, [&](const Netdev* lower) {
+          return lower->index == netdev.lower;
+        })) {
+      add_once(view.interfaces, &netdev);
+    }
+  }
+}
+
+}  // namespace
+
+bool PortView::has_address() const {
+  return any_address(*this, [](const Ip&) { return true; });
+}
+
+bool PortView::has_routable_address() const {
+  return any_address(*this, [](const Ip& ip) { return !ip.is_link_local_v6(); });
+}
+
+const Netdev* interface_holding(const Network& network, const Gid& gid) {
+  if (!network.netdevs.known()) {
+    return nullptr;
+  }
+  return find_where(*network.netdevs, [&](const Netdev& netdev) {
+    const bool same =
+        gid.ifindex ? netdev.index == gid.ifindex : gid.netdev.empty() || netdev.name == gid.netdev;
+    return same && std::ranges::count(netdev.addresses, gid.address, &InterfaceAddress::ip) > 0;
+  });
+}
+
+PortView view_of(const Machine& machine, const Device& device, const Port& port) {
+  const Network& network = machine.network;
+  PortView view{device, port, fmt::format("{}/{}", device.name, port.number),
+                fabric_of(device, port), network.named(port.netdev)};
+  if (view.netdev != nullptr) {
+    view.interfaces.push_back(view.netdev);
+    add_upper_interfaces(network, view);
+  }
+  for (const Gid& gid : port.gids.value_or({})) {
+    if (view.fabric != Fabric::roce || !network.netdevs.known()) {
+      view.gids.push_back(gid);
+    } else if (const Netdev* holder = interface_holding(network, gid)) {
+      view.gids.push_back(gid);
+      add_once(view.interfaces, holder);
+    }
+  }
+  return view;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "probes/facts/facts.hpp"
+#include "report/rules/examination.hpp"
+
+// One function for each layer. Each adds its faults, and passes or skips its check.
+namespace rdmadoctor {
+
+void examine_kernel(Examination& exam);
+void examine_incidents(Examination& exam);
+void examine_nodes(Examination& exam);
+void examine_user_space(Examination& exam);
+void examine_limits(Examination& exam);
+void examine_links(Examination& exam);
+void examine_addressing(Examination& exam);
+void examine_softroce(Examination& exam);
+void examine_environment(Examination& exam);
+
+// All of the above, in an order in which each finds what it depends on.
+void examine_machine(Examination& exam);
+
+// Hands a test's failure at this machine's end to the rules above; call it before them.
+void note_test_end(Examination& exam, const TestSpec& spec, const PortAddress& port,
+                   const EndResult& end);
+
+void examine_loopback(Examination& exam, const std::vector<TestRecord>& tests);
+void examine_expectations(Examination& exam, const std::vector<TestRecord>& tests);
+void examine_lookup(Examination& exam, const AddressLookup& lookup);
+
+// Whether a failure is the memlock limit's or the rdma cgroup's doing, and so reported there.
+bool is_due_to_limits(const Machine& machine, const Failure& failure);
+
+// How much this process may pin; `unlimited` when a capability lifts the limit.
+std::uint64_t pinnable_bytes(const Machine& machine);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+
+from debian import own_suite
+from guests import Hardware, boot
+from kernels import get_kernel
+
+
+def pytest_addoption(parser):
+    parser.addoption("--binary", type=Path, default=Path(__file__).parents[2] / "build/rdmadoctor")
+    parser.addoption("--kernel", help="by default, that of this machine's own Debian suite")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("iwarp") and get_kernel(item.config.getoption("kernel")).suite != own_suite():
+        pytest.skip("siw is compiled only for the kernel that matches this machine's compiler")
+
+
+@pytest.fixture(scope="session")
+def hardware(request):
+    return Hardware(get_kernel(request.config.getoption("kernel")),
+                    request.config.getoption("binary").resolve())
+
+
+@pytest.fixture(scope="session")
+def booted(hardware):
+    with boot(hardware, 2) as guests:
+        yield guests
+
+
+def lend(guests):
+    yield guests
+    for guest in guests:
+        guest.begin_reset()
+    for guest in guests:
+        guest.await_ready()
+
+
+@pytest.fixture
+def guest(booted):
+    for guests in lend(booted[:1]):
+        yield guests[0]
+
+
+@pytest.fixture
+def pair(booted):
+    yield from lend(booted)

@@ -1,0 +1,94 @@
+"""Runs rdmadoctor in a guest, and holds every report to the contract."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from guests import Guest, Outcome
+
+Json = dict[str, Any]
+NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
+
+
+@dataclass(frozen=True)
+class Report:
+    exit: int
+    json: Json
+
+    @property
+    def alarms(self) -> list[str]:
+        return [it["id"] for it in self.json["findings"] if it["severity"] != "info"]
+
+    @property
+    def notes(self) -> list[str]:
+        return [it["id"] for it in self.json["findings"] if it["severity"] == "info"]
+
+    @property
+    def verdict(self) -> tuple[int, list[str]]:
+        return self.exit, self.alarms
+
+    def finding(self, name: str) -> Json:
+        return next(it for it in self.json["findings"] if it["id"] == name)
+
+    def fix(self, name: str, where: str | None = None) -> str:
+        """The commands of a finding's first fix, as a script."""
+        fix = next(it for it in self.finding(name)["fixes"] if where in (None, it["where"]))
+        assert fix["commands"], fix
+        return "\n".join(fix["commands"])
+
+    def evidence(self, name: str) -> str:
+        return "\n".join([self.finding(name)["summary"], *self.finding(name)["evidence"]])
+
+    def tests(self, **wanted: object) -> list[Json]:
+        return [it for it in self.json["tests"] if wanted.items() <= it.items()]
+
+    def __repr__(self) -> str:
+        shown = {key: self.json.get(key) for key in ("error", "findings")}
+        return f"exit {self.exit}: {json.dumps(shown, indent=1)}"
+
+
+def read_report(outcome: Outcome) -> Report:
+    assert outcome.out.startswith("{"), outcome
+    report = Report(outcome.status, json.loads(outcome.out))
+    assert report.json["schema_version"] == 1
+    alarms = [it for it in report.json["findings"] if it["severity"] != "info"]
+    assert all(it["summary"] and it["evidence"] and it["fixes"] for it in alarms), report
+    if report.exit < 2:
+        heeded = [it["severity"] for it in alarms if not it["ignored"]]
+        assert report.json["status"] == [*heeded, "ok"][0], report
+        assert report.json["checks"] and report.json["verdict"], report
+    return report
+
+
+def doctor(guest: Guest, arguments: str = "check", via: str = "", seconds: float = 120) -> Report:
+    return read_report(guest.attempt(f"{via} rdmadoctor {arguments} --json", seconds))
+
+
+def container(guest: Guest, docker_run: str, root: str = "/", **changes: Json) -> str:
+    """Makes a real container as that docker command would, and returns a prefix that enters it."""
+    guest.run("mkdir -p /run/bundle/root; cd /run/bundle; rm -f config.json; crun spec;"
+              f"mountpoint -q root || mount --bind {root} root; cp config.json /lab/spec.json")
+    spec = json.loads((guest.folder / "spec.json").read_text())
+    spec["root"] = {"path": "/run/bundle/root", "readonly": False}
+    spec["process"].update(terminal=False, args=["@ARGUMENTS@"],
+                           rlimits=[{"type": "RLIMIT_MEMLOCK", "soft": 65536, "hard": 65536}])
+    spec["process"]["env"].append("container=docker")
+    linux = spec["linux"]
+    words = shlex.split(docker_run)
+    for flag, value in zip(words, words[1:]):
+        if flag == "--device":
+            major, minor = (int(it, 16) for it in guest.run(f"stat -c '%t %T' {value}").split())
+            node = {"type": "c", "major": major, "minor": minor}
+            linux.setdefault("devices", []).append({**node, "path": value, "fileMode": 0o666})
+            linux["resources"]["devices"].append({**node, "allow": True, "access": "rw"})
+        elif flag == "--volume":
+            spec["mounts"].append({"source": value, "destination": value, "options": ["rbind"]})
+        elif (flag, value) == ("--network", "host"):
+            linux["namespaces"] = [it for it in linux["namespaces"] if it["type"] != "network"]
+        elif (flag, value) == ("--ulimit", "memlock=-1:-1"):
+            spec["process"]["rlimits"] = []
+    for section, values in changes.items():
+        spec[section].update(values)
+    (guest.folder / "spec.json").write_text(json.dumps(spec))
+    return "bash /lab/in-container"

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# What tests use to stage a machine. It runs in guests only.
+
+remove_all_rdma_links() {
+  local device
+  for device in /sys/class/infiniband/*; do
+    [ ! -e "$device" ] || rdma link delete "${device##*/}"
+  done
+}
+
+end_test_processes() {
+  local name pid
+  for name in /run/crun/*; do
+    [ ! -e "$name" ] || crun delete --force "${name##*/}"
+  done
+  [ ! -e /sys/fs/cgroup/test ] || while read -r pid; do
+    kill -9 "$pid" 2>/dev/null
+  done </sys/fs/cgroup/test/cgroup.procs
+}
+
+# Leaves one healthy SoftRoCE device, rxe0 on eth0. Interfaces that tests make are named x...
+reset_guest() {
+  local link
+  end_test_processes
+  remove_all_rdma_links
+  if [ -e /run/untidy ]; then
+    ip -all netns delete
+    until [ -e /sys/class/net/eth1 ]; do sleep 0.1; done
+    nft flush ruleset
+    tc qdisc del dev eth0 root 2>/dev/null
+    until rdma system set netns shared 2>/dev/null; do sleep 0.2; done
+    sysctl -qw net.ipv4.conf.all.arp_ignore=0 net.ipv4.conf.all.arp_announce=0
+    rm -f /run/untidy /run/ibacm.sock /etc/modprobe.d/lab.conf
+  fi
+  if [ ! -e /sys/module/rdma_rxe ] || [ ! -e /sys/module/rdma_ucm ]; then
+    modprobe -a rdma_rxe rdma_ucm
+  fi
+  {
+    for link in /sys/class/net/x*; do
+      [ ! -e "$link" ] || echo "link delete ${link##*/}"
+    done
+    for link in eth0 eth1; do
+      echo "link set $link down mtu 1500"
+      echo "address flush $link"
+    done
+    echo "link set eth0 up"
+    echo "address add 192.0.2.$NODE/24 dev eth0"
+  } | ip -force -batch - 2>/dev/null
+  rdma link add rxe0 type rxe netdev eth0
+}
+
+# For changes that reset_guest would otherwise save itself the time of undoing.
+untidy() { : >/run/untidy; }
+
+hide() { mount -t tmpfs -o mode=755 hidden "$1"; }
+
+# Changes below this directory last only as long as the test.
+scratch_copy() {
+  local layer
+  layer=$(mktemp -d /run/layer.XXXXXX)
+  hide "$layer"
+  mkdir "$layer/upper" "$layer/work"
+  mount -t overlay -o "lowerdir=$1,upperdir=$layer/upper,workdir=$layer/work" scratch "$1"
+}
+
+block_module() {
+  untidy
+  mkdir -p /etc/modprobe.d
+  echo "install $1 /bin/false" >>/etc/modprobe.d/lab.conf
+}
+
+# add_rxe N [ADDRESS]: rxeN on a dummy interface xN.
+add_rxe() {
+  ip link add "x$1" up type dummy
+  [ -z "${2:-}" ] || ip address add "$2" dev "x$1"
+  rdma link add "rxe$1" type rxe netdev "x$1"
+}
+
+# drop MATCH...: discard the arriving packets that match, as a firewall would.
+drop() {
+  untidy
+  nft "add table inet filter; add chain inet filter input { type filter hook input priority 0; }"
+  nft "add rule inet filter input $* drop"
+}
+
+start_ibacm() {
+  untidy
+  python3 /lab/ibacm.py "$@" &
+  wait_until test -S /run/ibacm.sock
+}
+
+nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
+
+wait_until() {
+  local tries
+  for ((tries = 0; tries < 300; tries++)); do
+    ! "$@" || return 0
+    sleep 0.1
+  done
+  echo "never true: $*" >&2
+  return 1
+}

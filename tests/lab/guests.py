@@ -1,0 +1,160 @@
+"""QEMU guests with a real RDMA stack. They reach each other and nothing else."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from debian import LabError
+from kernels import HERE, Kernel, make_initrd
+
+
+@dataclass(frozen=True)
+class Hardware:
+    kernel: Kernel
+    binary: Path
+    cpus: int = 1
+    memory_mib: int = 1024
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+def furnish(folder: Path, hardware: Hardware) -> None:
+    """Fills the folder that the guest sees as /lab."""
+    shutil.copytree(HERE / "guest", folder)
+    shutil.copy(hardware.binary, folder / "rdmadoctor")
+    (folder / "directory").write_text(os.getcwd())
+
+
+def qemu_command(hardware: Hardware, node: int, mode: str, folder: Path) -> list[str]:
+    """Node N's eth0 and eth1 are cabled to those of the other node in the same parent folder."""
+    kvm = os.environ.get("RDMADOCTOR_LAB_KVM") == "1"
+    sharing = "security_model=none,multidevs=remap"
+    command = [
+        "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
+        "-accel", "kvm" if kvm else "tcg",
+        "-cpu", "host" if kvm else "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
+        "-smp", str(hardware.cpus), "-m", str(hardware.memory_mib),
+        "-kernel", str(hardware.kernel.home / "vmlinux"),
+        "-initrd", str(make_initrd(hardware.kernel, folder)),
+        "-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests "
+                   f"NODE={node} LAB_MODE={mode}",
+        "-virtfs", f"local,path=/,mount_tag=host,readonly=on,{sharing}",
+        "-virtfs", f"local,path={folder},mount_tag=lab,{sharing}",
+    ]
+    for cable in (0, 1):
+        near, far = (folder.parent / f"cable{cable}-{end}" for end in (node, 3 - node))
+        command += [
+            "-netdev", f"dgram,id=n{cable},local.type=unix,local.path={near},"
+                       f"remote.type=unix,remote.path={far}",
+            "-device", f"virtio-net-pci,netdev=n{cable},romfile=,mac=52:54:00:00:0{cable}:0{node}",
+        ]
+    return command
+
+
+@contextmanager
+def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
+    try:
+        process = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *command],
+                                   stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise LabError(f"cannot start a guest: {error}") from error
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Guest:
+    """Runs bash scripts as root, with the functions of guest/stage.sh."""
+
+    def __init__(self, kernel: Kernel, folder: Path, line: socket.socket) -> None:
+        self.kernel = kernel
+        self.folder = folder
+        self._line = line
+        self._unread = b""
+        self._statuses: dict[str, int] = {}
+        self._numbers = itertools.count()
+
+    def start(self, script: str) -> str:
+        job = f"job{next(self._numbers)}"
+        (self.folder / f"{job}.sh").write_text(script + "\n", errors="surrogateescape")
+        self._line.sendall(f"{job}\n".encode())
+        return job
+
+    def finish(self, job: str, seconds: float = 120) -> Outcome:
+        status = self._status_of(job, seconds)
+        out, err = ((self.folder / f"{job}.{stream}").read_bytes().decode(errors="surrogateescape")
+                    for stream in ("out", "err"))
+        return Outcome(status, out, err)
+
+    def attempt(self, script: str, seconds: float = 120) -> Outcome:
+        return self.finish(self.start(script), seconds)
+
+    def run(self, script: str, seconds: float = 120) -> str:
+        outcome = self.attempt(script, seconds)
+        if outcome.status != 0:
+            raise LabError(f"exit {outcome.status} from: {script}\n{outcome.out}{outcome.err}")
+        return outcome.out
+
+    def begin_reset(self) -> None:
+        self._line.sendall(b"reset\n")
+
+    def await_ready(self) -> None:
+        self._status_of("ready", 180)
+
+    def _status_of(self, job: str, seconds: float) -> int:
+        deadline = time.monotonic() + seconds
+        while job not in self._statuses:
+            self._line.settimeout(max(deadline - time.monotonic(), 0.01))
+            try:
+                received = self._line.recv(4096)
+            except OSError:
+                received = b""
+            if not received:
+                console = (self.folder / "console").read_text(errors="replace")
+                raise LabError(f"no answer from the guest for {job}\n{console[-3000:]}")
+            *lines, self._unread = (self._unread + received).split(b"\n")
+            for line in lines:
+                name, status = line.decode().split()
+                self._statuses[name] = int(status)
+        return self._statuses.pop(job)
+
+
+@contextmanager
+def boot(hardware: Hardware, count: int) -> Iterator[list[Guest]]:
+    """One guest or two, each with rxe0 on eth0, which is 192.0.2.1 or 192.0.2.2."""
+    with ExitStack() as stack:
+        parent = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rdmadoctor-lab-")))
+        guests = []
+        for node in range(1, count + 1):
+            folder = parent / f"node{node}"
+            furnish(folder, hardware)
+            listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+            listener.bind(str(parent / f"line{node}"))
+            listener.listen()
+            listener.settimeout(30)
+            stack.enter_context(running([
+                *qemu_command(hardware, node, "agent", folder),
+                "-serial", f"file:{folder}/console", "-serial", f"unix:{parent}/line{node}"]))
+            try:
+                line = stack.enter_context(listener.accept()[0])
+            except OSError as error:
+                raise LabError("QEMU did not start; the lab needs version 7.2 or later") from error
+            guests.append(Guest(hardware.kernel, folder, line))
+        for guest in guests:
+            guest.await_ready()
+        yield guests

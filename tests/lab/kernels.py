@@ -1,0 +1,125 @@
+"""Stock Debian kernels, made ready to boot from this machine's own files."""
+
+import fcntl
+import lzma
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from debian import CACHE, LabError, Suite, own_suite, run
+
+HERE = Path(__file__).resolve().parent
+SUITES = {"5.10": "bullseye", "6.1": "bookworm", "6.12": "trixie", "newest": "forky"}
+BOOT_MODULES = ["virtio_pci", "virtio_net", "9pnet_virtio", "9p", "overlay"]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    suite: str
+    home: Path
+
+    @property
+    def release(self) -> str:
+        return next((self.home / "lib/modules").iterdir()).name
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        return tuple(int(number) for number in re.findall(r"\d+", self.release)[:2])
+
+
+def cached(name: str, make: Callable[[Path, Path], None]) -> Path:
+    """Calls make(result, scratch) unless an earlier call finished."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    home = CACHE / name
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not home.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+                result, scratch = Path(folder, "result"), Path(folder, "scratch")
+                result.mkdir()
+                make(result, scratch)
+                result.rename(home)
+    return home
+
+
+def bare_elf(image: bytes) -> bytes:
+    """An emulated guest takes seconds to decompress its own kernel."""
+    zstd, xz = image.find(b"\x28\xb5\x2f\xfd", 0, 1 << 16), image.rfind(b"\xfd7zXZ\0", 0, 1 << 16)
+    if zstd > 0:
+        # It exits with an error at the bytes that follow the stream.
+        return subprocess.run(["zstd", "-dcq"], input=image[zstd:], capture_output=True).stdout
+    return lzma.LZMADecompressor().decompress(image[xz:]) if xz > 0 else image
+
+
+def get_kernel(name: str | None) -> Kernel:
+    """By a name in SUITES or a Debian suite; by default, that of this machine's own suite."""
+    suite = SUITES.get(name, name) if name else own_suite()
+
+    def download(home: Path, scratch: Path) -> None:
+        lists = Suite(suite, scratch)
+        wanted = re.compile(r"linux-(image|binary|modules|base)-\d")
+        lists.unpack([it for it in lists.closure("linux-image-amd64") if wanted.match(it)], home)
+        if not (home / "lib").exists():
+            (home / "lib").symlink_to("usr/lib")
+        run("depmod", "-b", home, Kernel(suite, home).release)
+        image = next(it for it in home.rglob("vmlinuz*") if it.suffix != ".unsigned")
+        (home / "vmlinux").write_bytes(bare_elf(image.read_bytes()))
+
+    return Kernel(suite, cached(f"kernel-{suite}", download))
+
+
+def make_initrd(kernel: Kernel, folder: Path) -> Path:
+    stage = folder / "initrd"
+    (stage / "modules").mkdir(parents=True)
+    busybox = shutil.which("busybox")
+    if busybox is None:
+        raise LabError("the lab needs busybox-static")
+    shutil.copy(busybox, stage)
+    shutil.copy(HERE / "guest/init", stage)
+    (stage / "module-tree").write_text(str(kernel.home / "lib/modules"))
+    plan = run("modprobe", "-d", kernel.home, "-S", kernel.release, "--show-depends", "-a",
+               *BOOT_MODULES)
+    for order, name in enumerate(dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))):
+        data = Path(name).read_bytes()
+        (stage / f"modules/{order:02}.ko").write_bytes(
+            lzma.decompress(data) if name.endswith(".xz") else data)
+    run("sh", "-c", "find . | cpio --quiet -o -H newc > ../initrd.img", cwd=stage)
+    return folder / "initrd.img"
+
+
+def get_siw(kernel: Kernel) -> Path:
+    """Debian leaves software iWARP out of its kernels, so it is compiled from their source."""
+    series = ".".join(map(str, kernel.version))
+
+    def build(home: Path, scratch: Path) -> None:
+        root = scratch / "root"
+        Suite(kernel.suite, scratch).unpack(
+            [f"linux-headers-{kernel.release}", f"linux-kbuild-{series}", f"linux-source-{series}",
+             f"linux-headers-{kernel.release.removesuffix('-amd64')}-common"], root)
+        run("tar", "-xf", root / f"usr/src/linux-source-{series}.tar.xz", "--strip-components=4",
+            f"linux-source-{series}/drivers/infiniband/sw/siw", cwd=scratch)
+        headers = root / f"usr/src/linux-headers-{kernel.release}"
+        makefile = headers / "Makefile"
+        makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+        run("make", "-j2", "-C", headers, f"M={scratch}/siw", "CONFIG_RDMA_SIW=m", "modules")
+        shutil.copy(scratch / "siw/siw.ko", home)
+
+    return cached(f"siw-{kernel.release}", build) / "siw.ko"
+
+
+def get_root(suite: str) -> Path:
+    """A root with that suite's libibverbs, providers and tools, and what they need."""
+
+    def unpack(home: Path, scratch: Path) -> None:
+        lists = Suite(suite, scratch)
+        lists.unpack(lists.closure("ibverbs-providers", "ibverbs-utils", "librdmacm1",
+                                   "busybox-static", "base-files"), home)
+        for name in ("lib", "lib64", "bin"):
+            if not (home / name).exists() and not (home / name).is_symlink():
+                (home / name).symlink_to(f"usr/{name}")
+
+    return cached(f"root-{suite}", unpack)

@@ -1,0 +1,113 @@
+#include "cli/command_line.hpp"
+
+#include "cli/definitions.hpp"
+#include "cli/output.hpp"
+#include "cli/values.hpp"
+#include "tests/unit/support.hpp"
+
+using namespace rdmadoctor;
+
+namespace {
+
+CommandLine parse(std::string_view line) {
+  return parse_command_line(split(line, " "));
+}
+
+}  // namespace
+
+TEST_CASE("options stand before or after the command") {
+  for (const char* line :
+       {"--device a --json link --device=b/1", "link --device a --device b/1 --format json"}) {
+    const auto parsed = parse(line);
+    CHECK(parsed.error.empty());
+    CHECK(parsed.invocation.options.command == Command::link);
+    CHECK(parsed.invocation.options.devices == Strings{"a", "b/1"});
+    CHECK(parsed.invocation.format == Format::json);
+  }
+  CHECK(parse("rxe --dry-run setup").invocation.options.command == Command::rxe_setup);
+  CHECK(parse("--color gids").invocation.color == Color::always);
+  CHECK(parse("--color never gids").invocation.color == Color::never);
+}
+
+TEST_CASE("bad usage names what is valid") {
+  const std::map<std::string, std::string> errors{
+      {"chekc", "did you mean check?"},
+      {"rxe setpu", "did you mean rxe setup?"},
+      {"--stirct", "did you mean --strict?"},
+      {"--frobnicate 3", "--no-traffic"},
+      {"--format xml", "text, json"},
+      {"--color sometimes", "auto, always, never"},
+      {"--ignore link.dwon", "did you mean link.down?"},
+      {"loopback --op atomic", "send, write, read"},
+      {"loopback --size 0", "from 1 B"},
+      {"loopback --mtu 1500", "1024, 2048"},
+      {"--timeout nan", "above 0"},
+      {"--timeout -1", "above 0"},
+      {"--timeout", "--timeout"},
+      {"devices --dry-run", "rxe setup"},
+      {"addrinfo", "ENDPOINT"},
+      {"addrinfo 1.2.3.4/24:1234", "write 1.2.3.4:1234"},
+      {"link eth0", "not expected"},
+      {"--no-traffic --min-bandwidth 1", "need traffic"},
+  };
+  for (const auto& entry : errors) {
+    const auto parsed = parse("--json " + entry.first);
+    CHECK_MESSAGE(mentions(parsed.error, entry.second), entry.first, ": ", parsed.error);
+    CHECK(parsed.invocation.format == Format::json);
+  }
+}
+
+TEST_CASE("every example in the help is valid") {
+  for (const auto& definition : command_definitions()) {
+    for (auto example : definition.examples) {
+      std::erase(example, '\'');
+      const auto parsed = parse(fmt::format("{} {}", name_of(definition.command), example));
+      CHECK(parsed.error == "");  // NOLINT(*-size-empty): shows the text when it fails
+      CHECK(parsed.invocation.options.command == definition.command);
+    }
+  }
+}
+
+TEST_CASE("sizes") {
+  for (const char* text : {"65536", "64K", "64k", "64KiB", "64 kB"}) {
+    CHECK(parse_size(text, 1, 1U << 30U) == 65536);
+  }
+  for (const char* text : {"", "K", "-1", "1.5M", "2G", "18014398509481985K"}) {
+    CHECK_THROWS_AS(parse_size(text, 1, 1U << 30U), BadValue);
+  }
+}
+
+TEST_CASE("endpoints") {
+  CHECK(parse_endpoint("node")->text() == "node:18600");
+  CHECK(parse_endpoint("[fe80::1%eth0]:7")->host == "fe80::1%eth0");
+  CHECK(parse_endpoint("fd00::1:9600")->text() == "[fd00::1:9600]:18600");
+  CHECK(bracket_hint(*parse_endpoint("fd00::1:9600")) == "[fd00::1]:9600");
+  CHECK(mentions(parse_endpoint("fd00::1:18600").error(), "[fd00::1]:18600"));
+  for (const char* text :
+       {"", ":1", "a:", "a:0", "a:65536", "[a]:1", "[::1", "[::1]1", "10.1", "a b"}) {
+    CHECK_MESSAGE(!parse_endpoint(text), text);
+  }
+}
+
+TEST_CASE("an endpoint that parses means the same when written out") {
+  Dice dice;
+  int accepted = 0;
+  for (int round = 0; round < 20000; ++round) {
+    if (const auto endpoint = parse_endpoint(dice.text("[]::::.%/01fd", 10))) {
+      const auto again = parse_endpoint(endpoint->text());
+      REQUIRE_MESSAGE(again, endpoint->text());
+      CHECK((again->host == endpoint->host && again->port == endpoint->port));
+      ++accepted;
+    }
+  }
+  CHECK(accepted > 500);
+}
+
+TEST_CASE("an output file is replaced through its link and nothing else is left") {
+  const TemporaryTree tree({{"/report", "old"}, {"/link", "-> report"}});
+  CHECK(deliver("new", tree.root() + "/link"));
+  CHECK(tree.files().read("/report").is("new"));
+  CHECK(tree.files().list("/").is({"link", "report"}));
+  CHECK(!check_output_path(tree.root() + "/absent/report"));
+  CHECK(!check_output_path(tree.root()));
+}

@@ -1,0 +1,259 @@
+#include "tests/unit/scenarios.hpp"
+
+#include "report/judge.hpp"
+#include "report/plan/rxe_plan.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+Scenario on_machine(std::string findings, const std::function<void(Machine&)>& stage) {
+  return {std::move(findings), [stage](Facts& facts, Options&) { stage(facts.machine); }};
+}
+
+Scenario on_device(std::string findings, const std::function<void(Device&)>& stage) {
+  return on_machine(std::move(findings), [stage](Machine& it) { stage(it.devices[0]); });
+}
+
+Scenario with_variable(std::string findings, const std::string& name, const std::string& value) {
+  return on_machine(std::move(findings),
+                    [=](Machine& it) { it.process.environment[name] = value; });
+}
+
+Scenario opening_gives(std::string findings, int error, bool nodev) {
+  return on_device(std::move(findings), [=](Device& it) {
+    it.node->open_error = error;
+    it.node->nodev = nodev;
+    it.verbs = {.listed = true};
+  });
+}
+
+Scenario verbs_gives(std::string findings, const char* call, int error) {
+  return on_device(std::move(findings), [=](Device& it) {
+    it.verbs = {.listed = true,
+                .opened = std::string_view(call) != "ibv_open_device",
+                .failure = Failure{call, error}};
+  });
+}
+
+Scenario testing(std::string findings, const std::function<void(TestRecord&, Options&)>& stage) {
+  return {std::move(findings), [stage](Facts& facts, Options& options) {
+            stage(facts.tests.emplace_back(passed_test(TestKind::bandwidth)), options);
+          }};
+}
+
+Scenario looking_up(std::string findings, const AddressLookup& lookup) {
+  return {std::move(findings), [lookup](Facts& facts, Options& options) {
+            options = {.command = Command::addrinfo, .endpoint = Endpoint{"peer"}};
+            facts.lookup = lookup;
+          }};
+}
+
+Scenario setting_up(std::string findings, const std::function<void(Machine&, Options&)>& stage) {
+  return {std::move(findings), [stage](Facts& facts, Options& options) {
+            options.command = Command::rxe_setup;
+            options.dry_run = true;
+            facts.machine.process.cap_net_admin = true;
+            stage(facts.machine, options);
+            facts.rxe = plan_rxe_change(facts.machine, options);
+          }};
+}
+
+std::vector<Scenario> kernel_and_nodes() {
+  return {
+      on_machine("", [](Machine&) {}),
+      on_machine("fail kernel.no-rdma",
+                 [](Machine& it) {
+                   it.devices.clear();
+                   it.kernel = {.netlink_error = EPROTONOSUPPORT, .sysfs_mounted = true};
+                 }),
+      on_machine("fail device.none", [](Machine& it) { it.devices.clear(); }),
+      on_machine("fail device.driver-missing",
+                 [](Machine& it) {
+                   it.kernel.idle_adapters = {*it.devices[0].pci};
+                   it.devices.clear();
+                 }),
+      on_machine(
+          "info device.driver-missing",
+          [](Machine& it) { it.kernel.idle_adapters = {{"0000:01:00.0", 0x8086, 0x1593, "ice"}}; }),
+      on_device("fail device.removed",
+                [](Device& it) {
+                  withhold_node(it);
+                  it.vanished = true;
+                }),
+      on_machine("fail netns.exclusive",
+                 [](Machine& it) {
+                   it.devices.clear();
+                   it.kernel.netns_shared = false;
+                   it.process.initial_net_namespace = false;
+                 }),
+      on_machine("fail probe.timeout",
+                 [](Machine& it) {
+                   it.incidents = {{IncidentKind::timeout, "mlx5_0", "ibv_open_device"}};
+                 }),
+      on_machine(
+          "fail probe.crashed",
+          [](Machine& it) { it.incidents = {{IncidentKind::crash, "", "ibv_get_device_list"}}; }),
+      on_device("fail node.missing", withhold_node),
+      on_device("fail node.stale",
+                [](Device& it) {
+                  it.node->file = NodeFile{DeviceNumber{231, 7}};
+                  it.node->open_error.reset();
+                  it.verbs = {.listed = true};
+                }),
+      on_device("",
+                [](Device& it) {
+                  it.node->open_error = EACCES;
+                  it.node->fallback_opens = true;
+                }),
+      opening_gives("fail node.permission", EACCES, false),
+      opening_gives("fail node.nodev-mount", EACCES, true),
+      opening_gives("fail node.cgroup-denied", EPERM, false),
+      on_machine("warn cm.unavailable", [](Machine& it) { it.cm_node.reset(); }),
+      on_machine("fail cm.failed, warn cm.unavailable",
+                 [](Machine& it) {
+                   it.cm_node.reset();
+                   it.devices[0].protocol = "iw";
+                 }),
+  };
+}
+
+std::vector<Scenario> user_space_and_limits() {
+  return {
+      on_machine("fail library.missing",
+                 [](Machine& it) {
+                   it.user_space->verbs = {"", "not found"};
+                   it.devices[0].verbs.reset();
+                 }),
+      on_machine("fail provider.missing",
+                 [](Machine& it) {
+                   it.user_space->providers->files.clear();
+                   it.devices[0].verbs = VerbsTrial{};
+                 }),
+      // An E810 in a container with rdma-core 26 and no nodes has both faults.
+      on_machine("fail node.missing, fail provider.mismatch",
+                 [](Machine& it) {
+                   it.place.runtime = Runtime::docker;
+                   it.user_space->verbs.release = 26;
+                   it.devices[0].driver_id = 9;
+                   it.devices[0].pci->driver = "ice";
+                   withhold_node(it.devices[0]);
+                   it.devices[0].verbs->listed = true;
+                 }),
+      verbs_gives("fail provider.mismatch", "ibv_open_device", EOPNOTSUPP),
+      verbs_gives("fail device.unusable", "ibv_reg_mr", EIO),
+      verbs_gives("fail cgroup.limit", "ibv_open_device", EAGAIN),
+      on_machine(
+          "info fabric.no-verbs",
+          [](Machine& it) { it.user_space->middleware = {{"UCX", "/lib/libuct.so.0", false}}; }),
+      on_machine("warn fabric.no-verbs",
+                 [](Machine& it) {
+                   it.user_space->middleware = {{"libfabric", "/lib/libfabric.so.1", false}};
+                   it.process.environment["FI_PROVIDER"] = "verbs";
+                 }),
+      on_machine("fail memlock.low",
+                 [](Machine& it) { it.process.memlock_soft = (1U << 20U) - 1; }),
+      on_machine("warn memlock.low", [](Machine& it) { it.process.memlock_soft = 1U << 20U; }),
+      on_machine("", [](Machine& it) { it.process.memlock_soft = 1U << 30U; }),
+      on_machine("",
+                 [](Machine& it) { it.cgroup_limits = {{"/cg", "mlx5_0", "hca_handle", 2, 1}}; }),
+  };
+}
+
+std::vector<Scenario> links_and_addresses() {
+  return {
+      on_device("fail link.down", [](Device& it) { it.ports[0].state = PortState::down; }),
+      on_machine("warn link.no-sm",
+                 [](Machine& it) {
+                   add_infiniband_device(it, 1);
+                   it.devices[1].ports[0].state = PortState::init;
+                 }),
+      on_machine("",
+                 [](Machine& it) {
+                   it.devices[0].driver_id = 17;
+                   it.devices[0].node_guid = 0;
+                   it.devices[0].ports[0].link_layer = LinkLayer::unknown;
+                   it.network.netdevs.value->pop_back();
+                 }),
+      // Our interface has the same index as the host's, but not its address.
+      on_machine("fail netns.no-netdev",
+                 [](Machine& it) {
+                   it.devices[0].ports[0].netdev.clear();
+                   netdev(it, "eth0").addresses = {{ip("172.17.0.2"), 16}};
+                 }),
+      on_machine("fail gid.no-address", [](Machine& it) { netdev(it, "eth0").addresses.clear(); }),
+      on_machine("warn gid.link-local-only",
+                 [](Machine& it) { netdev(it, "eth0").addresses = {{ip("fe80::1"), 64}}; }),
+      on_machine("warn route.shared-subnet",
+                 [](Machine& it) {
+                   add_roce_device(it, 1);
+                   netdev(it, "eth0").addresses[0].prefix = netdev(it, "eth1").addresses[0].prefix =
+                       16;
+                 }),
+      looking_up("fail addr.unresolved", {.name_failure = Failure{"getaddrinfo", 0, "unknown"}}),
+      looking_up(
+          "fail addr.not-rdma",
+          {.entries = {{.family = "AF_INET", .failure = Failure{"rdma_resolve_addr", ENODEV}}}}),
+      looking_up("warn addr.ib-first",
+                 {.entries = {{.family = "AF_IB"}, {.family = "AF_INET", .resolved = true}}}),
+      with_variable("", "NCCL_IB_GID_INDEX", "3"),
+      with_variable("info env.gid-index", "NCCL_IB_GID_INDEX", "2"),
+      with_variable("warn env.gid-index", "NCCL_IB_GID_INDEX", "1"),
+      with_variable("fail env.gid-index", "NCCL_IB_GID_INDEX", "4"),
+      with_variable("", "NCCL_IB_HCA", "mlx5"),
+      with_variable("fail env.device-filter", "NCCL_IB_HCA", "=mlx5"),
+      with_variable("info env.device-filter", "NCCL_IB_HCA", "mlx5_0:1,mlx5_9:1"),
+      with_variable("info env.device-filter", "UCX_NET_DEVICES", "eth0"),
+      with_variable("fail env.device-filter", "UCX_NET_DEVICES", "mlx5_0"),
+      on_machine("",
+                 [](Machine& it) {
+                   it.devices.clear();
+                   add_infiniband_device(it, 0);
+                   it.process.environment["NCCL_IB_GID_INDEX"] = "3";
+                 }),
+  };
+}
+
+std::vector<Scenario> softroce_and_traffic() {
+  return {
+      setting_up("", [](Machine&, Options&) {}),
+      setting_up("fail rxe.module-missing",
+                 [](Machine& it, Options&) { it.kernel.modules = {{"rdma_rxe", false}}; }),
+      setting_up(
+          "fail rxe.port-taken",
+          [](Machine& it, Options&) { it.network.roce_sockets = std::vector<RoceSocket>{{1}}; }),
+      setting_up("fail rxe.wrong-netns",
+                 [](Machine& it, Options&) { it.process.initial_net_namespace = false; }),
+      setting_up("fail rxe.no-privilege",
+                 [](Machine& it, Options&) { it.process.initial_user_namespace = false; }),
+      setting_up("fail rxe.bad-netdev",
+                 [](Machine&, Options& options) { options.netdev = "eth9"; }),
+      setting_up("fail rxe.refused", [](Machine&, Options& options) { options.name = "mlx5_0"; }),
+      testing("fail loopback.failed",
+              [](TestRecord& it, Options&) { it.local.failure = {"completion", EIO}; }),
+      testing("fail path.corrupt", [](TestRecord& it, Options&) { it.remote.corrupt = 1; }),
+      testing("", [](TestRecord&, Options& options) { options.min_bandwidth_gbit = 8; }),
+      testing("fail path.slow",
+              [](TestRecord&, Options& options) { options.min_bandwidth_gbit = 8.1; }),
+      testing("fail path.slow",
+              [](TestRecord&, Options& options) { options.max_latency_us = 100; }),
+  };
+}
+
+}  // namespace
+
+Report Scenario::report() const {
+  Facts facts{.machine = healthy_machine()};
+  Options options;
+  stage(facts, options);
+  return judge(facts, options);
+}
+
+std::vector<Scenario> local_scenarios() {
+  auto all = kernel_and_nodes();
+  append(all, user_space_and_limits());
+  append(all, links_and_addresses());
+  append(all, softroce_and_traffic());
+  return all;
+}
+
+}  // namespace rdmadoctor
