@@ -10,6 +10,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Files are compiled, and linted, in batches: parsing the standard headers is most of the cost.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14 CACHE STRING "")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -29,14 +32,19 @@ find_path(LIBNL_INCLUDE netlink/netlink.h PATH_SUFFIXES libnl3 REQUIRED)
 # Static where the distribution has it so, since the program must start where libnl is absent.
 find_library(LIBNL NAMES libnl-3.a nl-3 REQUIRED)
 find_library(LIBNL_ROUTE NAMES libnl-route-3.a nl-route-3 REQUIRED)
+find_library(LIBMD NAMES libmd.a md REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
                     -fdata-sections -fstack-protector-strong)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Wno-deprecated-declarations)  # it finds those inside libstdc++ 12
+endif()
 if(RDMADOCTOR_WERROR)
   add_compile_options(-Werror)
 endif()
 if(RDMADOCTOR_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -52,14 +60,17 @@ target_include_directories(facts PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
-add_folder_library(probes probes probes/system probes/host probes/verbs probes/traffic)
+add_folder_library(probes probes probes/system probes/host probes/verbs probes/traffic probes/peer)
 target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
-target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${CMAKE_DL_LIBS} pthread)
+target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBMD}
+                      ${CMAKE_DL_LIBS} pthread)
+
+# This needs the kernel's own <linux/if.h>, which clashes with the C library's <net/if.h>.
+set_source_files_properties(probes/host/interfaces.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_folder_library(report report report/rules report/plan report/explain report/formats)
 target_link_libraries(report PUBLIC facts)
-set_source_files_properties(report/report.cpp PROPERTIES
-                            COMPILE_DEFINITIONS RDMADOCTOR_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(report PRIVATE RDMADOCTOR_VERSION="${PROJECT_VERSION}")
 
 add_folder_library(cli cli)
 target_link_libraries(cli PUBLIC probes report PRIVATE CLI11::CLI11)

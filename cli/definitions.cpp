@@ -29,7 +29,8 @@ OptionDefinition choice(const char* name, const char* help, std::vector<Command>
 }
 
 std::vector<OptionDefinition> general_options() {
-  const std::vector examining{check, devices, container, link, gids, rxe, addrinfo, loopback};
+  const std::vector examining{check, devices,  container, link,  gids,
+                              rxe,   addrinfo, loopback,  serve, peer};
   return {
       {"--format",
        join(names_of<Format>(), "|"),
@@ -82,7 +83,7 @@ std::vector<OptionDefinition> general_options() {
 }
 
 std::vector<OptionDefinition> expectation_options() {
-  const std::vector measuring{check, loopback};
+  const std::vector measuring{check, loopback, peer};
   return {
       {"--no-traffic",
        "",
@@ -99,9 +100,14 @@ std::vector<OptionDefinition> expectation_options() {
 }
 
 std::vector<OptionDefinition> traffic_options() {
-  const std::vector measuring{loopback};
-  const std::vector sending{check, loopback};
+  const std::vector measuring{loopback, peer};
+  const std::vector sending{check, loopback, peer};
   return {
+      {"--only", "latency|bandwidth", "measure only this", measuring,
+       [](Invocation& it, Text text) {
+         it.options.traffic.only =
+             enum_named<TestKind>(parse_choice(text, {"latency", "bandwidth"}));
+       }},
       choice("--op", "only this operation", measuring, &TrafficOptions::op),
       choice("--connect", "how to connect", measuring, &TrafficOptions::connect),
       choice("--transport", "reliable connection, or unreliable datagrams", measuring,
@@ -163,12 +169,53 @@ std::vector<OptionDefinition> softroce_options() {
   };
 }
 
-void set_endpoint(Invocation& invocation, Text text) {
+Endpoint endpoint_from(Text text) {
   const auto endpoint = parse_endpoint(text);
   if (!endpoint) {
     throw BadValue(fmt::format("'{}': {}", text, endpoint.error()));
   }
-  invocation.options.endpoint = *endpoint;
+  return *endpoint;
+}
+
+void set_endpoint(Invocation& invocation, Text text) {
+  invocation.options.endpoint = endpoint_from(text);
+}
+
+std::vector<OptionDefinition> server_options() {
+  return {
+      {"--port",
+       "N",
+       "the TCP port to listen on: 18600 by default, and any free one for 0",
+       {serve},
+       [](Invocation& it, Text text) {
+         it.port = static_cast<std::uint16_t>(parse_count(text, 0, 65535));
+       }},
+      {"--bind",
+       "ADDRESS",
+       "listen there only",
+       {serve},
+       [](Invocation& it, Text text) { it.bind = endpoint_from(text); }},
+      {"--once",
+       "",
+       "exit after one client",
+       {serve},
+       [](Invocation& it, Text) { it.once = true; }},
+      {"--idle-timeout",
+       "SECONDS",
+       "exit after this long without a client",
+       {serve},
+       [](Invocation& it, Text text) { it.idle_timeout_s = parse_positive(text, 365 * a_day); }},
+      {"--token-file",
+       "FILE",
+       "the shared secret; by default, RDMADOCTOR_TOKEN",
+       {serve, peer},
+       [](Invocation& it, Text text) {
+         if (text.empty()) {
+           throw BadValue("it needs a file's name");
+         }
+         it.token_file = text;
+       }},
+  };
 }
 
 void refuse_if(bool contradictory, const char* why) {
@@ -185,6 +232,7 @@ const std::vector<OptionDefinition>& option_definitions() {
     append(all, expectation_options());
     append(all, traffic_options());
     append(all, softroce_options());
+    append(all, server_options());
     return all;
   }();
   return definitions;
@@ -214,6 +262,12 @@ const std::vector<CommandDefinition>& command_definitions() {
       {loopback,
        "What are the latency and bandwidth on this machine?",
        {"", "--op read --size 1M --duration 5"}},
+      {serve, "Be the other end for `peer`.", {"", "--once --token-file secret.txt"}},
+      {peer,
+       "Can these two machines talk, how fast, and if not, why?",
+       {"node2", "192.0.2.2 --min-bandwidth 90", "'[fd00::2]:18600' --sweep"},
+       "ENDPOINT",
+       set_endpoint},
       {explain,
        "What does this finding mean?",
        {"node.cgroup-denied"},
@@ -234,7 +288,10 @@ void check_consistency(const Invocation& invocation) {
             "--transport ud works only with --op send and --connect verbs");
   refuse_if(!by_verbs && traffic.mtu,
             "--mtu works only with --connect verbs; rdma_cm chooses its own");
-  refuse_if(traffic.connect == Connect::rsocket, "--connect rsocket needs two machines");
+  refuse_if(traffic.connect == Connect::rsocket &&
+                (!sends || traffic.bidirectional || traffic.qps || traffic.depth),
+            "--connect rsocket is one stream of sends: leave out --op, --bidirectional, --qps and "
+            "--depth");
 }
 
 }  // namespace rdmadoctor

@@ -40,6 +40,8 @@ void write_program_help(Page& page) {
   write_item(page, "rdmadoctor", "check this machine or container");
   write_item(page, "rdmadoctor --json", "the same, for a script or a bug report");
   write_item(page, "rdmadoctor rxe setup", "get RDMA without an adapter");
+  write_item(page, "rdmadoctor serve", "on one machine, and on another:");
+  write_item(page, "rdmadoctor peer HOST", "test the path between them");
   write_heading(page, "Commands:");
   for (const auto& definition : command_definitions()) {
     write_item(page, usage_of(definition), definition.question);

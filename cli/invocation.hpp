@@ -15,6 +15,11 @@ constexpr auto enum_names(Color /*tag*/) {
 struct Invocation {
   Options options;
   std::string topic;  // for `explain`
+  std::string token_file;
+  std::optional<Endpoint> bind;
+  std::optional<std::uint16_t> port;
+  bool once = false;
+  std::optional<double> idle_timeout_s;
   Format format = Format::text;
   std::string output;
   Color color = Color::automatic;

@@ -3,6 +3,7 @@
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/values.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
@@ -22,6 +23,10 @@ Report dispatch(const Invocation& invocation) {
       return run_addrinfo(invocation);
     case Command::explain:
       return run_explain(invocation);
+    case Command::serve:
+      return run_serve(invocation);
+    case Command::peer:
+      return run_peer(invocation);
     default:
       return run_inspection(invocation);
   }
@@ -42,6 +47,8 @@ Report answer(CommandLine& line) {
   }
   try {
     return dispatch(invocation);
+  } catch (const BadInput& error) {
+    return error_report(options, ErrorCode::input, error.what());
   } catch (const Interrupted& interrupt) {
     return error_report(options, ErrorCode::interrupted, interrupt.what());
   } catch (const std::exception& error) {

@@ -131,6 +131,13 @@ void print_message(std::string_view message) {
   std::fputs(page.take().c_str(), stderr);
 }
 
+void ProgressLine::say_once(std::string_view text) {
+  if (!std::exchange(said_, true)) {
+    show("");
+    print_message(text);
+  }
+}
+
 void ProgressLine::show(std::string_view text) {
   if ((shown_ || !text.empty()) && is_capable_terminal(STDERR_FILENO)) {
     std::fputs(("\r\x1b[K" + printable(text.substr(0, width_of(STDERR_FILENO) - 1))).c_str(),

@@ -29,8 +29,12 @@ class ProgressLine {
 
   void show(std::string_view text);
 
+  // For what must be seen off a terminal too.
+  void say_once(std::string_view text);
+
  private:
   bool shown_ = false;
+  bool said_ = false;
 };
 
 }  // namespace rdmadoctor

@@ -52,8 +52,9 @@ Report set_up(Facts facts, RxeChange& change, const Invocation& invocation) {
 Report run_rxe_change(const Invocation& invocation) {
   const Options& options = invocation.options;
   const bool setting_up = options.command == Command::rxe_setup;
-  Facts facts{.machine = survey_machine(options, {.verbs = setting_up, .softroce = true},
-                                        invocation.deadline)};
+  Facts facts{.machine = survey_machine(
+                  options, {.verbs = setting_up, .holders = !setting_up, .softroce = true},
+                  invocation.deadline)};
   RxeChange change = plan_rxe_change(facts.machine, options);
   facts.rxe = change;
   if (!change.steps.empty()) {

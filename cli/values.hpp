@@ -13,6 +13,11 @@ struct BadValue : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A file or an address that was named cannot be used.
+struct BadInput : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // "; did you mean X?", or nothing.
 std::string suggestion(std::string_view typed, const Strings& valid);
 

@@ -80,10 +80,13 @@ class Conclusion {
       case Command::rxe_setup:
         return about_setup();
       case Command::rxe_remove:
-        return either(true,
-                      fmt::format("{} {}.", exam_.options.dry_run ? "Would remove" : "Removed",
-                                  exam_.options.name),
-                      "Nothing was removed.");
+        return either(
+            true,
+            fmt::format("{} {}.", exam_.options.dry_run ? "Would remove" : "Removed",
+                        exam_.options.name),
+            facts_.rxe && facts_.rxe->steps.at(0).failure.value_or(Failure{}).error == ETIMEDOUT
+                ? "The kernel will finish the removal when the device is no longer in use."
+                : "Nothing was removed.");
       case Command::addrinfo:
         return either(
             facts_.lookup && std::ranges::any_of(facts_.lookup->entries, &AddressEntry::resolved),
@@ -227,12 +230,15 @@ class Conclusion {
         exam_.options.command != Command::rxe) {
       return;
     }
+    const std::string to_test_it = "For that, use `rdmadoctor serve` and `peer`.";
     if (std::ranges::any_of(usable_, [](const PortView* it) { return is_rxe(it->device); })) {
       report_.notes.emplace_back(
           "Not tested: the network. SoftRoCE loopback bypasses it, so it proves nothing about "
-          "firewalls (UDP 4791) or the MTU.");
+          "firewalls (UDP 4791) or the MTU. " +
+          to_test_it);
     } else if (!usable_.empty()) {
-      report_.notes.emplace_back("Not tested: the network. Loopback does not leave the adapter.");
+      report_.notes.emplace_back("Not tested: the network. Loopback does not leave the adapter. " +
+                                 to_test_it);
     }
   }
 
@@ -247,6 +253,22 @@ class Conclusion {
 
 void conclude(const Examination& exam, const Facts& facts, Report& report) {
   Conclusion(exam, facts, report).draw();
+  withhold_verdict_if_cut_short(exam, report);
+}
+
+void withhold_verdict_if_cut_short(const Examination& exam, Report& report) {
+  const auto incidents_of = [&](IncidentKind kind) {
+    return std::ranges::count(exam.incidents, kind, &Incident::kind);
+  };
+  const bool failed_anyway =
+      incidents_of(IncidentKind::timeout) > 0 ||
+      std::ranges::any_of(report.findings, [](const Finding& it) {
+        return it.severity == Severity::fail && it.id != "probe.timeout" && it.id != "path.slow";
+      });
+  if (incidents_of(IncidentKind::out_of_time) > 0 && !failed_anyway) {
+    report.error = {ErrorCode::timeout, "--timeout ran out before there was an answer"};
+    report.verdict.clear();
+  }
 }
 
 }  // namespace rdmadoctor

@@ -9,4 +9,7 @@ namespace rdmadoctor {
 // and yet nothing was shown to work, the report becomes an error.
 void conclude(const Examination& exam, const Facts& facts, Report& report);
 
+// A run that its time limit cut short has no verdict, unless something else had failed by then.
+void withhold_verdict_if_cut_short(const Examination& exam, Report& report);
+
 }  // namespace rdmadoctor

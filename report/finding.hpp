@@ -16,11 +16,11 @@ enum class Layer {
   environment,
   softroce,
   loopback,
-  peer
+  path
 };
 constexpr auto enum_names(Layer /*tag*/) {
   return std::array{"kernel",     "nodes",       "userspace", "limits",   "link",
-                    "addressing", "environment", "softroce",  "loopback", "peer"};
+                    "addressing", "environment", "softroce",  "loopback", "path"};
 }
 
 enum class Severity { info, warn, fail };
@@ -48,12 +48,13 @@ struct Finding {
   std::string id;
   Severity severity = Severity::info;
   Side side = Side::local;
+  std::optional<std::string> host;
   Strings subjects;
   std::string summary;
   Strings evidence;
   Fixes fixes;
   bool ignored = false;
-  RDMADOCTOR_FIELDS(id, severity, side, subjects, summary, evidence, fixes, ignored)
+  RDMADOCTOR_FIELDS(id, severity, side, host, subjects, summary, evidence, fixes, ignored)
 };
 
 enum class CheckStatus { ok, warn, fail, skip };

@@ -58,6 +58,9 @@ std::vector<Check> checks_for(const Examination& exam, const Question& question,
 }  // namespace
 
 Report judge(Facts facts, const Options& options) {
+  if (facts.peer) {
+    return judge_peer(std::move(facts), options);
+  }
   Report report{.options = options};
   Examination exam(facts.machine, options);
   examine(exam, facts);

@@ -67,7 +67,8 @@ Question about_change(const Options& options, const Facts& facts) {
 Question about_address(const Facts& facts) {
   const bool answered =
       facts.lookup && (facts.lookup->name_failure || !facts.lookup->entries.empty());
-  return {{addressing}, [answered](const Fault& it) {
+  return {{addressing},
+          [answered](const Fault& it) {
             if (it.id.starts_with("addr.") || it.id.starts_with("probe.") ||
                 is_one_of(it, {"cm.failed", "cm.unavailable", "device.none"})) {
               return true;
@@ -75,14 +76,16 @@ Question about_address(const Facts& facts) {
             // What blocks a port matters only as the cause of getting no answer.
             return it.blocks() && (answered ? is_one_of(it, {"netns.no-netdev", "rxe.wrong-netns"})
                                             : layer_of(it) <= limits);
+          },
+          [](const Finding& it) {
+            return it.id == "cm.unavailable" ? Severity::info : Severity::fail;
           }};
 }
 
 Question about_loopback() {
   return {{loopback}, [](const Fault& it) {
             return it.blocks() || layer_of(it) == kernel || layer_of(it) >= loopback ||
-                   (layer_of(it) == limits && it.impact == Impact::failure) ||
-                   (it.id == "env.gid-index" && it.summary.starts_with("--"));
+                   (layer_of(it) == limits && it.impact == Impact::failure) || it.from_option;
           }};
 }
 
@@ -116,6 +119,9 @@ Question question_of(const Options& options, const Facts& facts) {
       return about_address(facts);
     case Command::loopback:
       return about_loopback();
+    case Command::serve:
+      return {{kernel, nodes, userspace, limits, link, addressing, softroce},
+              [](const Fault& it) { return layer_of(it) != environment; }};
     default:
       return {
           {kernel, nodes, userspace, limits, link, addressing, environment, softroce, loopback}};

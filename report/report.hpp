@@ -39,6 +39,7 @@ struct Report {
   std::vector<DeviceEntry> devices;
   std::vector<CatalogueEntry> explanations;
   std::optional<Facts> facts;
+  bool already_shown = false;  // as text, by a command that then ran for long
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] int exit_status() const;

@@ -86,6 +86,7 @@ TestResult summarise(const TestRecord& record, const Machine& machine) {
                     .size = spec.size,
                     .status = record.passed() ? CheckStatus::ok : CheckStatus::fail,
                     .verified = record.passed(),
+                    .retest = spec.retest,
                     .error = what_went_wrong(record),
                     .remote = plan.remote.subject(),
                     .qps = spec.qps,

@@ -33,6 +33,7 @@ struct TestResult {
   std::uint32_t size = 0;
   CheckStatus status = CheckStatus::fail;
   bool verified = false;
+  bool retest = false;
   std::string error;
   std::optional<int> gid_index;
   std::optional<Ip> gid;
@@ -51,10 +52,10 @@ struct TestResult {
   std::optional<double> messages_per_s;
   std::optional<double> line_rate_share;
   std::optional<double> longest_gap_ms;
-  RDMADOCTOR_FIELDS(kind, subject, connect, op, transport, direction, size, status, verified, error,
-                    gid_index, gid, remote, remote_gid, mtu, qps, depth, inlined, messages,
-                    warm_up_messages, seconds, latency_us, histogram, gbit_per_s, messages_per_s,
-                    line_rate_share, longest_gap_ms)
+  RDMADOCTOR_FIELDS(kind, subject, connect, op, transport, direction, size, status, verified,
+                    retest, error, gid_index, gid, remote, remote_gid, mtu, qps, depth, inlined,
+                    messages, warm_up_messages, seconds, latency_us, histogram, gbit_per_s,
+                    messages_per_s, line_rate_share, longest_gap_ms)
 };
 
 TestResult summarise(const TestRecord& record, const Machine& machine);

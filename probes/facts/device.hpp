@@ -109,7 +109,17 @@ struct PciFunction {
   unsigned vendor = 0;
   unsigned device = 0;
   std::string driver;
-  RDMADOCTOR_FIELDS(address, vendor, device, driver)
+  bool is_virtual = false;
+  RDMADOCTOR_FIELDS(address, vendor, device, driver, is_virtual)
+};
+
+// A process that has the device open. It has no pid if it is in another pid namespace.
+struct Holder {
+  std::optional<int> pid;
+  std::string program;
+  unsigned queue_pairs = 0;
+  unsigned memory_regions = 0;
+  RDMADOCTOR_FIELDS(pid, program, queue_pairs, memory_regions)
 };
 
 struct Device {
@@ -125,9 +135,10 @@ struct Device {
   std::optional<Node> node;
   std::vector<Port> ports;
   std::optional<VerbsTrial> verbs;
-  bool vanished = false;  // removed while it was being examined
+  std::vector<Holder> holders;  // looked for only when it matters
+  bool vanished = false;        // removed while it was being examined
   RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
-                    node, ports, verbs, vanished)
+                    node, ports, verbs, holders, vanished)
 };
 
 }  // namespace rdmadoctor

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/facts/machine.hpp"
+#include "probes/facts/peer.hpp"
 #include "probes/facts/traffic.hpp"
 
 namespace rdmadoctor {
@@ -57,7 +58,8 @@ struct Facts {
   std::vector<TestRecord> tests;
   std::optional<AddressLookup> lookup;
   std::optional<RxeChange> rxe;
-  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe)
+  std::optional<PeerRun> peer;
+  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer)
 };
 
 }  // namespace rdmadoctor

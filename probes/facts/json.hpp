@@ -20,6 +20,9 @@ struct MalformedJson : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// For text from outside. Throws MalformedJson, also when it is too deep or too wide.
+Json parse_bounded(std::string_view text, std::size_t deepest);
+
 // Valid JSON whatever the strings hold, and in ASCII, so that it is safe on a terminal too.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', true, Json::error_handler_t::replace);

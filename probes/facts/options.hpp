@@ -17,14 +17,17 @@ enum class Command {
   addrinfo,
   loopback,
   explain,
+  serve,
+  peer,
 };
 constexpr auto enum_names(Command /*tag*/) {
-  return std::array{"check",     "devices",    "container", "link",     "gids",   "rxe",
-                    "rxe setup", "rxe remove", "addrinfo",  "loopback", "explain"};
+  return std::array{"check",      "devices",  "container", "link",    "gids",  "rxe", "rxe setup",
+                    "rxe remove", "addrinfo", "loopback",  "explain", "serve", "peer"};
 }
 
 // Absent means "choose for me".
 struct TrafficOptions {
+  std::optional<TestKind> only;
   std::optional<Op> op;
   std::optional<Connect> connect;
   std::optional<Transport> transport;
@@ -40,7 +43,7 @@ struct TrafficOptions {
   std::optional<int> tclass;
   bool bidirectional = false;
   bool sweep = false;
-  RDMADOCTOR_FIELDS(op, connect, transport, size, duration_s, iterations, depth, qps, mtu,
+  RDMADOCTOR_FIELDS(only, op, connect, transport, size, duration_s, iterations, depth, qps, mtu,
                     inline_size, gid_index, sl, tclass, bidirectional, sweep)
 };
 

@@ -31,8 +31,7 @@ template <class Integer>
 std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
   Integer value{};
   const char* const end = text.data() + text.size();
-  const auto [stop, error] =
-      std::from_chars(text.data(), end, value, base);  // NOLINT(*-data-usage)
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
   return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
 }
 

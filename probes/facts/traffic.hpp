@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/facts/drivers.hpp"
+#include "probes/facts/network.hpp"
 
 namespace rdmadoctor {
 
@@ -32,6 +33,8 @@ constexpr auto enum_names(Direction /*tag*/) {
   return std::array{"out", "in", "both"};
 }
 
+constexpr std::uint32_t greeting_size = 16;  // of the message in a `connect` test
+
 struct TestSpec {
   TestKind kind = TestKind::connect;
   Op op = Op::send;
@@ -50,8 +53,9 @@ struct TestSpec {
   std::uint8_t ack_timeout = 16;     // 4.096 us x 2^n
   std::uint32_t patience_ms = 4000;  // without progress
   std::uint64_t memory = 0;          // what each end may pin for buffers
+  bool retest = false;
   RDMADOCTOR_FIELDS(kind, op, connect, transport, direction, size, iterations, duration_ms, depth,
-                    qps, inline_size, mtu, sl, tclass, ack_timeout, patience_ms, memory)
+                    qps, inline_size, mtu, sl, tclass, ack_timeout, patience_ms, memory, retest)
 };
 
 // One end of a path.
@@ -66,7 +70,9 @@ struct PortAddress {
   bool needs_grh = false;
   std::optional<Ip> ip;  // for rdma_cm
   int ifindex = 0;       // the scope of a link-local `ip`
-  RDMADOCTOR_FIELDS(device, port, fabric, gid, lid, pkey_index, mtu, needs_grh, ip, ifindex)
+  bool software = false;
+  RDMADOCTOR_FIELDS(device, port, fabric, gid, lid, pkey_index, mtu, needs_grh, ip, ifindex,
+                    software)
 
   [[nodiscard]] std::string subject() const { return device + "/" + std::to_string(port); }
 };
@@ -114,9 +120,10 @@ struct EndResult {
   bool spins = false;
   std::optional<Counters> counter_increases;  // absent where the driver counts nothing
   std::optional<std::uint64_t> throttled_us;
+  std::optional<Route> route;  // to the other end, after a failure to connect
   RDMADOCTOR_FIELDS(stage, failure, incident, sent, timed, elapsed_ns, received, intact, corrupt,
                     round_trips, longest_gap_ns, depth, inline_size, mtu, spins, counter_increases,
-                    throttled_us)
+                    throttled_us, route)
 
   [[nodiscard]] bool failed() const { return failure || incident; }
 };

@@ -114,6 +114,11 @@ Device HostSurvey::inspect(Device device) {
     auto ports = netlink()->ports(*device.index);
     device.ports = ports.value_or(std::vector<Port>());
     netlink()->add_verbs_node(device);
+    device.holders = scope_.holders ? netlink()->holders(*device.index) : std::vector<Holder>();
+  }
+  for (auto& holder : device.holders) {
+    holder.program =
+        files_.value(fmt::format("/proc/{}/comm", holder.pid.value_or(0))).value_or({});
   }
   if (!device.node) {
     device.node = sysfs_verbs_node(files_, device.name);

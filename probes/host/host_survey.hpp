@@ -11,6 +11,7 @@ struct SurveyScope {
   bool verbs = true;      // load libibverbs and try each device
   bool all_gids = false;  // read the GID tables of devices that do not open, however long it takes
   bool counters = false;  // some hosts log every read of a restricted function's counters
+  bool holders = false;
   bool softroce = false;  // whether it could be set up
 };
 

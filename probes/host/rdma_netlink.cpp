@@ -4,6 +4,8 @@
 #include <netlink/netlink.h>
 #include <rdma/rdma_netlink.h>
 
+#include "probes/facts/text.hpp"
+
 namespace rdmadoctor {
 namespace {
 
@@ -119,6 +121,41 @@ Result<Counters> RdmaNetlink::counters(unsigned device_index, int port) {
     }
   }
   return counters;
+}
+
+std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
+  struct Resource {
+    int command;
+    int list;
+    unsigned Holder::* count;
+  };
+  // Contexts are listed from Linux 5.13; before that, a domain gives its owner away.
+  constexpr std::array<Resource, 4> resources{{
+      {RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX, nullptr},
+      {RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD, nullptr},
+      {RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP, &Holder::queue_pairs},
+      {RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR, &Holder::memory_regions},
+  }};
+  std::vector<Holder> found;
+  for (const Resource& resource : resources) {
+    const auto replies = ask(
+        "netlink resource list", resource.command, NLM_F_DUMP,
+        [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); });
+    for (const auto& reply : replies.value_or(std::vector<Attributes>())) {
+      for (const auto& entry : reply.entries(resource.list)) {
+        if (entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME)) {
+          continue;
+        }
+        const auto pid = entry.number<int>(RDMA_NLDEV_ATTR_RES_PID);
+        Holder* known = find_where(found, [&](const Holder& it) { return it.pid == pid; });
+        Holder& holder = known != nullptr ? *known : found.emplace_back(Holder{pid});
+        if (resource.count != nullptr) {
+          ++(holder.*resource.count);
+        }
+      }
+    }
+  }
+  return found;
 }
 
 std::optional<Attributes> RdmaNetlink::ask_for_chardev(const char* type,

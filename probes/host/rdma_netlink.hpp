@@ -16,6 +16,9 @@ class RdmaNetlink {
   std::optional<bool> netns_shared();
   Result<Counters> counters(unsigned device_index, int port);
 
+  // Without their programs' names.
+  std::vector<Holder> holders(unsigned device_index);
+
   // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.
   void add_verbs_node(Device& device);
   std::optional<Node> cm_node();

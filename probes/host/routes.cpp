@@ -61,6 +61,16 @@ Route look_up_route(const Ip& destination, const std::optional<Ip>& source, int 
   return route;
 }
 
+Route look_up_route_from(const Ip& source, int ifindex, const Ip& destination) {
+  Route route = look_up_route(destination, source, destination.is_link_local_v6() ? ifindex : 0);
+  if (route.error == 0 && (route.ifindex == ifindex || route.local)) {
+    return route;
+  }
+  route = look_up_route(destination, source, ifindex);
+  route.error = route.error == 0 && !route.gateway ? ENETUNREACH : route.error;
+  return route;
+}
+
 std::optional<int> default_route_interface() {
   const auto socket = NetlinkSocket::open(NETLINK_ROUTE);
   std::optional<int> best;

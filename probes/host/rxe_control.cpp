@@ -10,6 +10,7 @@
 #include "probes/facts/text.hpp"
 #include "probes/host/rdma_netlink.hpp"
 #include "probes/system/jobs.hpp"
+#include "probes/system/wait.hpp"
 #include "probes/system/worker.hpp"
 
 namespace rdmadoctor {
@@ -45,6 +46,18 @@ void load_module() {
   }
 }
 
+// A link that has just been deleted holds the module for a moment longer.
+void unload_module() {
+  announce_step("delete_module");
+  const auto deadline = Deadline::after(Seconds(3));
+  while (syscall(SYS_delete_module, rxe_module, O_NONBLOCK) != 0 && errno != ENOENT) {
+    if ((errno != EAGAIN && errno != EBUSY) || deadline.passed()) {
+      throw CallFailed("unloading rdma_rxe", errno);
+    }
+    pause_until(Deadline::after(Milliseconds(50)));
+  }
+}
+
 void delete_link(const std::string& name) {
   auto netlink = require(RdmaNetlink::open());
   for (const auto& device : require(netlink.devices())) {
@@ -63,16 +76,15 @@ void act(RxeAction action, const RxeChange& change) {
     case RxeAction::delete_link:
       return delete_link(change.name);
     case RxeAction::unload_module:
-      announce_step("delete_module");
-      if (syscall(SYS_delete_module, rxe_module, O_NONBLOCK) != 0 && errno != ENOENT) {
-        throw CallFailed("unloading rdma_rxe", errno);
-      }
+      return unload_module();
   }
 }
 
 }  // namespace
 
 std::optional<Failure> perform(RxeAction action, const RxeChange& change, Deadline deadline) {
+  // Were it cut short, the kernel might complete the step after it had been undone.
+  const HeldInterrupts held;
   const auto outcome = run_job({.limit = Seconds(30)}, deadline,
                                [&] { return attempt([&] { act(action, change); }); });
   if (!outcome) {

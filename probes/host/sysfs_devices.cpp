@@ -32,7 +32,8 @@ std::optional<PciFunction> read_pci_function(const FileTree& files, const std::s
     return std::nullopt;
   }
   return PciFunction{event["PCI_SLOT_NAME"], parse_integer<unsigned>(ids[0], 16).value_or(0),
-                     parse_integer<unsigned>(ids[1], 16).value_or(0), event["DRIVER"]};
+                     parse_integer<unsigned>(ids[1], 16).value_or(0), event["DRIVER"],
+                     files.exists(directory + "/physfn")};
 }
 
 std::vector<int> read_pkeys(const FileTree& files, const std::string& directory) {

@@ -32,9 +32,7 @@ class JobRunner {
     worker_.reset();
     incident.subject = job.subject;
     essential_job_lost_ = job.essential;
-    if (incident.kind == IncidentKind::timeout && deadline_.passed()) {
-      incident.kind = IncidentKind::out_of_time;
-    } else if (incident.kind == IncidentKind::timeout) {
+    if (incident.kind == IncidentKind::timeout) {
       ++hangs_[job.group];
     }
     return tl::make_unexpected(std::move(incident));

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::array interrupts{SIGINT, SIGTERM, SIGHUP};
 volatile std::sig_atomic_t interrupted = 0;
+int holds = 0;
 
 void note_interrupt(int /*signal*/) {
   interrupted = 1;
@@ -35,21 +36,26 @@ void defer_interrupts() {
 }
 
 void ignore_interrupts() {
+  interrupted = 0;
   handle_interrupts(SIG_IGN, SIG_UNBLOCK);
 }
 
-void allow_interrupts() {
-  handle_interrupts(SIG_DFL, SIG_UNBLOCK);
+HeldInterrupts::HeldInterrupts() {
+  ++holds;
+}
+
+HeldInterrupts::~HeldInterrupts() {
+  --holds;
 }
 
 bool wait_for(std::span<pollfd> descriptors, Deadline deadline) {
   sigset_t nothing_blocked;
   sigemptyset(&nothing_blocked);
   while (true) {
-    const int left = deadline.milliseconds_left();
+    const int left = interrupted != 0 && holds == 0 ? 0 : deadline.milliseconds_left();
     const timespec timeout{left / 1000, (left % 1000) * 1'000'000L};
     const int ready = ppoll(descriptors.data(), descriptors.size(), &timeout, &nothing_blocked);
-    if (interrupted != 0) {
+    if (interrupted != 0 && holds == 0) {
       interrupted = 0;
       throw Interrupted();
     }

@@ -20,8 +20,14 @@ void defer_interrupts();
 // For a child process: its parent decides when it ends.
 void ignore_interrupts();
 
-// Lets interrupts end the process at once, for a call that may block outside wait_for.
-void allow_interrupts();
+// While one exists, waits do not throw; the first wait afterwards does.
+class HeldInterrupts {
+ public:
+  HeldInterrupts();
+  HeldInterrupts(const HeldInterrupts&) = delete;
+  HeldInterrupts& operator=(const HeldInterrupts&) = delete;
+  ~HeldInterrupts();
+};
 
 // False when the deadline passed first.
 bool wait_for(std::span<pollfd> descriptors, Deadline deadline);

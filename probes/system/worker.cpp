@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::size_t frame_limit = 256U << 20U;
 constexpr std::size_t output_limit = 4096;
+constexpr auto shortest_hang = Seconds(2);  // a deadline that comes sooner finds it merely busy
 constexpr auto time_to_die = Seconds(1);
 
 // In memory that the worker shares with its parent.
@@ -32,8 +33,8 @@ Status& status_in(const Mapping& memory) {
   return *reinterpret_cast<Status*>(memory.data());
 }
 
-// Set in a worker only.
-Status* own_status = nullptr;
+// Set in the first thread of a worker only.
+thread_local Status* own_status = nullptr;
 int own_output = -1;
 
 std::string drain(int fd) {
@@ -192,7 +193,10 @@ Incident Worker::post_mortem(const Failure& error) {
   const auto& step = status_in(status_).step;
   Incident incident{.step = std::string(step.data(), strnlen(step.data(), step.size())),
                     .output = drain(output_.get())};
-  if (error.error == ETIMEDOUT) {
+  if (error.error == ETIMEDOUT && waited < std::min<Clock::duration>(patience_, shortest_hang)) {
+    incident.kind = IncidentKind::out_of_time;
+    incident.detail = "cut short";
+  } else if (error.error == ETIMEDOUT) {
     incident.detail =
         fmt::format("no answer in {:.0f} s{}", std::chrono::duration<double>(waited).count(),
                     status ? "" : "; the process is stuck in the kernel and cannot be killed");

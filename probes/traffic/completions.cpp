@@ -9,11 +9,17 @@ Completions::Completions(ibv_context* context, int send_entries, int receive_ent
   announce_step("ibv_create_cq");
   channel_.reset(require("ibv_create_comp_channel", ibv().create_comp_channel(context)));
   const auto create = [&](int entries) {
-    return require("ibv_create_cq",
-                   ibv().create_cq(context, std::max(entries, 1), nullptr, channel_.get(), 0));
+    return ibv().create_cq(context, std::max(entries, 1), nullptr,
+                           has_events_ ? channel_.get() : nullptr, 0);
   };
   queues_[sends].reset(create(send_entries));
-  queues_[receives].reset(create(receive_entries));
+  // Some adapters, such as the first EFAs, raise no completion events.
+  if (!queues_[sends] && (errno == EOPNOTSUPP || errno == EINVAL)) {
+    has_events_ = false;
+    queues_[sends].reset(create(send_entries));
+  }
+  require("ibv_create_cq", get(sends));
+  queues_[receives].reset(require("ibv_create_cq", create(receive_entries)));
 }
 
 std::span<const ibv_wc> Completions::checked(int count) {
@@ -46,7 +52,7 @@ bool Completions::arm(Queue queue) {
   if (std::exchange(armed_[queue], true)) {
     return false;
   }
-  require("ibv_req_notify_cq", ibv_req_notify_cq(get(queue), 0));
+  has_events_ = ibv_req_notify_cq(get(queue), 0) == 0;
   return true;
 }
 

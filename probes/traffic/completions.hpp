@@ -25,6 +25,7 @@ class Completions {
   // After fd() became readable.
   void consume_event();
 
+  [[nodiscard]] bool has_events() const { return has_events_; }
   [[nodiscard]] int fd() const { return channel_->fd; }
   [[nodiscard]] ibv_cq* get(Queue queue) const { return queues_[queue].get(); }
 
@@ -34,6 +35,7 @@ class Completions {
 
   Owned<ibv_comp_channel> channel_;
   std::array<Owned<ibv_cq>, 2> queues_;
+  bool has_events_ = true;
   std::array<bool, 2> armed_{};
   std::array<ibv_wc, 64> batch_{};
 };

@@ -1,14 +1,33 @@
 #include "probes/traffic/loopback.hpp"
 
+#include <thread>
+
 #include "probes/system/jobs.hpp"
 #include "probes/traffic/pump.hpp"
+#include "probes/traffic/rsocket_end.hpp"
 #include "probes/traffic/surroundings.hpp"
 #include "probes/traffic/test_end.hpp"
 
 namespace rdmadoctor {
 namespace {
 
+void run_both_rsockets(TestRecord& record) {
+  RsocketEnd near(record.plan, Role::initiator, record.local);
+  RsocketEnd far(record.plan, Role::responder, record.remote);
+  const std::jthread responder([&] {
+    record.remote.failure = attempt([&] {
+      far.connect(near.card());
+      far.run();
+    });
+  });
+  near.connect(far.card());
+  near.run();
+}
+
 void run_both_ends(TestRecord& record, bool may_spin) {
+  if (record.plan.spec.connect == Connect::rsocket) {
+    return run_both_rsockets(record);
+  }
   TestEnd near(record.plan, Role::initiator, record.local);
   TestEnd far(record.plan, Role::responder, record.remote);
   near.begin_connecting(far.card());

@@ -61,56 +61,56 @@ bool Pump::sleep(int control_fd, Milliseconds longest) {
   return watched_.back().revents != 0;
 }
 
+std::optional<Pump::End> Pump::rest(Lull& lull, const Limits& limits) {
+  const auto now = Clock::now();
+  if (!lull.since) {
+    lull = {.since = now, .next_nudge = longest_sleep};
+  }
+  const auto idle = now - *lull.since;
+  if (may_spin_ && idle < longest_spin) {
+    lull.polls = 0;
+    return std::nullopt;
+  }
+  if (idle >= lull.next_nudge) {
+    lull.next_nudge += longest_sleep;
+    std::ranges::for_each(activities_, &Activity::on_silence);
+    if (idle >= limits.patience || limits.deadline.passed()) {
+      return idle >= limits.patience ? End::silence : End::deadline;
+    }
+  }
+  bool control = false;
+  // A write makes no completion to sleep for; all that can be done is to let others run.
+  if (std::ranges::any_of(activities_, [](const Activity* it) {
+        return it->awaits() == Awaits::memory || !it->completions().has_events();
+      })) {
+    sched_yield();
+    control = idle >= longest_spin && sleep(limits.control_fd, {});
+  } else {
+    control = !arm_all() && sleep(limits.control_fd, longest_sleep);
+  }
+  return control ? std::optional(End::control) : std::nullopt;
+}
+
 template <class Finished>
-Pump::End Pump::run(Finished finished, Clock::duration patience, Deadline deadline,
-                    int control_fd) {
+Pump::End Pump::run(const Finished& finished, const Limits& limits) {
   announce_step("moving data");
-  unsigned idle_polls = 0;
-  std::optional<Clock::time_point> idle_since;
-  Clock::duration next_nudge{};
+  Lull lull;
   while (!finished()) {
     show_alive();
     if (advance_all()) {
-      idle_polls = 0;
-      idle_since.reset();
-      continue;
-    }
-    if (may_spin_ && ++idle_polls < polls_between_clock_reads) {
-      continue;
-    }
-    const auto now = Clock::now();
-    if (!idle_since) {
-      idle_since = now;
-      next_nudge = longest_sleep;
-    }
-    const auto idle = now - *idle_since;
-    if (may_spin_ && idle < longest_spin) {
-      idle_polls = 0;
-      continue;
-    }
-    if (idle >= next_nudge) {
-      next_nudge += longest_sleep;
-      std::ranges::for_each(activities_, &Activity::on_silence);
-      if (idle >= patience || deadline.passed()) {
-        return idle >= patience ? End::silence : End::deadline;
+      lull = {};
+    } else if (!may_spin_ || ++lull.polls >= polls_between_clock_reads) {
+      if (const auto end = rest(lull, limits)) {
+        return *end;
       }
-    }
-    // A write makes no completion to sleep for; all that can be done is to let others run.
-    if (std::ranges::any_of(activities_, [](auto* it) { return it->awaits() == Awaits::memory; })) {
-      sched_yield();
-      if (idle >= longest_spin && sleep(control_fd, {})) {
-        return End::control;
-      }
-    } else if (!arm_all() && sleep(control_fd, longest_sleep)) {
-      return End::control;
     }
   }
   return End::finished;
 }
 
 bool Pump::run_own_work(Clock::duration patience) {
-  const End end = run([&] { return std::ranges::none_of(activities_, &Activity::busy); }, patience,
-                      Deadline::never(), control_fd_);
+  const End end = run([&] { return std::ranges::none_of(activities_, &Activity::busy); },
+                      {patience, Deadline::never(), control_fd_});
   if (end == End::silence) {
     throw CallFailed(
         "completion", ETIMEDOUT,
@@ -120,13 +120,13 @@ bool Pump::run_own_work(Clock::duration patience) {
 }
 
 void Pump::answer(Deadline deadline) {
-  if (run([] { return false; }, Clock::duration::max(), deadline, control_fd_) != End::control) {
+  if (run([] { return false; }, {Clock::duration::max(), deadline, control_fd_}) != End::control) {
     throw CallFailed("waiting for the other end", ETIMEDOUT);
   }
 }
 
 void Pump::drain(const std::function<bool()>& has_all, Clock::duration patience) {
-  run(has_all, patience, Deadline::never(), -1);
+  run(has_all, {patience, Deadline::never(), -1});
 }
 
 }  // namespace rdmadoctor

@@ -26,8 +26,21 @@ class Pump {
 
  private:
   enum class End { finished, control, silence, deadline };
+  struct Limits {
+    Clock::duration patience;
+    Deadline deadline;
+    int control_fd;
+  };
+  // The time since anything last moved.
+  struct Lull {
+    unsigned polls = 0;
+    std::optional<Clock::time_point> since;
+    Clock::duration next_nudge{};
+  };
+
   template <class Finished>
-  End run(Finished finished, Clock::duration patience, Deadline deadline, int control_fd);
+  End run(const Finished& finished, const Limits& limits);
+  std::optional<End> rest(Lull& lull, const Limits& limits);
 
   bool advance_all();
   bool arm_all();

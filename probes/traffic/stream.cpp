@@ -78,7 +78,7 @@ class Streamer final : public Activity {
   }
 
  private:
-  enum class Phase { waiting, warm_up, timed };
+  enum class Phase { waiting, warm_up, timed, flushing };
 
   struct Flow {
     Flow(Station& station, const Lane& lane, const Card& remote, SendRing::From from)
@@ -165,8 +165,28 @@ class Streamer final : public Activity {
     }
     if (messages > 0) {
       account(messages, Clock::now());
+    } else if (phase_ == Phase::flushing && none_is_asking()) {
+      finish_flush();
+      return true;
     }
     return messages > 0;
+  }
+
+  [[nodiscard]] bool none_is_asking() const {
+    return std::ranges::none_of(flows_, [](const auto& flow) { return flow->asking_for_credit; });
+  }
+
+  // On iWARP a completion means only that TCP has the data. A read returns once it has all arrived.
+  void begin_flush() {
+    phase_ = Phase::flushing;
+    for (std::size_t lane = 0; lane < flows_.size(); ++lane) {
+      ask_for_credit(lane);
+    }
+  }
+
+  void finish_flush() {
+    result.elapsed_ns = nanoseconds_in(Clock::now() - began_);
+    unfinished = false;
   }
 
   void account(std::uint64_t messages, Clock::time_point now) {
@@ -188,6 +208,8 @@ class Streamer final : public Activity {
     if (to_post_ == 0 && in_flight_ == 0) {
       if (phase_ == Phase::warm_up) {
         begin(Phase::timed);
+      } else if (station.on_iwarp() && spec_.op != Op::read) {
+        begin_flush();
       } else {
         unfinished = false;
       }

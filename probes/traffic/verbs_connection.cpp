@@ -105,7 +105,7 @@ class VerbsConnection final : public Connection {
 
   Path path_;
   std::uint32_t psn_ = random_number() & psn_mask;
-  Owned<ibv_context> context_;
+  std::shared_ptr<ibv_context> context_;
   Station station_;
   Owned<ibv_ah> destination_;
   std::vector<Owned<ibv_qp>> pairs_;

@@ -42,7 +42,8 @@ class Loader {
 };
 
 template <class Api>
-const Api& if_loaded(const Api& api) {
+const Api& if_loaded(const Api& (*load)()) {
+  const Api& api = load();
   if (!api.error.empty()) {
     throw CallFailed("dlopen", ENOENT, api.error);
   }
@@ -76,11 +77,11 @@ const CmApi& load_cm() {
 }
 
 const VerbsApi& ibv() {
-  return if_loaded(load_verbs());
+  return if_loaded(load_verbs);
 }
 
 const CmApi& cm() {
-  return if_loaded(load_cm());
+  return if_loaded(load_cm);
 }
 
 std::string load_error_of(const std::string& path) {

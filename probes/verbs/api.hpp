@@ -32,6 +32,7 @@ namespace rdmadoctor {
   CALL(, rgetsockopt) CALL(, rsetsockopt)
 // clang-format on
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name
 #define RDMADOCTOR_DECLARE_CALL(prefix, name) decltype(&::prefix##name) name = nullptr;
 
 struct LoadedLibrary {

@@ -22,13 +22,18 @@ ibv_device* find_verbs_device(std::string_view name) {
   return found != nullptr ? *found : nullptr;
 }
 
-Owned<ibv_context> open_device(const std::string& name) {
+std::shared_ptr<ibv_context> open_device(const std::string& name) {
   ibv_device* device = find_verbs_device(name);
   if (device == nullptr) {
     throw CallFailed("ibv_get_device_list", ENODEV, "the device is not listed");
   }
-  announce_step("ibv_open_device");
-  return Owned<ibv_context>(require("ibv_open_device", ibv().open_device(device)));
+  static std::weak_ptr<ibv_context> latest;
+  auto context = latest.lock();
+  if (!context || context->device != device) {
+    announce_step("ibv_open_device");
+    latest = context = Owned<ibv_context>(require("ibv_open_device", ibv().open_device(device)));
+  }
+  return context;
 }
 
 ibv_port_attr query_port(ibv_context* context, int port) {

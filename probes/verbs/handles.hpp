@@ -34,7 +34,8 @@ using Owned = std::unique_ptr<T, ReleaseVerbs>;
 std::span<ibv_device* const> verbs_devices();
 ibv_device* find_verbs_device(std::string_view name);
 
-Owned<ibv_context> open_device(const std::string& name);
+// Whoever opens a device while it is open shares that handle, since a cgroup may allow only one.
+std::shared_ptr<ibv_context> open_device(const std::string& name);
 ibv_port_attr query_port(ibv_context* context, int port);
 ibv_device_attr query_device(ibv_context* context);
 Owned<ibv_pd> allocate_domain(ibv_context* context);

@@ -53,7 +53,8 @@ std::string whereabouts(const Fix& fix) {
 }
 
 void write_finding(Page& page, const Finding& finding) {
-  const auto layer = name_of(catalogue_entry(finding.id).layer);
+  const auto layer =
+      finding.id.starts_with("peer.") ? "control" : name_of(catalogue_entry(finding.id).layer);
   const bool minor = finding.ignored || finding.severity == Severity::info;
   const auto summary = fmt::format("{}{}{}", finding.side == Side::peer ? "on the peer: " : "",
                                    finding.summary, finding.ignored ? " (ignored)" : "");
@@ -71,7 +72,9 @@ void write_finding(Page& page, const Finding& finding) {
     page.pad_to(name_column).put("- ").wrap(line, name_column + 2);
   }
   for (const auto& fix : finding.fixes) {
-    write_fix(page, fix, fmt::format("fix ({}):", whereabouts(fix)), name_column);
+    const bool elsewhere = finding.side == Side::peer && fix.where != "peer";
+    write_fix(page, fix, fmt::format("fix ({}{}):", elsewhere ? "peer, " : "", whereabouts(fix)),
+              name_column);
   }
 }
 
@@ -81,17 +84,27 @@ bool lists_passing_checks(const Report& report) {
          (command == Command::rxe_setup && !report.tests.empty());
 }
 
+void write_skips(Page& page, const std::vector<Check>& checks) {
+  std::vector<std::pair<std::string, Strings>> groups;
+  for (const auto& check : checks) {
+    if (check.status == CheckStatus::skip) {
+      auto* group = find_where(groups, [&](const auto& it) { return it.first == check.reason; });
+      (group != nullptr ? *group : groups.emplace_back(check.reason, Strings()))
+          .second.push_back(check.id);
+    }
+  }
+  for (const auto& [reason, names] : groups) {
+    write_line(page, "skip", Ink::faint, names.size() == 1 ? names[0] : "the rest",
+               names.size() == 1 ? reason : fmt::format("{}: {}", reason, join(names, ", ")));
+  }
+}
+
 void write_checks(Page& page, const Report& report) {
   const bool all = lists_passing_checks(report) || page.verbose();
-  std::vector<std::pair<std::string, Strings>> skipped;
   for (const std::string_view layer : enum_names(Layer{})) {
     const Check* check = find_where(report.checks, [&](const Check& it) { return it.id == layer; });
     if (check != nullptr && all && check->status == CheckStatus::ok) {
       write_line(page, "ok", Ink::green, layer, check->summary);
-    } else if (check != nullptr && all && check->status == CheckStatus::skip) {
-      auto* group = find_where(skipped, [&](const auto& it) { return it.first == check->reason; });
-      (group != nullptr ? *group : skipped.emplace_back(check->reason, Strings()))
-          .second.push_back(check->id);
     }
     for (const auto& finding : report.findings) {
       if (name_of(catalogue_entry(finding.id).layer) == layer) {
@@ -99,9 +112,8 @@ void write_checks(Page& page, const Report& report) {
       }
     }
   }
-  for (const auto& [reason, layers] : skipped) {
-    write_line(page, "skip", Ink::faint, layers.size() == 1 ? layers[0] : "the rest",
-               layers.size() == 1 ? reason : fmt::format("{}: {}", reason, join(layers, ", ")));
+  if (all || report.options.command == Command::peer) {
+    write_skips(page, report.checks);
   }
 }
 
@@ -119,6 +131,9 @@ void write_own_part(Page& page, const Report& report, const Facts& facts) {
       return write_softroce(page, report);
     default:
       break;
+  }
+  if (facts.peer && report.checks.at(0).status == CheckStatus::ok) {
+    write_line(page, "ok", Ink::green, "control", report.checks[0].summary);
   }
   if (facts.lookup) {
     write_lookup(page, *facts.lookup);
@@ -156,7 +171,7 @@ void write_ending(Page& page, const Report& report) {
 std::string render_text(const Report& report, TextStyle style) {
   Page page(style);
   write_explanations(page, report);
-  if (report.facts) {
+  if (report.facts && !report.already_shown) {
     if (report.facts->machine.surveyed) {
       write_heading(page, report.facts->machine);
     }

@@ -113,14 +113,10 @@ void write_gids(Page& page, const Report& report) {
     }
     std::vector<Strings> table{{row.subject(), "ADDRESS", "TYPE", "NETDEV", "CHOSEN BY"}};
     for (const auto& gid : gids) {
-      Strings remarks = gid.picked_by;
-      if (gid.local == false) {
-        remarks.emplace_back(remarks.empty() ? "(not assigned here)" : "(not here)");
-      }
       table.push_back(
           {fmt::format("{} {}", gid.index == row.port->gid_index ? "*" : " ", gid.index),
-           gid.address.text(), std::string(gid_type_text(gid.type)), or_dash(gid.netdev),
-           join(remarks, " ")});
+           gid.address.text(), std::string(gid_type_text(gid.type)),
+           gid.local == false ? "not here" : or_dash(gid.netdev), join(gid.picked_by, " ")});
     }
     page.table(table);
   }

@@ -34,12 +34,15 @@ std::string bandwidth_text(const TestResult& result) {
   return result.direction == Direction::both ? text + ", both ways" : text;
 }
 
-void write_path(Page& page, const TestResult& first) {
+void write_path(Page& page, const TestResult& first, bool to_peer) {
   Strings parts{first.subject};
   if (first.gid_index && first.gid) {
     parts[0] += fmt::format(" GID {} ({})", *first.gid_index, first.gid->text());
   }
-  parts[0] += " to itself";
+  parts[0] += to_peer ? " to the peer's " + first.remote : " to itself";
+  if (to_peer && first.remote_gid) {
+    parts[0] += fmt::format(" ({})", first.remote_gid->text());
+  }
   parts.emplace_back(first.transport == Transport::ud ? "UD" : "RC");
   if (first.connect != Connect::verbs) {
     parts.back() += first.connect == Connect::cm ? " by rdma_cm" : " by rsockets";
@@ -51,18 +54,61 @@ void write_path(Page& page, const TestResult& first) {
   page.put("  ").wrap(join(parts, ", "), 4, Ink::bold);
 }
 
-void write_result(Page& page, const TestResult& result) {
-  const bool passed = result.status == CheckStatus::ok;
+void write_row(Page& page, bool passed, const std::string& name, const std::string& detail) {
+  constexpr std::size_t detail_column = 33;
   page.put("  ").put(passed ? "ok" : "FAIL", passed ? Ink::green : Ink::red).pad_to(8);
-  page.put(test_name({.kind = result.kind, .op = result.op, .size = result.size}))
-      .put(" ")
-      .pad_to(33);
-  if (!passed) {
-    page.wrap(result.error, 33);
+  page.put(name).put(" ").pad_to(detail_column).wrap(detail, detail_column);
+}
+
+// The way of connecting is named when it is not the one in the heading.
+void write_result(Page& page, const TestResult& result, Connect usual) {
+  const bool plain = result.connect == usual && result.kind != TestKind::connect;
+  const auto name = test_name({.kind = result.kind,
+                               .op = result.op,
+                               .connect = plain ? Connect::verbs : result.connect,
+                               .size = result.size});
+  std::string detail = result.kind == TestKind::connect ? "a message passed each way" : "verified";
+  if (result.status != CheckStatus::ok) {
+    detail = result.error;
   } else if (result.latency_us) {
-    page.wrap(latency_text(*result.latency_us), 33);
-  } else {
-    page.wrap(result.gbit_per_s ? bandwidth_text(result) : "verified", 33);
+    detail = latency_text(*result.latency_us);
+  } else if (result.gbit_per_s) {
+    detail = bandwidth_text(result);
+  }
+  write_row(page, result.status == CheckStatus::ok, name, detail);
+}
+
+void write_sizes(Page& page, const Results& results) {
+  Strings parts;
+  bool passed = true;
+  for (const Direction direction : {Direction::out, Direction::in}) {
+    std::uint32_t largest_passed = 0;
+    std::uint32_t largest_tried = 0;
+    for (const TestResult* it : results) {
+      if (it->kind == TestKind::size && it->direction == direction) {
+        largest_tried = std::max(largest_tried, it->size);
+        largest_passed = std::max(largest_passed, it->status == CheckStatus::ok ? it->size : 0);
+      }
+    }
+    if (largest_tried > 0) {
+      passed &= largest_passed == largest_tried;
+      parts.push_back(fmt::format("{} {} {}", largest_passed == largest_tried ? "to" : "only to",
+                                  bytes_text(largest_passed), name_of(direction)));
+    }
+  }
+  write_row(page, passed, "size ladder", join(parts, ", "));
+}
+
+// Short of --verbose, the sizes share a line and retests that passed have none.
+void write_results(Page& page, const Results& results) {
+  bool sizes_written = false;
+  for (const TestResult* result : results) {
+    if (page.verbose() || (result->kind != TestKind::size &&
+                           !(result->retest && result->status == CheckStatus::ok))) {
+      write_result(page, *result, results[0]->connect);
+    } else if (result->kind == TestKind::size && !std::exchange(sizes_written, true)) {
+      write_sizes(page, results);
+    }
   }
 }
 
@@ -91,8 +137,11 @@ void write_sweep(Page& page, const Results& results) {
   }
   std::vector<Strings> latency{{"SIZE", "MIN", "MEDIAN", "P99", "P99.9", "MAX"}};
   std::vector<Strings> bandwidth{{"SIZE", "BANDWIDTH", "MESSAGES", ""}};
+  Results others;
   for (const TestResult* result : results) {
-    if (const auto& us = result->latency_us) {
+    if (result->retest) {
+      others.push_back(result);
+    } else if (const auto& us = result->latency_us) {
       latency[0][0] = fmt::format("{} latency", name_of(result->op));
       latency.push_back({bytes_text(result->size), microseconds_text(us->min),
                          microseconds_text(us->p50), microseconds_text(us->p99),
@@ -102,21 +151,20 @@ void write_sweep(Page& page, const Results& results) {
       bandwidth.push_back({bytes_text(result->size), gbit_text(*gbit),
                            rate_text(result->messages_per_s.value_or(0)), bar(*gbit, best)});
     } else {
-      write_result(page, *result);
+      others.push_back(result);
     }
   }
+  write_results(page, others);
   page.table(latency);
   page.table(bandwidth);
 }
 
 void write_group(Page& page, const Report& report, const Results& results) {
-  write_path(page, *results[0]);
+  write_path(page, *results[0], report.options.command == Command::peer);
   if (report.options.traffic.sweep) {
     write_sweep(page, results);
   } else {
-    for (const TestResult* result : results) {
-      write_result(page, *result);
-    }
+    write_results(page, results);
   }
   const auto* timed =
       find_where(results, [](const TestResult* it) { return !it->histogram.empty(); });
@@ -131,11 +179,13 @@ void write_group(Page& page, const Report& report, const Results& results) {
 void write_tests(Page& page, const Report& report) {
   Results group;
   for (const auto& result : report.tests) {
-    if (!group.empty() && group[0]->subject != result.subject) {
+    if (!group.empty() &&
+        (group[0]->subject != result.subject || group[0]->remote != result.remote)) {
       write_group(page, report, std::exchange(group, {}));
     }
     // A brief transfer has its line among the checks.
-    if (result.kind != TestKind::transfer || page.verbose()) {
+    if (result.kind != TestKind::transfer || report.options.command == Command::peer ||
+        page.verbose()) {
       group.push_back(&result);
     }
   }

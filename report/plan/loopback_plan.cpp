@@ -35,7 +35,9 @@ std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& optio
   std::vector<TestPlan> plans;
   for (const PortView* view : exam.usable_ports()) {
     const Gid* gid = chosen_gid(*view, options.traffic);
-    if (gid == nullptr && view->fabric == Fabric::roce) {
+    const auto& pkeys = view->port.pkeys;
+    const bool limited_member = !pkeys.empty() && std::ranges::max(pkeys) < 0x8000;
+    if ((gid == nullptr && view->fabric == Fabric::roce) || limited_member) {
       continue;
     }
     const auto address = address_of(*view, gid);

@@ -45,7 +45,8 @@ PortAddress address_of(const PortView& view, const Gid* gid) {
                       .lid = view.port.lid.value_or(0),
                       .pkey_index = full_membership_index(view.port),
                       .mtu = view.port.mtu.value_or(1024),
-                      .needs_grh = view.port.needs_grh};
+                      .needs_grh = view.port.needs_grh,
+                      .software = is_software(view.device)};
   add_ip(view, gid, address);
   return address;
 }
@@ -116,21 +117,22 @@ std::vector<TestSpec> SpecMaker::measurements(double default_seconds) const {
     stream_ops = {only_sends ? Op::send : traffic_.op.value_or(Op::write)};
   }
   std::vector<TestSpec> specs;
-  if (!traffic_.sweep) {
-    specs.push_back(measurement(TestKind::latency, latency_op, traffic_.size.value_or(latency_size),
-                                default_seconds));
-    for (const Op op : stream_ops) {
-      specs.push_back(measurement(TestKind::bandwidth, op, traffic_.size.value_or(bandwidth_size),
-                                  default_seconds));
+  const auto add = [&](TestKind kind, Op op, std::uint32_t usual_size) {
+    if (traffic_.only.value_or(kind) != kind) {
+      return;
     }
-    return specs;
-  }
-  for (const auto& [kind, op] :
-       {std::pair(TestKind::latency, latency_op), {TestKind::bandwidth, stream_ops[0]}}) {
-    for (std::uint64_t size = 2; size <= std::min(traffic_.size.value_or(largest_swept), largest_);
-         size *= 2) {
+    if (!traffic_.sweep) {
+      specs.push_back(measurement(kind, op, traffic_.size.value_or(usual_size), default_seconds));
+      return;
+    }
+    const std::uint64_t last = std::min(traffic_.size.value_or(largest_swept), largest_);
+    for (auto size = std::min<std::uint64_t>(2, last); size <= last; size *= 2) {
       specs.push_back(measurement(kind, op, static_cast<std::uint32_t>(size), default_seconds / 2));
     }
+  };
+  add(TestKind::latency, latency_op, latency_size);
+  for (const Op op : stream_ops) {
+    add(TestKind::bandwidth, op, bandwidth_size);
   }
   return specs;
 }

@@ -11,7 +11,7 @@ bool has_no_interface(const Machine& machine, const PortView& view) {
   const auto is_stacked = [](const Netdev& it) {
     return it.lower == 0 && mentions(it.kind, "vlan");
   };
-  return view.needs_netdev() && view.interfaces.empty() &&
+  return view.needs_netdev() && view.interfaces.empty() && view.bypassed_for == nullptr &&
          (view.port.gids.known() || std::ranges::none_of(*machine.network.netdevs, is_stacked));
 }
 
@@ -25,7 +25,8 @@ void report_no_netdev(Examination& exam) {
   for (const auto& netdev : *exam.machine.network.netdevs) {
     here.push_back(netdev.name);
   }
-  Strings evidence{"this network namespace has only " + listing(here)};
+  Strings evidence{here.empty() ? "none of its interfaces is in this network namespace"
+                                : "this network namespace has only " + listing(here)};
   if (const auto gids = ports[0]->port.gids.value_or({});
       !gids.empty() && ports[0]->fabric == Fabric::roce) {
     evidence.push_back(fmt::format("GID {} of {} belongs to another",
@@ -38,7 +39,14 @@ void report_no_netdev(Examination& exam) {
   exam.add({"netns.no-netdev", Impact::blocks_by_intent, subjects,
             fmt::format("{} {} no network interface here", listing(subjects, 3),
                         agreeing(subjects, "has", "have")),
-            evidence, share_host_network(exam.machine)});
+            evidence,
+            exam.machine.process.initial_net_namespace.is(true)
+                ? Fixes{{"host",
+                         "run the program in the namespace that has the interface, or move the "
+                         "interface back",
+                         {"lsns --type net"},
+                         true}}
+                : share_host_network(exam.machine)});
 }
 
 Fixes add_address(const PortList& ports) {
@@ -57,7 +65,7 @@ void report_no_address(Examination& exam) {
     const bool gids_show_none =
         view.fabric == Fabric::roce && view.port.gids.known() && view.gids.empty();
     return view.needs_netdev() && view.active() && !view.interfaces.empty() &&
-           (!view.has_address() || gids_show_none);
+           view.bypassed_for == nullptr && (!view.has_address() || gids_show_none);
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
     exam.add({"gid.no-address", Impact::blocks_by_intent, subjects,
@@ -79,6 +87,7 @@ void report_no_address(Examination& exam) {
 
 bool only_link_local(const PortView& view) {
   return view.needs_netdev() && view.active() && view.has_address() &&
+         view.bypassed_for == nullptr &&
          (view.fabric == Fabric::roce && view.port.gids.known()
               ? !view.gids.empty() &&
                     std::ranges::all_of(view.gids, &Ip::is_link_local_v6, &Gid::address)

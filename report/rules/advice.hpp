@@ -16,7 +16,7 @@ Fixes share_host_network(const Machine& machine);
 // For each runtime, all that it needs for these nodes.
 Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs_host_network);
 
-enum class Package { verbs, providers, cm, libfabric, ucx };
+enum class Package { verbs, providers, cm, libfabric, ucx, libnl };
 Fixes install_package(const Place& place, Package package, bool again = false);
 Fixes upgrade_rdma_core(const Place& place, int release);
 

@@ -11,7 +11,7 @@ struct Distribution {
   std::string_view name;
   std::string_view install;
   std::string_view reinstall;
-  std::array<std::string_view, 5> packages;  // in the order of Package
+  std::array<std::string_view, 6> packages;  // in the order of Package
 };
 
 constexpr std::array distributions{
@@ -20,19 +20,19 @@ constexpr std::array distributions{
                  "apt-get install -y",
                  "apt-get install -y --reinstall",
                  {"libibverbs1 ibverbs-providers librdmacm1", "ibverbs-providers", "librdmacm1",
-                  "libfabric1", "libucx0"}},
-    Distribution{
-        Family::red_hat,
-        "RHEL, Amazon Linux",
-        "dnf install -y",
-        "dnf reinstall -y",
-        {"libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric", "ucx-ib ucx-rdmacm"}},
-    Distribution{
-        Family::suse,
-        "SUSE",
-        "zypper install -y",
-        "zypper install -y --force",
-        {"libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1", "libuct0"}},
+                  "libfabric1", "libucx0", "libnl-3-200 libnl-route-3-200"}},
+    Distribution{Family::red_hat,
+                 "RHEL, Amazon Linux",
+                 "dnf install -y",
+                 "dnf reinstall -y",
+                 {"libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric",
+                  "ucx-ib ucx-rdmacm", "libnl3"}},
+    Distribution{Family::suse,
+                 "SUSE",
+                 "zypper install -y",
+                 "zypper install -y --force",
+                 {"libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1",
+                  "libuct0", "libnl3-200"}},
 };
 
 std::optional<Family> family_of(const Place& place) {

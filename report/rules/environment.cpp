@@ -193,7 +193,8 @@ class EnvironmentRules {
                                           best.index, best.address.text(),
                                           gid_type_text(best.type));
                      }),
-           {fix}});
+           {fix},
+           setting.starts_with("--")});
     }
   }
 

@@ -26,6 +26,7 @@ struct Fault {
   std::string summary;
   Strings evidence;
   Fixes fixes;
+  bool from_option = false;  // it is about our own command line, so it bears on any question
 
   [[nodiscard]] bool blocks() const { return impact >= Impact::blocks; }
 };

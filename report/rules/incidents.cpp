@@ -27,6 +27,7 @@ Strings evidence_from(const Incidents& incidents) {
     const auto who = it.subject.empty() ? "" : it.subject + ": ";
     return it.step.empty() ? who + "not tried" : fmt::format("{}{}: {}", who, it.step, it.detail);
   });
+  evidence.erase(std::ranges::unique(evidence).begin(), evidence.end());
   for (const auto& line : split(incidents[0].output, "\n")) {
     if (evidence.size() < 8) {
       evidence.push_back("it printed: " + line);

@@ -83,8 +83,18 @@ bool report_idle_adapters(Examination& exam) {
     const bool certain =
         module != "bnxt_re" && module != "qedr" && module != "mana_ib" && module != "ionic_rdma";
     explains_absence |= certain;
+    // An unbound virtual function is a spare; an unbound twin of a working adapter has failed.
+    const bool twin_works = std::ranges::any_of(adapters, [&](const PciFunction& idle) {
+      return !idle.is_virtual && !exam.names_devices() &&
+             std::ranges::any_of(machine.devices, [&](const Device& it) {
+               return it.pci && it.pci->vendor == idle.vendor && it.pci->device == idle.device &&
+                      idle.driver.empty();
+             });
+    });
     exam.add({"device.driver-missing",
-              machine.devices.empty() && certain ? Impact::failure : Impact::note,
+              machine.devices.empty() && certain ? Impact::failure
+              : twin_works                       ? Impact::warning
+                                                 : Impact::note,
               {},
               fmt::format("{} could do RDMA, but {} {}", counted(adapters.size(), "adapter"),
                           module, loaded ? "has made no device" : "is not loaded"),
@@ -126,7 +136,10 @@ void report_absent_names(Examination& exam) {
 void report_removed_devices(Examination& exam) {
   Strings names;
   for (const Device* device : exam.devices) {
-    if (device->vanished) {
+    const bool removed_under_test = std::ranges::any_of(exam.incidents, [&](const Incident& it) {
+      return it.kind == IncidentKind::device_removed && it.subject.starts_with(device->name + "/");
+    });
+    if (device->vanished || removed_under_test) {
       names.push_back(device->name);
     }
   }

@@ -112,7 +112,12 @@ void report_cgroup(Examination& exam) {
   Fix raise{"host", "raise the limit", {}, true};
   for (const auto& limit : exam.machine.cgroup_limits) {
     const bool selected = std::ranges::count(exam.devices, limit.device, &Device::name) > 0;
-    if (!selected || !(is_used_up(limit) || contains(fault.subjects, limit.device))) {
+    // Opening a device takes a handle, and everything else objects.
+    const bool hit = std::ranges::any_of(refusals, [&](const Setback& it) {
+      return it.subject.substr(0, it.subject.find('/')) == limit.device &&
+             (it.failure.call == "ibv_open_device") == (limit.resource == "hca_handle");
+    });
+    if (!selected || !(is_used_up(limit) || hit)) {
       continue;
     }
     add_once(fault.subjects, limit.device);

@@ -85,7 +85,8 @@ class LookupRules {
   void report_cm_failure(const Failure& failure) {
     const Fault* cause = exam_.find("cm.unavailable");
     fail("cm.failed", "no address can be resolved, since rdma_cm does not work",
-         {describe(failure)}, cause != nullptr ? cause->fixes : Fixes{read_kernel_log("")});
+         {cause != nullptr ? cause->summary : describe(failure)},
+         cause != nullptr ? cause->fixes : Fixes{read_kernel_log("")});
   }
 
   [[nodiscard]] Fix use_rdma_network() const {
@@ -148,10 +149,15 @@ class LookupRules {
                       lookup_.routes.size()));
     }
     Fixes fixes{use_rdma_network()};
-    if (failure.error == ETIMEDOUT && entry.destination) {
+    if (const Fault* down = exam_.find("link.down");
+        down != nullptr && failure.error == ENETUNREACH) {
+      evidence.push_back(down->summary);
+      fixes.insert(fixes.begin(), down->fixes.begin(), down->fixes.end());
+    }
+    if (failure.error == ETIMEDOUT) {
       fixes = {{"shell",
                 "check that the peer is up and has this address",
-                {"ping -c 1 " + entry.destination->text()}}};
+                {"ping -c 1 " + shell_quote(endpoint_.host)}}};
     }
     fail("addr.not-rdma", endpoint_.host + " cannot be reached through an RDMA device", evidence,
          fixes);

@@ -1,12 +1,11 @@
 #include "report/rules/advice.hpp"
+#include "report/rules/path_quality.hpp"
 #include "report/rules/rules.hpp"
 #include "report/test_result.hpp"
 #include "report/words.hpp"
 
 namespace rdmadoctor {
 namespace {
-
-using Records = std::vector<const TestRecord*>;
 
 bool explained_elsewhere(const Examination& exam, const TestRecord& record) {
   const auto& local = record.local;
@@ -29,7 +28,9 @@ Fault fault_from(const char* id, const Records& records, std::string_view what) 
     add_once(fault.subjects, record->plan.local.subject());
   }
   fault.summary = fmt::format("{} {}", listing(fault.subjects), what);
-  fault.fixes = {read_kernel_log(records[0]->plan.local.device)};
+  const bool out_of_files = records[0]->local.failure.value_or(Failure{}).error == EMFILE;
+  fault.fixes = {out_of_files ? Fix{"shell", "allow more open files", {"ulimit -n 1024"}}
+                              : read_kernel_log(records[0]->plan.local.device)};
   return fault;
 }
 
@@ -46,8 +47,7 @@ void report_failures(Examination& exam, const std::vector<TestRecord>& tests) {
     }
   }
   if (!corrupt.empty()) {
-    Fault fault = fault_from("path.corrupt", corrupt, "corrupted data in a transfer to itself");
-    exam.add(std::move(fault));
+    exam.add(fault_from("path.corrupt", corrupt, "corrupted data in a transfer to itself"));
   }
   if (!by_cm.empty()) {
     Fault fault = fault_from("cm.failed", by_cm, "cannot connect to itself by rdma_cm");
@@ -68,7 +68,9 @@ std::string why_not_run(const Examination& exam) {
   if (exam.ports.empty()) {
     return "no device to examine";
   }
-  return exam.usable_ports().empty() ? "no port is usable" : "no usable port has that GID";
+  return exam.usable_ports().empty()      ? "no port is usable"
+         : exam.options.traffic.gid_index ? "no usable port has that GID"
+                                          : "a limited member of a partition cannot talk to itself";
 }
 
 }  // namespace

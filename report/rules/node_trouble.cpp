@@ -8,17 +8,14 @@
 namespace rdmadoctor {
 namespace {
 
-// A command for fifty nodes helps nobody; the first few show the way.
-constexpr std::size_t most_nodes_in_a_fix = 9;
-
 std::string number_text(const std::optional<DeviceNumber>& number) {
   return number ? fmt::format("{}:{}", number->major, number->minor) : "unknown";
 }
 
-Strings paths_of(const Nodes& nodes) {
+Strings paths_of(const Nodes& nodes, std::size_t most = most_nodes_in_a_fix) {
   Strings paths;
   for (const Node* node : nodes) {
-    if (paths.size() + 1 < most_nodes_in_a_fix || node == nodes.back()) {
+    if (paths.size() + 1 < most || node == nodes.back()) {
       paths.push_back(node->path);
     }
   }
@@ -132,7 +129,7 @@ Fault describe_permission(const Machine& machine, const Nodes& nodes) {
     return fault;
   }
   if (file.gid != 0 && (file.mode & 060U) == 060 && process.uid != file.uid) {
-    const auto engine = machine.place.runtime == Runtime::podman ? "podman" : "docker";
+    const char* engine = machine.place.runtime == Runtime::podman ? "podman" : "docker";
     fault.fixes.push_back(
         machine.place.in_container()
             ? Fix{engine,
@@ -147,7 +144,7 @@ Fault describe_permission(const Machine& machine, const Nodes& nodes) {
       {"host",
        fmt::format("{}restore the kernel's default mode; a udev rule may have changed it",
                    fault.fixes.empty() ? "" : "or "),
-       {on_each("chmod 666", paths_of(nodes))},
+       {on_each("chmod 666", paths_of(nodes, nodes.size()))},
        true});
   return fault;
 }

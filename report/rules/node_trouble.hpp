@@ -9,6 +9,9 @@ enum class NodeTrouble { none, missing, stale, permission, cgroup, nodev, driver
 
 NodeTrouble trouble_with(const Node& node);
 
+// A command for fifty nodes helps nobody; the first few show the way.
+constexpr std::size_t most_nodes_in_a_fix = 9;
+
 using Nodes = std::vector<const Node*>;
 
 // All but the impact and the subjects.

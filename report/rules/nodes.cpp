@@ -53,6 +53,10 @@ bool report_trouble(Examination& exam, NodeTrouble trouble, std::vector<const De
                         (trouble == NodeTrouble::missing && has_curated_dev(machine, *nodes[0]));
   fault.impact = withheld ? Impact::blocks_by_intent : Impact::blocks;
   fault.subjects = names;
+  if (nodes.size() > most_nodes_in_a_fix && trouble != NodeTrouble::permission) {
+    fault.evidence.push_back(
+        fmt::format("the fix names {} of the {} nodes", most_nodes_in_a_fix, nodes.size()));
+  }
   if (withheld && some_open) {
     fault.summary =
         fmt::format("{} {} not passed in here", listing(names, 3), agreeing(names, "was", "were"));

@@ -28,6 +28,25 @@ void add_upper_interfaces(const Network& network, PortView& view) {
   }
 }
 
+// The kernel gives SoftRoCE the GIDs of every interface above its own, but it receives only on its
+// own and on VLANs of that.
+void keep_what_softroce_hears(const Network& network, PortView& view) {
+  const Netdev* master = view.netdev != nullptr ? network.numbered(view.netdev->master) : nullptr;
+  const auto is_deaf = [&](const Netdev* it) {
+    return it != nullptr && it != view.netdev && it->kind != "vlan";
+  };
+  const auto* upper = find_where(view.interfaces, is_deaf);
+  const Netdev* deaf = upper != nullptr ? *upper : nullptr;
+  std::erase_if(view.interfaces, is_deaf);
+  std::erase_if(view.gids,
+                [&](const Gid& gid) { return is_deaf(interface_holding(network, gid)); });
+  if (master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
+    view.bypassed_for = master;
+  } else if (!view.has_routable_address()) {
+    view.bypassed_for = deaf;
+  }
+}
+
 }  // namespace
 
 bool PortView::has_address() const {
@@ -64,6 +83,9 @@ PortView view_of(const Machine& machine, const Device& device, const Port& port)
       view.gids.push_back(gid);
       add_once(view.interfaces, holder);
     }
+  }
+  if (driven_by(device, "rdma_rxe")) {
+    keep_what_softroce_hears(network, view);
   }
   return view;
 }

@@ -17,6 +17,9 @@ struct PortView {
   // The interfaces here that carry this port's traffic: its own, and VLANs, macvlans or a bond.
   std::vector<const Netdev*> interfaces;
 
+  // The bridge, bond or macvlan that takes a SoftRoCE port's packets and leaves it none.
+  const Netdev* bypassed_for = nullptr;
+
   [[nodiscard]] bool active() const {
     return port.state == PortState::active || port.state == PortState::active_defer;
   }

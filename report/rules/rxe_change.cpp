@@ -65,6 +65,11 @@ std::optional<Fault> trouble_with_netdev(const Machine& machine, const std::stri
                       {"rdmadoctor rxe setup --netdev " + shell_quote(parent->name)},
                       true}};
     }
+  } else if (const Netdev* master = machine.network.numbered(netdev->master);
+             master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
+    fault.summary = fmt::format("{} belongs to {}, which takes its packets", name, master->name);
+    fault.fixes = {
+        {"host", "use that", {"rdmadoctor rxe setup --netdev " + shell_quote(master->name)}, true}};
   } else if (netdev->infiniband) {
     fault.summary = name + " is not an Ethernet interface";
   } else if (!netdev->up) {
@@ -84,7 +89,20 @@ std::optional<Fault> trouble_with_removal(const Machine& machine, const std::str
   const Device* device =
       find_where(machine.devices, [&](const Device& it) { return it.name == name; });
   if (device != nullptr && is_rxe(*device)) {
-    return std::nullopt;
+    if (device->holders.empty()) {
+      return std::nullopt;
+    }
+    return Fault{"rxe.refused",
+                 Impact::failure,
+                 {name},
+                 name + " is in use, and the kernel would wait for ever to remove it",
+                 first_few(device->holders,
+                           [](const Holder& it) {
+                             return it.pid ? fmt::format("{} (process {}) has it open", it.program,
+                                                         *it.pid)
+                                           : "a process in another pid namespace has it open";
+                           }),
+                 {{"host", "stop those programs, and try again"}}};
   }
   Strings links;
   for (const auto& each : machine.devices) {
@@ -118,7 +136,9 @@ Fault explain_failed_step(const Examination& exam, const RxeChange& change, RxeA
                           !contains(machine.kernel.modules_loaded, "rdma_rxe")))) {
     fault = rxe_module_missing(machine);
   }
-  fault.evidence.insert(fault.evidence.begin(), describe(failure));
+  auto lines = split(describe(failure), "\n");
+  append(lines, fault.evidence);
+  fault.evidence = lines;
   return fault;
 }
 

@@ -5,6 +5,8 @@
 namespace rdmadoctor {
 namespace {
 
+constexpr int withheld = 4;
+
 // How far a port is from being the one that the user means to use: not passed in at all is
 // furthest, then without its interface, then merely idle.
 int remoteness(const Fault& fault) {
@@ -12,7 +14,7 @@ int remoteness(const Fault& fault) {
     return 0;
   }
   if (catalogue_entry(fault.id).layer <= Layer::nodes) {
-    return 4;
+    return withheld;
   }
   return fault.id == "netns.no-netdev" ? 2 : 1;
 }
@@ -28,6 +30,11 @@ class Scales {
       int distance = 0;
       for (const Fault* fault : faults) {
         distance |= remoteness(*fault);
+      }
+      on_any_port_.insert(faults.begin(), faults.end());
+      if (distance < withheld) {
+        some_port_given_ = true;
+        on_a_given_port_.insert(faults.begin(), faults.end());
       }
       if (distance < nearest) {
         nearest = distance;
@@ -48,6 +55,9 @@ class Scales {
       case Impact::failure:
         return Severity::fail;
       case Impact::blocks:
+        if (!exam_.names_devices() && concerns_only_withheld_ports(fault)) {
+          return Severity::info;
+        }
         return any_port_left_ && !exam_.names_devices() ? Severity::warn : Severity::fail;
       case Impact::blocks_by_intent:
         break;
@@ -58,7 +68,14 @@ class Scales {
   }
 
  private:
+  [[nodiscard]] bool concerns_only_withheld_ports(const Fault& fault) const {
+    return some_port_given_ && on_any_port_.contains(&fault) && !on_a_given_port_.contains(&fault);
+  }
+
   const Examination& exam_;
+  bool some_port_given_ = false;
+  std::set<const Fault*> on_any_port_;
+  std::set<const Fault*> on_a_given_port_;
   bool any_port_left_ = false;
   std::set<const Fault*> in_the_way_;
 };
@@ -70,8 +87,8 @@ std::vector<Finding> weigh(const Examination& exam, const FaultFilter& bears_on_
   std::vector<Finding> findings;
   for (const Fault& fault : exam.faults()) {
     if (bears_on_question(fault)) {
-      findings.push_back({fault.id, scales.severity_of(fault), Side::local, fault.subjects,
-                          fault.summary, fault.evidence, fault.fixes,
+      findings.push_back({fault.id, scales.severity_of(fault), Side::local, std::nullopt,
+                          fault.subjects, fault.summary, fault.evidence, fault.fixes,
                           contains(exam.options.ignore, fault.id)});
     }
   }

@@ -20,10 +20,15 @@ bool module_is_loaded(const Machine& machine) {
          std::ranges::any_of(machine.devices, is_rxe);
 }
 
-bool module_is_out_of_reach(const Machine& machine) {
-  const Module* module = find_module(machine.kernel, "rdma_rxe");
-  return !module_is_loaded(machine) && module != nullptr &&
-         !module_evidence(machine, "rdma_rxe").empty();
+// The first of rdma_rxe and what it depends on that is known to be out of reach.
+std::optional<std::string> module_in_the_way(const Machine& machine) {
+  for (const char* name : {"rdma_rxe", "ib_core", "ib_uverbs"}) {
+    if (!module_is_loaded(machine) && !contains(machine.kernel.modules_loaded, name) &&
+        !module_evidence(machine, name).empty()) {
+      return name;
+    }
+  }
+  return std::nullopt;
 }
 
 // Before Linux 7.1 the module itself holds the port; from then on, a namespace's first link does.
@@ -55,7 +60,9 @@ void report_dead_ports(Examination& exam, const PortList& ports) {
   const Machine& machine = exam.machine;
   const auto& sockets = machine.network.roce_sockets;
   PortList here = ports;
-  std::erase_if(here, [](const PortView* view) { return view->interfaces.empty(); });
+  std::erase_if(here, [](const PortView* view) {
+    return view->interfaces.empty() && view->bypassed_for == nullptr;
+  });
   if (here.empty() || !sockets.known() || !sockets->empty()) {
     return;
   }
@@ -66,6 +73,25 @@ void report_dead_ports(Examination& exam, const PortList& ports) {
   exam.add(std::move(fault));
 }
 
+void report_bypassed(Examination& exam, const PortView& view) {
+  const std::string& name = view.bypassed_for->name;
+  const std::string& parent = view.device.parent.empty() ? view.port.netdev : view.device.parent;
+  exam.add(
+      {"rxe.bad-netdev",
+       Impact::blocks,
+       {view.subject},
+       fmt::format("{} is on {}, but its packets arrive on {}", view.device.name, parent, name),
+       {fmt::format(
+            "{} is a {} on top of it, and SoftRoCE receives only on its own interface or a VLAN",
+            name, view.bypassed_for->kind),
+        "loopback works all the same, and rdma_cm picks this device"},
+       {{"host",
+         "move the link",
+         {"rdmadoctor rxe remove " + shell_quote(view.device.name),
+          "rdmadoctor rxe setup --netdev " + shell_quote(name)},
+         true}}});
+}
+
 }  // namespace
 
 bool is_rxe(const Device& device) {
@@ -73,12 +99,13 @@ bool is_rxe(const Device& device) {
 }
 
 Fault rxe_module_missing(const Machine& machine) {
+  const auto name = module_in_the_way(machine).value_or("rdma_rxe");
   return {"rxe.module-missing",
           Impact::failure,
           {},
           "the SoftRoCE module, rdma_rxe, cannot be loaded",
-          module_evidence(machine, "rdma_rxe"),
-          load_module(machine, "rdma_rxe")};
+          module_evidence(machine, name),
+          load_module(machine, name)};
 }
 
 Fault rxe_port_taken(const Machine& machine) {
@@ -106,7 +133,7 @@ Fault rxe_port_taken(const Machine& machine) {
 
 std::vector<Fault> softroce_obstacles(const Machine& machine) {
   std::vector<Fault> faults;
-  if (module_is_out_of_reach(machine)) {
+  if (module_in_the_way(machine)) {
     faults.push_back(rxe_module_missing(machine));
   }
   if (machine.process.initial_net_namespace.is(false) && !rxe_follows_namespaces(machine.place)) {
@@ -130,6 +157,11 @@ void examine_softroce(Examination& exam) {
     }
     exam.pass(Layer::softroce, listing(links, 3));
     report_dead_ports(exam, ports);
+    for (const PortView* view : ports) {
+      if (view->bypassed_for != nullptr && exam.find("rxe.wrong-netns") == nullptr) {
+        report_bypassed(exam, *view);
+      }
+    }
   } else if (exam.options.command == Command::rxe && exam.machine.kernel.has_rdma()) {
     const Module* module = find_module(exam.machine.kernel, "rdma_rxe");
     if (module_is_loaded(exam.machine) || (module != nullptr && module->installed.known())) {

@@ -14,7 +14,8 @@ class UserSpaceRules {
 
   void report_missing_library() {
     const bool absent = found_.verbs.path.empty();
-    auto fixes = install_package(place_, Package::verbs, !absent);
+    auto fixes = install_package(
+        place_, mentions(found_.verbs.error, "libnl") ? Package::libnl : Package::verbs, !absent);
     prefer_system_libraries(fixes);
     exam_.add({"library.missing",
                Impact::blocks,

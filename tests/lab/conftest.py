@@ -13,8 +13,10 @@ def pytest_addoption(parser):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("iwarp") and get_kernel(item.config.getoption("kernel")).suite != own_suite():
-        pytest.skip("siw is compiled only for the kernel that matches this machine's compiler")
+    kernel = get_kernel(item.config.getoption("kernel"))
+    for mark in item.iter_markers("own_kernel"):
+        if kernel.suite != own_suite():
+            pytest.skip(f"runs on the kernel of this machine's own suite: {mark.args[0]}")
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,12 @@
 
 import json
 import shlex
+import shutil
 from dataclasses import dataclass
 from typing import Any
 
 from guests import Guest, Outcome
+from kernels import get_siw
 
 Json = dict[str, Any]
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
@@ -92,3 +94,26 @@ def container(guest: Guest, docker_run: str, root: str = "/", **changes: Json) -
         spec[section].update(values)
     (guest.folder / "spec.json").write_text(json.dumps(spec))
     return "bash /lab/in-container"
+
+
+def serve(guest: Guest, arguments: str = "", via: str = "") -> None:
+    """Starts the server, whose pid is then in /run/server and its output in /run/server.log."""
+    guest.run(f"({via} rdmadoctor serve {arguments}) >/run/server.log 2>&1 &"
+              "wait_until grep -q Listening /run/server.log; pgrep -ox rdmadoctor >/run/server")
+
+
+def peer(guest: Guest, arguments: str = "", via: str = "", seconds: float = 120) -> Report:
+    return doctor(guest, f"peer 192.0.2.2 {arguments}", via, seconds)
+
+
+def on_both(guests: list[Guest], script: str) -> None:
+    for guest, job in [(it, it.start(script)) for it in guests]:
+        outcome = guest.finish(job)
+        assert outcome.status == 0, outcome
+
+
+def add_siw(guest: Guest) -> None:
+    """Replaces rxe0 by siw0. The module is copied, since the guest caches what it saw of the host."""
+    shutil.copy(get_siw(guest.kernel), guest.folder)
+    guest.run("rdma link delete rxe0; modprobe -a iw_cm libcrc32c crc32c_generic;"
+              "[ -e /sys/module/siw ] || insmod /lab/siw.ko; rdma link add siw0 type siw netdev eth0")

@@ -24,7 +24,7 @@ def test_a_neighbour_resolves(pair):
 
 def test_without_rdma_cm(guest):
     guest.run("rmmod rdma_ucm; block_module rdma_ucm")
-    assert doctor(guest, "addrinfo 192.0.2.1").verdict == (1, ["cm.failed", "cm.unavailable"])
+    assert doctor(guest, "addrinfo 192.0.2.1").verdict == (1, ["cm.failed"])
 
 
 def test_ibacm_puts_af_ib_first(guest):

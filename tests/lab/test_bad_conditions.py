@@ -59,7 +59,7 @@ def test_a_provider_that_crashes_or_blocks_spares_the_other_devices(guest, signa
 
 def test_the_time_limit_still_ends_in_a_report(guest):
     report = doctor(guest, "loopback --duration 600 --timeout 4", seconds=30)
-    assert report.verdict == (1, ["probe.timeout"])
+    assert report.verdict == (3, ["probe.timeout"]) and report.json["error"]["code"] == "timeout"
     assert_nothing_is_left(guest)
 
 

@@ -30,6 +30,9 @@ CURABLE = {
                    1, "cgroup.limit"),
     "few objects": (LIMIT_CGROUP.format("hca_handle=max hca_object=3"), IN_LIMITED_CGROUP,
                     1, "cgroup.limit"),
+    "under a bridge": ("ip link add xbr up type bridge; ip link set eth0 master xbr;"
+                       "ip -4 addr flush eth0; ip addr add 192.0.2.1/24 dev xbr",
+                       "", 1, "rxe.bad-netdev"),
     "switched off": ("ip link set eth0 down", "", 1, "link.down"),
     "second port off": ("add_rxe 1 10.1.0.1/24; ip link set x1 down", "", 0, "link.down"),
     "shared subnet": ("untidy; add_rxe 1 192.0.2.77/24", "", 0, "route.shared-subnet"),

@@ -99,3 +99,9 @@ def test_perftest_picks_the_gid_that_we_say(guest):
     output = guest.run("ib_write_lat -F -n 5 >/dev/null & listening() { ss -Hltn | grep -q 18515; };"
                        "wait_until listening; ib_write_lat -F -n 5 127.0.0.1")
     assert f"GID index       : {picked}\n" in output
+
+
+def test_a_cgroup_that_allows_one_handle(guest):
+    guest.run("echo +rdma >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p /sys/fs/cgroup/one;"
+              "echo 'rxe0 hca_handle=1' >/sys/fs/cgroup/one/rdma.max")
+    assert doctor(guest, via="echo $BASHPID >/sys/fs/cgroup/one/cgroup.procs;").verdict == (0, [])

@@ -1,21 +1,14 @@
 import pytest
 
-from doctor import doctor
-from kernels import get_siw
+from doctor import add_siw, doctor
 
 BRIEF = "loopback --duration 0.05"
-
-
-def add_siw(guest):
-    guest.run("rdma link delete rxe0; modprobe -a iw_cm libcrc32c crc32c_generic;"
-              f"[ -e /sys/module/siw ] || insmod {get_siw(guest.kernel)};"
-              "rdma link add siw0 type siw netdev eth0")
 
 
 @pytest.mark.parametrize("options", [
     "", "--connect cm --qps 3", "--transport ud", "--op write --size 1 --bidirectional",
     "--op read --size 70001 --depth 3", "--op send --qps 4 --mtu 256 --inline 0 --tclass 96",
-    "--gid-index 0",
+    "--gid-index 0", "--connect rsocket",
 ])
 def test_payloads_are_verified(guest, options):
     report = doctor(guest, f"{BRIEF} {options}")
@@ -42,7 +35,7 @@ def test_check_works_within_2_mib(guest):
     assert report.verdict == (0, []) and report.tests(kind="bandwidth", size=65536, status="ok")
 
 
-@pytest.mark.iwarp
+@pytest.mark.own_kernel("siw needs the compiler that built the kernel")
 def test_iwarp(guest):
     add_siw(guest)
     assert doctor(guest).verdict == (0, [])

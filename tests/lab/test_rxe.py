@@ -92,3 +92,18 @@ def test_another_namespace(guest):
     assert report.verdict == (1, ["rxe.wrong-netns"]) and links(guest) == ["rxe0"]
     guest.run(f"{inside} rdma link add rxe1 type rxe netdev xpod")
     assert doctor(guest, via=inside).verdict == (1, ["rxe.wrong-netns"])
+
+
+def test_a_link_in_use_is_not_removed(guest):
+    guest.run("ibv_rc_pingpong -g 1 & in_use() { ss -Hltn | grep -q 18515; }; wait_until in_use")
+    report = doctor(guest, "rxe remove rxe0")
+    assert report.verdict == (1, ["rxe.refused"]) and links(guest) == ["rxe0"]
+    assert "ibv_rc_pingpong" in report.evidence("rxe.refused")
+
+
+def test_a_disabled_dependency_is_named(bare):
+    bare.run("rmmod rdma_ucm ib_uverbs; block_module ib_uverbs")
+    report = doctor(bare, "rxe setup")
+    assert report.verdict == (1, ["rxe.module-missing"])
+    bare.run(report.fix("rxe.module-missing"))
+    assert doctor(bare, "rxe setup").verdict == (0, [])

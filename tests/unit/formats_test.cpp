@@ -20,7 +20,7 @@ std::string output_of_bash(const std::string& script) {
 }  // namespace
 
 TEST_CASE("a report's facts and options give the same report again") {
-  for (const auto& scenario : local_scenarios()) {
+  for (const auto& scenario : all_scenarios()) {
     const auto text = render_json(scenario.report());
     const auto json = Json::parse(text);
     const auto facts = unpack<Facts>(pack(from_json<Facts>(json["facts"])));
@@ -29,7 +29,7 @@ TEST_CASE("a report's facts and options give the same report again") {
 }
 
 TEST_CASE("text fits 80 columns and one screen") {
-  for (const auto& scenario : local_scenarios()) {
+  for (const auto& scenario : all_scenarios()) {
     const auto text = render_text(scenario.report(), {});
     CHECK_MESSAGE(std::ranges::count(text, '\n') <= 30, text);
     for (const auto& line : split(text, "\n")) {
@@ -61,7 +61,7 @@ TEST_CASE("any bytes in a name leave JSON valid and the terminal safe") {
       CHECK(printable(line) == line);
     }
   }
-  CHECK(printable("é\x1b\xc2\x9b\xe2\x80\xae\xc0\xaf") == R"(é\x1b\xc2\x9b\xe2\x80\xae\xc0\xaf)");
+  CHECK(printable("é\x1b\xc2\x9b\xe2\x80\x8f\xc0\xaf") == R"(é\x1b\xc2\x9b\xe2\x80\x8f\xc0\xaf)");
 }
 
 TEST_CASE("a quoted word means itself to the shell even when the command is wrapped") {

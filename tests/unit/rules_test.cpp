@@ -37,7 +37,7 @@ Machine pod_with_fifty_devices() {
 
 TEST_CASE("each scenario gives exactly its findings and every id has one") {
   std::set<std::string> fired;
-  for (const auto& scenario : local_scenarios()) {
+  for (const auto& scenario : all_scenarios()) {
     const Report report = scenario.report();
     CHECK(findings_of(report) == scenario.findings);
     CHECK_MESSAGE(!report.error, scenario.findings);

@@ -161,6 +161,14 @@ std::vector<Scenario> user_space_and_limits() {
 
 std::vector<Scenario> links_and_addresses() {
   return {
+      on_machine("info node.missing, info link.down",
+                 [](Machine& it) {
+                   add_roce_device(it, 1);
+                   withhold_node(it.devices[1]);
+                   it.devices[1].ports[0].state = PortState::down;
+                 }),
+      on_machine("warn device.driver-missing",
+                 [](Machine& it) { it.kernel.idle_adapters = {{"0000:09:00.0", 0x15b3, 0x101b}}; }),
       on_device("fail link.down", [](Device& it) { it.ports[0].state = PortState::down; }),
       on_machine("warn link.no-sm",
                  [](Machine& it) {
@@ -248,11 +256,12 @@ Report Scenario::report() const {
   return judge(facts, options);
 }
 
-std::vector<Scenario> local_scenarios() {
+std::vector<Scenario> all_scenarios() {
   auto all = kernel_and_nodes();
   append(all, user_space_and_limits());
   append(all, links_and_addresses());
   append(all, softroce_and_traffic());
+  append(all, peer_scenarios());
   return all;
 }
 

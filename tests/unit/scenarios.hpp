@@ -12,6 +12,13 @@ struct Scenario {
   [[nodiscard]] Report report() const;
 };
 
-std::vector<Scenario> local_scenarios();
+std::vector<Scenario> all_scenarios();
+std::vector<Scenario> peer_scenarios();
+
+Machine other_machine();
+
+// Plans the real ladder between two machines. Each test passes unless `path` changes its record.
+void simulate_peer(Facts& facts, Options& options, const Machine& peer,
+                   const std::function<void(TestRecord&)>& path);
 
 }  // namespace rdmadoctor

@@ -1,0 +1,120 @@
+#include "probes/peer/client.hpp"
+
+#include "probes/peer/limits.hpp"
+#include "probes/peer/secret.hpp"
+#include "probes/peer/tcp.hpp"
+#include "probes/system/jobs.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr auto time_to_connect = Seconds(4);
+constexpr std::size_t most_addresses_tried = 4;
+
+struct Resolution {
+  std::vector<SocketAddress> addresses;
+  std::optional<Failure> failure;
+  RDMADOCTOR_FIELDS(addresses, failure)
+};
+
+std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadline) {
+  if (const auto ip = Ip::parse(endpoint.host)) {
+    return {{*ip, endpoint.port}};
+  }
+  auto outcome = run_job({}, deadline, [&] {
+    Resolution resolution;
+    resolution.failure = attempt([&] { resolution.addresses = require(resolve_name(endpoint)); });
+    return resolution;
+  });
+  if (!outcome || outcome->failure) {
+    throw CallFailed(outcome ? *outcome->failure
+                             : Failure{"getaddrinfo", ETIMEDOUT, outcome.error().detail});
+  }
+  outcome->addresses.resize(std::min(outcome->addresses.size(), most_addresses_tried));
+  return outcome->addresses;
+}
+
+}  // namespace
+
+PeerClient::PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record)
+    : settings_(std::move(settings)),
+      record_(record),
+      conversation_(connect(), limits::frame_to_client),
+      relay_(conversation_, machine, Role::initiator) {
+  record_.stage = ControlStage::greet;
+  greet();
+  record_.stage = ControlStage::test;
+}
+
+Descriptor PeerClient::connect() {
+  const auto addresses = addresses_of(settings_.endpoint, settings_.deadline);
+  record_.stage = ControlStage::connect;
+  std::optional<Failure> first_failure;
+  for (const auto& address : addresses) {
+    auto socket = connect_tcp(address, settings_.deadline.within(time_to_connect));
+    // A refusal says more than an address family that has no route.
+    if (socket || !first_failure || socket.error().error == ECONNREFUSED) {
+      record_.address = address.ip;
+      if (socket) {
+        return std::move(*socket);
+      }
+      first_failure = socket.error();
+    }
+  }
+  throw CallFailed(first_failure.value_or(Failure{"getaddrinfo", EADDRNOTAVAIL}));
+}
+
+void PeerClient::greet() {
+  const Hello server = conversation_.expect_hello(settings_.deadline).hello.value();
+  const Hello own = own_hello(settings_.release);
+  const auto conflict = version_conflict(server);
+  record_.release = server.release;
+  const bool proves = server.needs_secret && !settings_.secret.empty();
+  const auto proof = [&](const char* role) {
+    return make_proof(settings_.secret, role, server.nonce, own.nonce);
+  };
+  conversation_.say({.type = MessageType::hello,
+                     .hello = own,
+                     .proof = proves && !conflict ? proof("client") : ""});
+  if (conflict) {
+    throw Refused(*conflict);
+  }
+  const auto deadline = settings_.deadline.within(limits::turn + limits::survey);
+  auto answer = conversation_.listen(deadline);
+  if (answer && answer->type == MessageType::wait) {
+    settings_.on_wait();
+    answer = conversation_.listen(deadline);
+  }
+  if (!answer || answer->type != MessageType::welcome) {
+    throw CallFailed("greeting", answer ? EPROTO : ETIMEDOUT,
+                     "the other end did not send its facts");
+  }
+  if (proves && !equal_in_constant_time(answer->proof, proof("server"))) {
+    throw Refused({"secret", "the server asked for the secret, but does not know it"});
+  }
+  record_.secret_unused = !server.needs_secret && !settings_.secret.empty();
+  record_.machine = std::move(answer->machine);
+}
+
+TestRecord PeerClient::run_test(TestPlan plan) {
+  // A server needs an end to every measurement, also to one that counts messages.
+  if (plan.spec.duration_ms == 0 &&
+      (plan.spec.kind == TestKind::latency || plan.spec.kind == TestKind::bandwidth)) {
+    plan.spec.duration_ms = limits::duration_ms;
+  }
+  // The server would say the same, but only after we had pinned the memory.
+  if (auto objection = limits::objection_to(plan); !objection.empty()) {
+    throw Refused({"limit", std::move(objection)});
+  }
+  return relay_.run({.type = MessageType::test, .test = ++tests_, .plan = plan}, settings_.deadline,
+                    settings_.on_wait);
+}
+
+void PeerClient::say_goodbye(std::string verdict) {
+  attempt([&] {
+    conversation_.say({.type = MessageType::bye, .text = std::move(verdict)});
+    conversation_.hang_up();
+  });
+}
+
+}  // namespace rdmadoctor

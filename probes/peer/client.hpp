@@ -1,0 +1,37 @@
+#pragma once
+
+#include "probes/facts/endpoint.hpp"
+#include "probes/peer/test_relay.hpp"
+
+namespace rdmadoctor {
+
+struct ClientSettings {
+  Endpoint endpoint;
+  std::string secret;
+  std::string release;
+  Deadline deadline = Deadline::never();
+  std::function<void()> on_wait;
+};
+
+// The asking end of the control channel. It keeps `record` true as it goes, and throws CallFailed
+// or Refused when it cannot go on.
+class PeerClient {
+ public:
+  PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record);
+
+  TestRecord run_test(TestPlan plan);
+  // The server shows this in its log.
+  void say_goodbye(std::string verdict);
+
+ private:
+  Descriptor connect();
+  void greet();
+
+  ClientSettings settings_;
+  PeerRun& record_;
+  Conversation conversation_;
+  TestRelay relay_;
+  std::uint32_t tests_ = 0;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,83 @@
+#include "probes/peer/conversation.hpp"
+
+#include <sys/socket.h>
+
+#include "probes/facts/text.hpp"
+#include "probes/peer/limits.hpp"
+#include "probes/system/wait.hpp"
+
+namespace rdmadoctor {
+
+void Conversation::say(const Message& message) {
+  require(channel_.send(encode_message(message), Deadline::after(limits::silence)));
+  last_said_ = Clock::now();
+}
+
+std::optional<Message> Conversation::take_message() {
+  while (const auto frame = require(channel_.try_receive())) {
+    auto message = require(decode_message(*frame));
+    last_heard_ = Clock::now();
+    if (message.refusal) {
+      throw Refused(*message.refusal);
+    }
+    if (message.type != MessageType::heartbeat && message.type != MessageType::unknown) {
+      return message;
+    }
+    if (++idle_messages_ > 20 + 4 * ((last_heard_ - began_) / limits::heartbeat)) {
+      throw CallFailed("receive", EPROTO, "too many messages without a purpose");
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Message> Conversation::listen(Deadline deadline, int other_fd) {
+  std::array<pollfd, 2> watched{{{channel_.fd(), POLLIN, 0}, {other_fd, POLLIN, 0}}};
+  while (true) {
+    if (auto message = take_message()) {
+      return message;
+    }
+    const auto now = Clock::now();
+    if (now - last_heard_ >= limits::silence) {
+      throw CallFailed("receive", ETIMEDOUT,
+                       fmt::format("nothing came for {} s", limits::silence.count()));
+    }
+    if (greeted_ && now - last_said_ >= limits::heartbeat) {
+      say({MessageType::heartbeat});
+    }
+    if (watched[1].revents != 0 || deadline.passed()) {
+      return std::nullopt;
+    }
+    wait_for(watched, deadline.within(Milliseconds(500)));
+  }
+}
+
+Message Conversation::expect_hello(Deadline deadline) {
+  std::optional<Message> message;
+  try {
+    message = listen(deadline.within(limits::silence));
+  } catch (const CallFailed&) {
+    const auto start = channel_.pending().substr(0, 40);
+    if (start.empty() || start[0] == '\0') {
+      throw;
+    }
+    throw CallFailed("greeting", EPROTO,
+                     fmt::format("the other end is not rdmadoctor; it began with '{}'",
+                                 start.substr(0, start.find_first_of("\r\n"))));
+  }
+  if (!message || message->type != MessageType::hello) {
+    throw CallFailed("greeting", message ? EPROTO : ETIMEDOUT, "the other end did not greet");
+  }
+  greeted_ = true;
+  return std::move(*message);
+}
+
+void Conversation::hang_up() {
+  shutdown(channel_.fd(), SHUT_WR);
+  const auto deadline = Deadline::after(Milliseconds(500));
+  std::array<char, 4096> discarded{};
+  while (!deadline.passed() && wait_for(channel_.fd(), POLLIN, deadline) &&
+         read(channel_.fd(), discarded.data(), discarded.size()) > 0) {
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "probes/peer/message.hpp"
+#include "probes/system/channel.hpp"
+
+namespace rdmadoctor {
+
+// The other end will not go on, or this end is about to say that it will not.
+class Refused : public std::runtime_error {
+ public:
+  explicit Refused(Refusal refusal)
+      : std::runtime_error(refusal.text), refusal_(std::move(refusal)) {}
+  [[nodiscard]] const Refusal& refusal() const { return refusal_; }
+
+ private:
+  Refusal refusal_;
+};
+
+// Messages over the control connection. While it waits it sends heartbeats and expects them, so a
+// dead end is noticed in seconds, however long the wait. Trouble is thrown as CallFailed, and a
+// refusal as Refused.
+class Conversation {
+ public:
+  Conversation(Descriptor socket, std::size_t frame_limit)
+      : channel_(std::move(socket), frame_limit) {}
+
+  void say(const Message& message);
+
+  // Nothing if `other_fd` becomes readable or the deadline passes first.
+  std::optional<Message> listen(Deadline deadline, int other_fd = -1);
+
+  // The other end's first message, which shows whether it is rdmadoctor at all.
+  Message expect_hello(Deadline deadline);
+
+  // Lets the other end read what was said last: closing with unread input would reset the
+  // connection.
+  void hang_up();
+
+ private:
+  std::optional<Message> take_message();
+
+  Channel channel_;
+  bool greeted_ = false;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point last_heard_ = began_;
+  Clock::time_point last_said_ = began_;
+  std::int64_t idle_messages_ = 0;
+};
+
+}  // namespace rdmadoctor

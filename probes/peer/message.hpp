@@ -1,0 +1,72 @@
+#pragma once
+
+#include "probes/facts/peer.hpp"
+#include "probes/facts/traffic.hpp"
+#include "probes/system/result.hpp"
+#include "probes/traffic/card.hpp"
+
+// The control protocol; docs/protocol.md describes it. Member names are its JSON keys.
+namespace rdmadoctor {
+
+constexpr int protocol_version = 1;
+constexpr int oldest_protocol_version = 1;
+
+enum class MessageType {
+  unknown,
+  hello,
+  welcome,
+  refusal,
+  heartbeat,
+  wait,
+  test,
+  ready,
+  go,
+  done,
+  clear,
+  outcome,
+  bye
+};
+constexpr auto enum_names(MessageType /*tag*/) {
+  return std::array{"unknown", "hello", "welcome", "refusal", "heartbeat", "wait", "test",
+                    "ready",   "go",    "done",    "clear",   "outcome",   "bye"};
+}
+
+struct Hello {
+  std::string program;
+  int version = 0;
+  int oldest_version = 0;
+  std::string release;
+  std::string nonce;
+  bool needs_secret = false;
+  RDMADOCTOR_FIELDS(program, version, oldest_version, release, nonce, needs_secret)
+};
+
+struct Message {
+  MessageType type = MessageType::unknown;
+  std::uint32_t test = 0;
+  std::optional<Hello> hello;
+  std::string proof;
+  std::optional<Machine> machine;
+  std::optional<Refusal> refusal;
+  std::optional<TestPlan> plan;  // `local` is the sender's end
+  std::optional<Card> card;
+  std::optional<Tally> tally;
+  std::optional<EndResult> result;
+  std::string text;
+  RDMADOCTOR_FIELDS(type, test, hello, proof, machine, refusal, plan, card, tally, result, text)
+};
+
+std::string encode_message(const Message& message);
+
+// A message that decodes has the parts that its type needs.
+Result<Message> decode_message(std::string_view payload);
+
+// A name as the other end will have it, where bytes that are not UTF-8 have been replaced.
+std::string as_received(const std::string& name);
+
+Hello own_hello(std::string release);
+
+// Nothing if the two can talk. Throws if the other end is not rdmadoctor.
+std::optional<Refusal> version_conflict(const Hello& other);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,175 @@
+#include "probes/peer/server.hpp"
+
+#include <deque>
+#include <list>
+
+#include "probes/facts/pack.hpp"
+#include "probes/facts/text.hpp"
+#include "probes/peer/limits.hpp"
+#include "probes/peer/message.hpp"
+#include "probes/system/wait.hpp"
+#include "probes/system/worker.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+struct Client {
+  Client(const Accepted& accepted, const SessionSettings& settings)
+      : name(accepted.from.text()),
+        process(
+            [&](Channel& server) {
+              serve_client(server, Descriptor(accepted.socket.get()), settings);
+            },
+            accepted.socket.get()) {}
+
+  std::string name;
+  Worker process;
+  bool greeted = false;
+  bool over = false;
+};
+
+class Server {
+ public:
+  Server(const Listener& listener, const ServerSettings& settings)
+      : listener_(listener), settings_(settings) {}
+
+  void run() {
+    restart_idle_time();
+    while (!settings_.deadline.passed() && !(settings_.once && served_ > 0)) {
+      const bool idle = std::ranges::none_of(clients_, &Client::greeted);
+      if (idle && idle_until_.passed()) {
+        settings_.log("no client came in time");
+        return;
+      }
+      std::vector<pollfd> watched{{listener_.socket.get(), POLLIN, 0}};
+      for (auto& client : clients_) {
+        watched.push_back({client.process.channel().fd(), POLLIN, 0});
+      }
+      wait_for(watched, idle ? settings_.deadline.earlier(idle_until_) : settings_.deadline);
+      for (auto& client : clients_) {
+        hear(client);
+      }
+      clients_.remove_if([](const Client& client) { return client.over; });
+      grant_turn();
+      if (watched[0].revents != 0) {
+        accept();
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t served() const { return served_; }
+
+ private:
+  void restart_idle_time() {
+    if (settings_.idle_timeout_s) {
+      idle_until_ = Deadline::after_seconds(*settings_.idle_timeout_s);
+    }
+  }
+
+  // Connections that have not greeted make way, so that silent ones cannot fill the house.
+  bool make_room() {
+    if (clients_.size() < limits::connections) {
+      return true;
+    }
+    const auto silent = std::ranges::find(clients_, false, &Client::greeted);
+    if (silent == clients_.end()) {
+      return false;
+    }
+    settings_.log(silent->name + " dropped: it had not greeted, and the server is full");
+    clients_.erase(silent);
+    return true;
+  }
+
+  void accept() {
+    auto accepted = accept_tcp(listener_);
+    if (!accepted) {
+      pause_until(Deadline::after(Milliseconds(accepted.error().error == EAGAIN ? 0 : 100)));
+      return;
+    }
+    Refusal refusal{"busy", fmt::format("the server already has {} clients", limits::connections)};
+    if (make_room()) {
+      const auto failure = attempt([&] { clients_.emplace_back(*accepted, settings_.session); });
+      if (!failure) {
+        return;
+      }
+      refusal.text = describe(*failure);
+    }
+    settings_.log(fmt::format("{} refused: {}", accepted->from.text(), refusal.text));
+    std::ignore = Channel(std::move(accepted->socket), 0)
+                      .send(encode_message({.type = MessageType::refusal, .refusal = refusal}),
+                            Deadline::after({}));
+  }
+
+  void hear(Client& client) {
+    while (!client.over) {
+      const auto frame = client.process.channel().try_receive();
+      if (!frame) {
+        const auto incident = client.process.post_mortem(frame.error());
+        finish(client, fmt::format("dropped: its process {} {}", incident.detail, incident.output));
+      } else if (*frame) {
+        act_on(unpack<SessionNote>(**frame), client);
+      } else {
+        return;
+      }
+    }
+  }
+
+  void act_on(const SessionNote& note, Client& client) {
+    switch (note.kind) {
+      case SessionNote::Kind::greeted:
+        client.greeted = true;
+        return settings_.log(client.name + " connected");
+      case SessionNote::Kind::wants_turn:
+        return queue_.push_back(&client);
+      case SessionNote::Kind::ends_turn:
+        return leave_queue(client);
+      case SessionNote::Kind::over:
+        return finish(client, note.text);
+    }
+  }
+
+  void finish(Client& client, const std::string& how) {
+    settings_.log(fmt::format("{} {}", client.name, how));
+    leave_queue(client);
+    client.over = true;
+    if (client.greeted) {
+      ++served_;
+      restart_idle_time();
+    }
+  }
+
+  void leave_queue(const Client& client) {
+    std::erase(queue_, &client);
+    measuring_ = measuring_ == &client ? nullptr : measuring_;
+  }
+
+  void grant_turn() {
+    if (measuring_ == nullptr && !queue_.empty()) {
+      measuring_ = queue_.front();
+      queue_.pop_front();
+      std::ignore = measuring_->process.channel().send("", Deadline::after(Seconds(1)));
+    }
+  }
+
+  const Listener& listener_;
+  const ServerSettings& settings_;
+  std::list<Client> clients_;
+  std::deque<Client*> queue_;
+  Client* measuring_ = nullptr;
+  Deadline idle_until_ = Deadline::never();
+  std::size_t served_ = 0;
+};
+
+}  // namespace
+
+std::size_t run_server(const Listener& listener, const ServerSettings& settings) {
+  Server server(listener, settings);
+  try {
+    server.run();
+  } catch (const Interrupted&) {
+    settings.log("stopping");
+  }
+  return server.served();
+}
+
+}  // namespace rdmadoctor

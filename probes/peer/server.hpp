@@ -1,0 +1,20 @@
+#pragma once
+
+#include "probes/peer/session.hpp"
+#include "probes/peer/tcp.hpp"
+
+namespace rdmadoctor {
+
+struct ServerSettings {
+  SessionSettings session;
+  bool once = false;
+  std::optional<double> idle_timeout_s;
+  Deadline deadline = Deadline::never();
+  std::function<void(const std::string&)> log;
+};
+
+// Gives each client a process, and lets them measure one at a time, in the order of asking. Returns
+// how many clients were served, once it is done, idle, out of time or interrupted.
+std::size_t run_server(const Listener& listener, const ServerSettings& settings);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,200 @@
+#include "probes/peer/session.hpp"
+
+#include <set>
+
+#include "probes/facts/pack.hpp"
+#include "probes/facts/text.hpp"
+#include "probes/peer/limits.hpp"
+#include "probes/peer/secret.hpp"
+#include "probes/peer/test_relay.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+using Kind = SessionNote::Kind;
+
+constexpr int most_stray_messages = 16;
+constexpr auto longest_setup = Seconds(30);
+
+// A path is the client's only as a whole: this port, to that address, reached in that way.
+std::string path_key(const TestPlan& plan) {
+  const PortAddress& client = plan.remote;
+  if (plan.spec.connect != Connect::verbs) {
+    return fmt::format("{} {} {}", plan.local.subject(), plan.local.ifindex,
+                       client.ip.value_or(Ip{}).text());
+  }
+  return fmt::format("{} gid {} to {} lid {}", plan.local.subject(),
+                     plan.local.gid.value_or(Gid{}).index,
+                     client.gid.value_or(Gid{}).address.text(), client.lid);
+}
+
+class Session {
+ public:
+  Session(Channel& server, Descriptor socket, const SessionSettings& settings)
+      : server_(server), settings_(settings), client_(std::move(socket), limits::frame_to_server) {}
+
+  void run() {
+    std::string ending;
+    try {
+      welcome(greet());
+      ending = serve_tests();
+    } catch (const Refused& refused) {
+      ending = fmt::format("refused: {}", refused.refusal().text);
+      tell_server(Kind::ends_turn);
+      attempt([&] { client_.say({.type = MessageType::refusal, .refusal = refused.refusal()}); });
+      client_.hang_up();
+    } catch (const CallFailed& error) {
+      ending = fmt::format("{}: {}", testing_ ? "lost during a test" : "dropped", error.what());
+      tell_server(Kind::ends_turn);
+      if (error.failure().error == EPROTO || error.failure().error == EMSGSIZE) {
+        attempt([&] {
+          client_.say({.type = MessageType::refusal, .refusal = Refusal{"request", error.what()}});
+        });
+        client_.hang_up();
+      }
+    }
+    tell_server(Kind::over, ending);
+  }
+
+ private:
+  void tell_server(Kind kind, const std::string& text = {}) {
+    require(server_.send(pack(SessionNote{kind, text.substr(0, 300)}),
+                         Deadline::after(limits::silence)));
+  }
+
+  // Returns our proof.
+  std::string greet() {
+    Hello own = own_hello(settings_.release);
+    own.needs_secret = !settings_.secret.empty();
+    client_.say({.type = MessageType::hello, .hello = own});
+    const Message greeting = client_.expect_hello(Deadline::never());
+    const Hello& other = greeting.hello.value();
+    if (const auto conflict = version_conflict(other)) {
+      throw Refused(*conflict);
+    }
+    const auto proof = [&](const char* role) {
+      return make_proof(settings_.secret, role, own.nonce, other.nonce);
+    };
+    if (own.needs_secret && !equal_in_constant_time(greeting.proof, proof("client"))) {
+      throw Refused({"secret", greeting.proof.empty()
+                                   ? "the server needs a secret, and none was given"
+                                   : "the secret is not the server's"});
+    }
+    tell_server(Kind::greeted);
+    return own.needs_secret ? proof("server") : "";
+  }
+
+  // Keeps the heartbeats going until `fd` is readable. A client has nothing to ask meanwhile.
+  bool wait_on(int fd, Deadline deadline) {
+    while (client_.listen(deadline, fd)) {
+      note_stray_message();
+    }
+    return !deadline.passed();
+  }
+
+  void note_stray_message() {
+    if (++stray_messages_ > most_stray_messages) {
+      throw CallFailed("receive", EPROTO, "too many messages out of turn");
+    }
+  }
+
+  void take_turn() {
+    tell_server(Kind::wants_turn);
+    if (!wait_on(server_.fd(), Deadline::after(Milliseconds(200)))) {
+      client_.say({MessageType::wait});
+      if (!wait_on(server_.fd(), Deadline::after(limits::turn))) {
+        throw Refused({"busy", "other clients kept the server busy for ten minutes"});
+      }
+    }
+    require(server_.receive(Deadline::after(limits::silence)));
+  }
+
+  // Surveying opens the devices, which would disturb another client's measurement.
+  void welcome(const std::string& proof) {
+    take_turn();
+    Worker surveyor([&](Channel& channel) {
+      require(channel.send(pack(settings_.survey()), Deadline::never()));
+    });
+    const auto deadline = Deadline::after(limits::survey);
+    wait_on(surveyor.channel().fd(), deadline);
+    const auto facts = surveyor.channel().receive(deadline.within(Seconds(2)));
+    machine_ = facts ? unpack<Machine>(*facts)
+                     : Machine{.incidents = {surveyor.post_mortem(facts.error())}};
+    tell_server(Kind::ends_turn);
+    client_.say(
+        {.type = MessageType::welcome, .proof = proof, .machine = settings_.shareable(machine_)});
+  }
+
+  std::string serve_tests() {
+    TestRelay relay(client_, machine_, Role::responder);
+    std::uint32_t served = 0;
+    auto deadline = Deadline::after(limits::between_tests);
+    while (const auto message = client_.listen(deadline)) {
+      if (message->type == MessageType::bye) {
+        return fmt::format("finished after {} tests: {}", served, message->text);
+      }
+      if (message->type != MessageType::test) {
+        note_stray_message();
+      } else if (++served > limits::tests) {
+        throw Refused({"limit", fmt::format("a client may ask for {} tests", limits::tests)});
+      } else {
+        serve_test(relay, *message);
+        stray_messages_ = 0;
+        deadline = Deadline::after(limits::between_tests);
+      }
+    }
+    throw Refused(
+        {"limit", fmt::format("no test was asked for in {} s", limits::between_tests.count())});
+  }
+
+  // Of what the client says about our end, only the choice is used.
+  TestPlan admit(const TestPlan& asked) {
+    if (auto objection = limits::objection_to(asked); !objection.empty()) {
+      throw Refused({"limit", std::move(objection)});
+    }
+    PortAddress wanted = asked.remote;
+    for (const auto& device : machine_.devices) {
+      wanted.device = as_received(device.name) == asked.remote.device ? device.name : wanted.device;
+    }
+    const auto own = settings_.offered(machine_, wanted);
+    if (!own) {
+      throw Refused({"request", "that port or address is not one that this server offers"});
+    }
+    TestPlan plan{asked.spec, *own, asked.local};
+    if (plan.spec.kind != TestKind::connect && !proven_.contains(path_key(plan))) {
+      throw Refused({"request", "that RDMA address has not proved to be the client's"});
+    }
+    return plan;
+  }
+
+  void serve_test(TestRelay& relay, const Message& request) {
+    const TestPlan plan = admit(request.plan.value());
+    take_turn();
+    testing_ = true;
+    const auto record = relay.run(
+        {.type = MessageType::test, .test = request.test, .plan = plan, .card = request.card},
+        Deadline::after(Milliseconds(plan.spec.duration_ms) + longest_setup));
+    testing_ = false;
+    tell_server(Kind::ends_turn);
+    if (plan.spec.kind == TestKind::connect && record.local.intact > 0) {
+      proven_.insert(path_key(plan));
+    }
+    client_.say({.type = MessageType::outcome, .test = request.test, .result = record.local});
+  }
+
+  Channel& server_;
+  const SessionSettings& settings_;
+  Conversation client_;
+  Machine machine_;
+  std::set<std::string> proven_;
+  int stray_messages_ = 0;
+  bool testing_ = false;
+};
+
+}  // namespace
+
+void serve_client(Channel& server, Descriptor socket, const SessionSettings& settings) {
+  Session(server, std::move(socket), settings).run();
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "probes/facts/machine.hpp"
+#include "probes/facts/traffic.hpp"
+#include "probes/system/channel.hpp"
+
+namespace rdmadoctor {
+
+struct SessionSettings {
+  std::string secret;
+  std::string release;
+  std::function<Machine()> survey;
+  // The part of the facts that a client may see.
+  std::function<Machine(Machine)> shareable;
+  // Our own account of the port that a client asks for; nothing if it is not on offer.
+  std::function<std::optional<PortAddress>(const Machine&, const PortAddress&)> offered;
+};
+
+// What a session tells the server. Any frame in return grants the turn that it asked for.
+struct SessionNote {
+  enum class Kind { greeted, wants_turn, ends_turn, over };
+  Kind kind = Kind::over;
+  std::string text;
+  RDMADOCTOR_FIELDS(kind, text)
+};
+
+// Serves one client, in a process of its own.
+void serve_client(Channel& server, Descriptor socket, const SessionSettings& settings);
+
+}  // namespace rdmadoctor

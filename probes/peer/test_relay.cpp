@@ -1,0 +1,108 @@
+#include "probes/peer/test_relay.hpp"
+
+#include "probes/facts/pack.hpp"
+#include "probes/facts/text.hpp"
+#include "probes/peer/exchange.hpp"
+#include "probes/peer/limits.hpp"
+#include "probes/traffic/surroundings.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// Longer than any wait inside the worker that gives no sign of life.
+constexpr auto worker_patience = Seconds(7);
+constexpr auto time_for_outcome = Seconds(25);
+constexpr int most_messages_in_a_test = 16;
+
+}  // namespace
+
+struct TestRelay::Progress {
+  const Message& order;
+  bool other_knows;
+  std::optional<EndResult> own;
+  std::optional<EndResult> other;
+  int messages = 0;
+};
+
+void TestRelay::give_up_on_worker(const Failure& reason, Progress& progress) {
+  Incident incident = worker_.value().post_mortem(reason);
+  incident.subject = progress.order.plan.value().local.subject();
+  progress.own = {.incident = incident};
+  worker_.reset();
+  if (progress.other_knows) {
+    conversation_.say(
+        {.type = MessageType::done, .test = progress.order.test, .tally = Tally{.failed = true}});
+  }
+}
+
+void TestRelay::hear_worker(Progress& progress) {
+  while (!progress.own) {
+    const auto frame = worker_.value().channel().try_receive();
+    if (!frame || !*frame) {
+      if (const auto reason = frame ? worker_->reason_to_give_up() : frame.error()) {
+        give_up_on_worker(*reason, progress);
+      }
+      return;
+    }
+    const auto message = unpack<Message>(**frame);
+    progress.own = message.result;
+    if (!progress.own) {
+      conversation_.say(message);
+      progress.other_knows = true;
+    }
+  }
+}
+
+void TestRelay::hear_other_end(const Message& message, Progress& progress) {
+  if (++progress.messages > most_messages_in_a_test) {
+    throw CallFailed("receive", EPROTO, "too many messages in one test");
+  }
+  if (message.test != progress.order.test) {
+    return;
+  }
+  const bool for_worker =
+      contains(std::array{MessageType::go, MessageType::done, MessageType::clear}, message.type) ||
+      (message.type == MessageType::ready && role_ == Role::initiator);
+  if (message.type == MessageType::outcome) {
+    progress.other = message.result;
+  } else if (for_worker && !progress.own) {
+    // A worker that has died is noticed on its way back.
+    const Message relayed{.type = message.type,
+                          .test = message.test,
+                          .card = message.type == MessageType::ready ? message.card : std::nullopt,
+                          .tally = message.tally};
+    std::ignore = worker_.value().channel().send(pack(relayed), Deadline::after(Seconds(1)));
+  }
+}
+
+TestRecord TestRelay::run(const Message& order, Deadline deadline,
+                          const std::function<void()>& on_wait) {
+  const TestPlan& plan = order.plan.value();
+  if (!worker_) {
+    worker_.emplace([&](Channel& parent) { take_part_in_tests(parent, machine_, role_); });
+  }
+  worker_->expect_work(worker_patience, presence_path(machine_, plan.local.device));
+  std::ignore = worker_->channel().send(pack(order), Deadline::after(Seconds(1)));
+  Progress progress{order, role_ == Role::responder};
+  while (!progress.own || (role_ == Role::initiator && progress.other_knows && !progress.other)) {
+    if (deadline.passed()) {
+      worker_.reset();
+      throw CallFailed("testing", ETIMEDOUT, "the test did not end in time");
+    }
+    const int worker_fd = progress.own ? -1 : worker_.value().channel().fd();
+    if (const auto message = conversation_.listen(deadline.within(Milliseconds(500)), worker_fd)) {
+      hear_other_end(*message, progress);
+      if (message->type == MessageType::wait && on_wait) {
+        on_wait();
+      }
+    }
+    hear_worker(progress);
+    deadline = progress.own ? deadline.within(time_for_outcome) : deadline;
+  }
+  if (plan.spec.connect == Connect::rsocket) {
+    worker_.reset();
+  }
+  return {plan, *progress.own, progress.other.value_or(EndResult{})};
+}
+
+}  // namespace rdmadoctor

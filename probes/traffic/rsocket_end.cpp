@@ -1,0 +1,179 @@
+#include "probes/traffic/rsocket_end.hpp"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+
+#include "probes/system/random.hpp"
+#include "probes/system/worker.hpp"
+#include "probes/traffic/activity.hpp"
+#include "probes/traffic/histogram.hpp"
+#include "probes/traffic/payload.hpp"
+
+namespace rdmadoctor {
+
+RsocketEnd::Socket::Socket(int fd) : fd_(fd) {
+  if (fd < 0) {
+    throw CallFailed("rsocket", errno);
+  }
+  cm().rfcntl(fd, F_SETFL, O_NONBLOCK);
+  const int on = 1;
+  cm().rsetsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+RsocketEnd::Socket::~Socket() {
+  announce_step("rclose");
+  load_cm().rclose(fd_);
+}
+
+RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
+    : plan_(std::move(plan)), role_(role), result_(result), card_{.seed = random_number()} {
+  if (!plan_.local.ip || !plan_.remote.ip) {
+    throw CallFailed("rsocket", EADDRNOTAVAIL, "both ends need an IP address");
+  }
+  announce_step("rsocket");
+  RawAddress own({*plan_.local.ip, 0, plan_.local.ifindex});
+  const int fd = (role == Role::responder ? listener_ : stream_)
+                     .emplace(cm().rsocket(own.family(), SOCK_STREAM, 0))
+                     .fd();
+  require("rbind", cm().rbind(fd, own.get(), own.length()));
+  if (role == Role::responder) {
+    require("rlisten", cm().rlisten(fd, 1));
+    require("rgetsockname", cm().rgetsockname(fd, own.get(), &own.length()));
+    card_.listening_port = SocketAddress::from(own.get()).value().port;
+  }
+  result_.stage = Stage::connect;
+}
+
+void RsocketEnd::await(const char* call, const Socket& socket, short events, int abort_fd) const {
+  announce_step(call);
+  show_alive();
+  std::array<pollfd, 2> watched{{{socket.fd(), events, 0}, {abort_fd, POLLIN, 0}}};
+  const int ready =
+      cm().rpoll(watched.data(), abort_fd < 0 ? 1 : 2, static_cast<int>(plan_.spec.patience_ms));
+  if (ready <= 0) {
+    throw ready == 0 ? CallFailed(call, ETIMEDOUT, "no answer") : CallFailed(call, errno);
+  }
+  if (watched[0].revents == 0) {
+    throw CallFailed(call, ECANCELED, "the other end gave up first");
+  }
+}
+
+void RsocketEnd::dial(const Card& remote) {
+  announce_step("rconnect");
+  const Socket& socket = stream_.value();
+  RawAddress address({plan_.remote.ip.value(), remote.listening_port, plan_.local.ifindex});
+  int error = cm().rconnect(socket.fd(), address.get(), address.length()) == 0 ? 0 : errno;
+  if (error == EINPROGRESS) {
+    await("rconnect", socket, POLLOUT);
+    socklen_t length = sizeof error;
+    cm().rgetsockopt(socket.fd(), SOL_SOCKET, SO_ERROR, &error, &length);
+  }
+  require("rconnect", error);
+}
+
+void RsocketEnd::pick_up(int abort_fd) {
+  await("raccept", listener_.value(), POLLIN, abort_fd);
+  RawAddress caller;
+  const int fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
+  if (fd < 0) {
+    throw CallFailed("raccept", errno);
+  }
+  stream_.emplace(fd);
+  if (SocketAddress::from(caller.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
+    throw CallFailed("raccept", EACCES, "the caller is not the client");
+  }
+}
+
+void RsocketEnd::connect(const Card& remote, int abort_fd) {
+  remote_seed_ = remote.seed;
+  if (role_ == Role::initiator) {
+    dial(remote);
+  } else {
+    pick_up(abort_fd);
+  }
+  result_.stage = Stage::run;
+}
+
+void RsocketEnd::send(std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const auto count = cm().rsend(stream_.value().fd(), bytes.data(), bytes.size(), 0);
+    if (count > 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      await("rsend", *stream_, POLLOUT);
+    } else {
+      throw CallFailed("rsend", errno);
+    }
+  }
+}
+
+void RsocketEnd::receive(std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const auto count = cm().rrecv(stream_.value().fd(), bytes.data(), bytes.size(), 0);
+    if (count > 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    } else if (count < 0 && errno == EAGAIN) {
+      await("rrecv", *stream_, POLLIN);
+    } else {
+      throw CallFailed("rrecv", count == 0 ? ECONNRESET : errno);
+    }
+  }
+}
+
+// The last message is all zeros, which no payload is, and is answered with one byte.
+void RsocketEnd::lead() {
+  const TestSpec& spec = plan_.spec;
+  const bool echoes = spec.kind != TestKind::bandwidth;
+  std::vector<std::byte> out(spec.size);
+  std::vector<std::byte> back(spec.size);
+  Histogram histogram;
+  fill_payload(out, card_.seed);
+  const auto began = Clock::now();
+  do {
+    show_alive();
+    const auto posted = Clock::now();
+    send(out);
+    ++result_.timed;
+    if (echoes) {
+      receive(back);
+      histogram.add(nanoseconds_in(Clock::now() - posted));
+      ++(back == out ? result_.intact : result_.corrupt);
+      fill_payload(out, card_.seed + result_.timed);
+    }
+  } while (result_.timed != spec.iterations &&
+           (spec.duration_ms == 0 || Clock::now() - began < Milliseconds(spec.duration_ms)));
+  std::ranges::fill(out, std::byte{0});
+  send(out);
+  receive(std::span(back).first(1));
+  result_.elapsed_ns = nanoseconds_in(Clock::now() - began);
+  result_.sent = result_.timed += echoes ? 0 : 1;
+  result_.round_trips = histogram.summary();
+}
+
+void RsocketEnd::follow() {
+  const bool echoes = plan_.spec.kind != TestKind::bandwidth;
+  std::vector<std::byte> message(plan_.spec.size);
+  std::vector<std::byte> previous(plan_.spec.size);
+  for (receive(message); message.back() != std::byte{0}; receive(message)) {
+    show_alive();
+    if (echoes) {
+      send(message);
+    }
+    std::swap(message, previous);
+  }
+  send(std::span(message).first(1));
+  if (!echoes) {
+    ++(holds_payload(previous, remote_seed_) ? result_.intact : result_.corrupt);
+  }
+}
+
+void RsocketEnd::run() {
+  if (role_ == Role::initiator) {
+    lead();
+  } else {
+    follow();
+  }
+  result_.stage = Stage::done;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,50 @@
+"""What is measured within one guest: the time of `check`, and instructions per message."""
+
+from dataclasses import replace
+
+from hosts import Host, Pair
+from transfers import Measure, perftest
+
+# A worker is killed as soon as it has answered, so its count is saved before that.
+COUNTER = ("valgrind --tool=callgrind --callgrind-out-file=/run/count.%p "
+           "--dump-after='rdmadoctor::TestEnd::conclude(rdmadoctor::Tally const&)'")
+
+
+def raise_device_count(host: Host, count: int) -> None:
+    """Each new device is on an interface and a subnet of its own."""
+    new = range(len(host.run("ls /sys/class/infiniband").split()), count)
+    links = "".join(f"link add x{n} up type dummy\n"
+                    f"addr add 10.{n // 250}.{n % 250}.1/24 dev x{n}\n" for n in new)
+    devices = "".join(f"link add rxe{n} type rxe netdev x{n}\n" for n in new)
+    host.run(f"ip -batch - <<<'{links}'; rdma -batch - <<<'{devices}'", 1800)
+
+
+def seconds_of(host: Host, command: str) -> float:
+    times = host.run(f"echo $EPOCHREALTIME; {command} >/dev/null; echo $EPOCHREALTIME", 600).split()
+    return float(times[1]) - float(times[0])
+
+
+def peak_mib(host: Host, command: str) -> float:
+    """Of the largest process."""
+    script = f"/usr/bin/time -f %M -o /run/peak {command} >/dev/null; cat /run/peak"
+    return int(host.run(script, 600)) / 1024
+
+
+def instructions_per_message(guest: Host, measure: Measure, perftest_flags: str | None) -> float:
+    """In user space, libraries included: the difference between a long and a short run.
+
+    Both ends are in one guest, where a message is complete as soon as it is posted. So no time
+    goes in waiting, as on an adapter that is faster than the CPU.
+    """
+    short, extra = 4096, 65536
+    totals = []
+    for iterations in (short, short + extra):
+        guest.run("rm -f /run/count.*")
+        if perftest_flags is None:
+            guest.run(f"{COUNTER} rdmadoctor loopback --op {measure.op} --only bandwidth "
+                      f"--size {measure.size} --iterations {iterations}", 900)
+        else:
+            perftest(Pair(guest, guest, "192.0.2.1"), replace(measure, iterations=iterations),
+                     perftest_flags, via=COUNTER)
+        totals.append(sum(map(int, guest.run("sed -n 's/^totals: //p' /run/count.*").split())))
+    return (totals[1] - totals[0]) / extra

@@ -1,0 +1,97 @@
+#include "probes/peer/limits.hpp"
+#include "probes/peer/message.hpp"
+#include "probes/peer/secret.hpp"
+#include "probes/system/random.hpp"
+#include "report/judge.hpp"
+#include "report/plan/offer.hpp"
+#include "tests/unit/scenarios.hpp"
+
+using namespace rdmadoctor;
+
+TEST_CASE("HMAC agrees with RFC 4231") {
+  CHECK(to_hex(hmac_sha256("Jefe", "what do ya want for nothing?")) ==
+        "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+  CHECK(to_hex(hmac_sha256(std::string(131, '\xaa'),
+                           "Test Using Larger Than Block-Size Key - Hash Key First")) ==
+        "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54");
+  CHECK(make_proof("s", "client", "1", "2") != make_proof("s", "server", "1", "2"));
+  CHECK(!equal_in_constant_time("", "a"));
+}
+
+TEST_CASE("messages tolerate what is new and refuse what is wrong") {
+  CHECK(decode_message(R"({"type":"go","test":3,"later":[1]})")->test == 3);
+  CHECK(decode_message(R"({"type":"from the future"})")->type == MessageType::unknown);
+  for (const char* bad :
+       {"", "[]", R"({"type":"test"})", R"({"test":-1})", R"({"test":1e99})", R"({"type":"go")",
+        R"({"type":"test","card":{},"plan":{"spec":{"op":"atomic"}}})"}) {
+    CHECK_MESSAGE(!decode_message(bad), bad);
+  }
+}
+
+TEST_CASE("the ladder asks only for what a server allows and finds any ceiling exactly") {
+  Dice dice;
+  for (int round = 0; round < 60; ++round) {
+    const auto ceiling = static_cast<std::uint32_t>(4 * (16 + dice.below(1000)));
+    const Direction narrow = round % 2 == 0 ? Direction::out : Direction::in;
+    Facts facts{.machine = healthy_machine()};
+    Options options;
+    simulate_peer(facts, options, other_machine(), [&](TestRecord& it) {
+      const TestSpec& spec = it.plan.spec;
+      CHECK(limits::objection_to(it.plan).empty());
+      if (spec.direction == narrow &&
+          std::min(spec.size, spec.mtu == 0 ? 4096 : spec.mtu) > ceiling) {
+        it.local.failure = {"completion", ETIMEDOUT};
+      }
+    });
+    const Report report = judge(facts, options);
+    REQUIRE(findings_of(report) == "fail path.mtu");
+    CHECK(mentions(report.findings[0].evidence[0], fmt::format(" {} bytes pass", ceiling)));
+    CHECK(facts.tests.size() < 30);
+  }
+}
+
+TEST_CASE("rails follow the subnets whatever the order of the devices") {
+  Dice dice;
+  for (int round = 0; round < 10; ++round) {
+    Facts facts{.machine = healthy_machine()};
+    Machine peer = healthy_machine();
+    for (int number = 1; number < 5; ++number) {
+      add_roce_device(facts.machine, number);
+      add_roce_device(peer, number);
+      std::swap(peer.devices.back().ports, peer.devices[dice.below(peer.devices.size())].ports);
+    }
+    Options options;
+    simulate_peer(facts, options, peer, [](TestRecord& it) {
+      CHECK(it.plan.local.ip->network(24) == it.plan.remote.ip->network(24));
+      CHECK(it.plan.local.gid->type == GidType::roce_v2);
+    });
+    CHECK(mentions(judge(facts, options).verdict, "on 5 rails"));
+  }
+}
+
+TEST_CASE("InfiniBand ends find a partition that they share") {
+  const auto with_pkeys = [](std::vector<int> pkeys) {
+    Machine machine = healthy_machine();
+    machine.devices.clear();
+    add_infiniband_device(machine, 0);
+    machine.devices[0].ports[0].pkeys = std::move(pkeys);
+    return machine;
+  };
+  Facts facts{.machine = with_pkeys({0x7fff, 0x8001, 0x0002})};
+  Options options;
+  simulate_peer(facts, options, with_pkeys({0x7fff, 0x8002}), [](TestRecord&) {});
+  CHECK(
+      (facts.tests.at(0).plan.local.pkey_index == 2 && facts.tests[0].plan.remote.pkey_index == 1));
+  facts.tests.clear();
+  simulate_peer(facts, options, with_pkeys({0x7fff, 0x0002}), [](TestRecord&) {});
+  CHECK(findings_of(judge(facts, options)) == "fail path.no-common-gid");
+}
+
+TEST_CASE("a server lends only the ports and addresses that it has") {
+  const Machine machine = healthy_machine();
+  PortAddress chosen{.device = "mlx5_0", .gid = Gid{3}, .mtu = 1, .ip = ip("10.0.0.1")};
+  CHECK(offered_address(machine, {}, chosen)->mtu == 4096);
+  CHECK(!offered_address(machine, {.devices = {"mlx5_1"}}, chosen));
+  chosen.ip = ip("10.0.0.9");
+  CHECK(!offered_address(machine, {}, chosen));
+}
