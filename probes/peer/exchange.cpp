@@ -143,7 +143,7 @@ class Exchange {
       // Closing an rsocket can block on a dead path, so it is left to the end of the process.
       static std::optional<RsocketEnd> end;
       end.emplace(plan_, role_, result_);
-      end->connect(swap_cards(end->card()), parent_.fd());
+      end->connect(swap_cards(end->card()), [&] { catch_up(); stop_if_other_failed(); });
       start_together();
       end->run();
     });

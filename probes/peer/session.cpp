@@ -131,7 +131,7 @@ class Session {
     auto deadline = Deadline::after(limits::between_tests);
     while (const auto message = client_.listen(deadline)) {
       if (message->type == MessageType::bye) {
-        return fmt::format("finished after {} tests: {}", served, message->text);
+        return fmt::format("finished: {}", message->text);
       }
       if (message->type != MessageType::test) {
         note_stray_message();

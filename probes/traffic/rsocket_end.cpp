@@ -1,7 +1,7 @@
 #include "probes/traffic/rsocket_end.hpp"
 
 #include <fcntl.h>
-#include <netinet/tcp.h>
+
 
 #include "probes/system/random.hpp"
 #include "probes/system/worker.hpp"
@@ -15,9 +15,11 @@ RsocketEnd::Socket::Socket(int fd) : fd_(fd) {
   if (fd < 0) {
     throw CallFailed("rsocket", errno);
   }
-  cm().rfcntl(fd, F_SETFL, O_NONBLOCK);
-  const int on = 1;
-  cm().rsetsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  }
+
+// Not for a listener: one that does not block rejects some of its callers.
+void RsocketEnd::Socket::make_nonblocking() const {
+  cm().rfcntl(fd_, F_SETFL, O_NONBLOCK);
 }
 
 RsocketEnd::Socket::~Socket() {
@@ -44,23 +46,29 @@ RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
   result_.stage = Stage::connect;
 }
 
-void RsocketEnd::await(const char* call, const Socket& socket, short events, int abort_fd) const {
+// In short turns, because rpoll can miss a caller that the library's own thread has accepted.
+void RsocketEnd::await(const char* call, const Socket& socket, short events,
+                       const std::function<void()>& meanwhile) const {
+  constexpr int turn_ms = 20;
   announce_step(call);
-  show_alive();
-  std::array<pollfd, 2> watched{{{socket.fd(), events, 0}, {abort_fd, POLLIN, 0}}};
-  const int ready =
-      cm().rpoll(watched.data(), abort_fd < 0 ? 1 : 2, static_cast<int>(plan_.spec.patience_ms));
-  if (ready <= 0) {
-    throw ready == 0 ? CallFailed(call, ETIMEDOUT, "no answer") : CallFailed(call, errno);
-  }
-  if (watched[0].revents == 0) {
-    throw CallFailed(call, ECANCELED, "the other end gave up first");
+  const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
+  pollfd watched{socket.fd(), events, 0};
+  for (int ready = 0; ready == 0; show_alive()) {
+    if (deadline.passed()) {
+      throw CallFailed(call, ETIMEDOUT, "no answer");
+    }
+    if (meanwhile) {
+      meanwhile();
+    }
+    ready = cm().rpoll(&watched, 1, turn_ms);
+    require(call, std::min(ready, 0));
   }
 }
 
 void RsocketEnd::dial(const Card& remote) {
   announce_step("rconnect");
   const Socket& socket = stream_.value();
+  socket.make_nonblocking();
   RawAddress address({plan_.remote.ip.value(), remote.listening_port, plan_.local.ifindex});
   int error = cm().rconnect(socket.fd(), address.get(), address.length()) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
@@ -71,25 +79,25 @@ void RsocketEnd::dial(const Card& remote) {
   require("rconnect", error);
 }
 
-void RsocketEnd::pick_up(int abort_fd) {
-  await("raccept", listener_.value(), POLLIN, abort_fd);
+void RsocketEnd::pick_up(const std::function<void()>& meanwhile) {
+  await("raccept", listener_.value(), POLLIN, meanwhile);
   RawAddress caller;
   const int fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
   if (fd < 0) {
     throw CallFailed("raccept", errno);
   }
-  stream_.emplace(fd);
+  stream_.emplace(fd).make_nonblocking();
   if (SocketAddress::from(caller.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
     throw CallFailed("raccept", EACCES, "the caller is not the client");
   }
 }
 
-void RsocketEnd::connect(const Card& remote, int abort_fd) {
+void RsocketEnd::connect(const Card& remote, const std::function<void()>& meanwhile) {
   remote_seed_ = remote.seed;
   if (role_ == Role::initiator) {
     dial(remote);
   } else {
-    pick_up(abort_fd);
+    pick_up(meanwhile);
   }
   result_.stage = Stage::run;
 }

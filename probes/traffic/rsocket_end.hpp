@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "probes/system/deadline.hpp"
@@ -16,7 +17,8 @@ class RsocketEnd {
   RsocketEnd(TestPlan plan, Role role, EndResult& result);
 
   [[nodiscard]] Card card() const { return card_; }
-  void connect(const Card& remote, int abort_fd = -1);
+  // `meanwhile` is called while a responder waits, and may throw to end the wait.
+  void connect(const Card& remote, const std::function<void()>& meanwhile = {});
   void run();
 
  private:
@@ -26,15 +28,16 @@ class RsocketEnd {
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
     ~Socket();
+    void make_nonblocking() const;
     [[nodiscard]] int fd() const { return fd_; }
 
    private:
     int fd_;
   };
 
-  void await(const char* call, const Socket& socket, short events, int abort_fd = -1) const;
+  void await(const char* call, const Socket& socket, short events, const std::function<void()>& meanwhile = {}) const;
   void dial(const Card& remote);
-  void pick_up(int abort_fd);
+  void pick_up(const std::function<void()>& meanwhile);
   void send(std::span<const std::byte> bytes) const;
   void receive(std::span<std::byte> bytes) const;
   void lead();

@@ -47,7 +47,7 @@ def perftest(pair: Pair, measure: Measure, flags: str, scale: int = 1, via: str 
     command = (f"ib_{measure.op}_{'lat' if measure.latency else 'bw'} -F -p {PORT + 1} "
                f"-s {measure.size} -n {measure.iterations * scale} {flags}")
     start_listener(pair.server, f"timeout 600 {command}", PORT + 1)
-    output = pair.client.run(f"{via} {command} {pair.address}", 600)
+    output = pair.client.run(f"timeout {600 if via or scale > 1 else 20} {via} {command} {pair.address}", 600)
     row = re.findall(rf"^ {measure.size} .*", output, re.M)[-1].split()
     return float(row[4]) if measure.latency else measure.of(float(row[4]) * 1e6)
 
