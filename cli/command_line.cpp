@@ -123,7 +123,10 @@ class Parser {
                                  suggestion(name, valid_options()), name_of(command()),
                                  join(valid_options(), " ")));
     }
-    read_argument(definition, words);
+    // A pasted line need not be quoted.
+    read_argument(definition, definition.command == Command::explain && words.size() > 1
+                                  ? Strings{join(words, " ")}
+                                  : words);
   }
 
   void read_argument(const CommandDefinition& definition, const Strings& words) {

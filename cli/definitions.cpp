@@ -233,6 +233,14 @@ const std::vector<OptionDefinition>& option_definitions() {
     append(all, traffic_options());
     append(all, softroce_options());
     append(all, server_options());
+    all.push_back({"--file",
+                   "FILE",
+                   "the log to read; by default, standard input",
+                   {explain},
+                   [](Invocation& it, Text text) { it.log_file = text; }});
+    all.push_back({"--list", "", "list every finding", {explain}, [](Invocation& it, Text) {
+                     it.list_findings = true;
+                   }});
     return all;
   }();
   return definitions;
@@ -269,10 +277,10 @@ const std::vector<CommandDefinition>& command_definitions() {
        "ENDPOINT",
        set_endpoint},
       {explain,
-       "What does this finding mean?",
-       {"node.cgroup-denied"},
-       "[ID]",
-       [](Invocation& it, Text text) { it.topic = parse_choice(text, finding_ids()); }},
+       "What does this finding, error line or job log mean?",
+       {"node.cgroup-denied", "--file job.log"},
+       "[ID | TEXT]",
+       [](Invocation& it, Text text) { it.topic = text; }},
   };
   return definitions;
 }
@@ -282,6 +290,8 @@ void check_consistency(const Invocation& invocation) {
   const TrafficOptions& traffic = options.traffic;
   const bool by_verbs = traffic.connect.value_or(Connect::verbs) == Connect::verbs;
   const bool sends = traffic.op.value_or(Op::send) == Op::send;
+  refuse_if(!invocation.topic.empty() && !invocation.log_file.empty(),
+            "explain takes a text or --file, not both");
   refuse_if(options.no_traffic && (options.min_bandwidth_gbit || options.max_latency_us),
             "--min-bandwidth and --max-latency need traffic: leave out --no-traffic");
   refuse_if(traffic.transport == Transport::ud && !(sends && by_verbs),

@@ -15,6 +15,8 @@ constexpr auto enum_names(Color /*tag*/) {
 struct Invocation {
   Options options;
   std::string topic;  // for `explain`
+  std::string log_file;
+  bool list_findings = false;
   std::string token_file;
   std::optional<Endpoint> bind;
   std::optional<std::uint16_t> port;

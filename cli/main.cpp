@@ -47,6 +47,8 @@ Report answer(CommandLine& line) {
   }
   try {
     return dispatch(invocation);
+  } catch (const BadValue& error) {
+    return error_report(options, ErrorCode::usage, error.what());
   } catch (const BadInput& error) {
     return error_report(options, ErrorCode::input, error.what());
   } catch (const Interrupted& interrupt) {

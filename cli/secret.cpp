@@ -1,13 +1,10 @@
-#include <fcntl.h>
-
 #include "cli/commands.hpp"
 #include "cli/values.hpp"
-#include "probes/system/descriptor.hpp"
-#include "probes/system/wait.hpp"
+#include "probes/system/input.hpp"
+#include "report/explain/text_decoder.hpp"
 
 namespace rdmadoctor {
 
-// From a pipe too, so that `--token-file <(...)` works.
 std::string read_secret(const Invocation& invocation) {
   constexpr std::size_t longest = 4096;
   const std::string& path = invocation.token_file;
@@ -15,26 +12,18 @@ std::string read_secret(const Invocation& invocation) {
     const char* from_environment = std::getenv("RDMADOCTOR_TOKEN");
     return std::string(trim(from_environment != nullptr ? from_environment : ""));
   }
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  const auto deadline = Deadline::after(Seconds(10));
   std::string content;
-  std::array<char, 512> bytes{};
-  for (ssize_t count = 1; count != 0 && content.size() <= longest;) {
-    errno = file ? ETIMEDOUT : errno;
-    count = file && wait_for(file.get(), POLLIN, deadline)
-                ? read(file.get(), bytes.data(), bytes.size())
-                : -1;
-    if (count < 0) {
-      throw BadInput(fmt::format("--token-file {}: {}", path, errno_text(errno)));
-    }
-    content.append(bytes.data(), static_cast<std::size_t>(count));
+  const auto read =
+      read_input(path, invocation.deadline.within(Seconds(10)),
+                 [&](std::string_view bytes) { return content.append(bytes).size() <= longest; });
+  if (!read) {
+    throw BadInput("--token-file " + describe(read.error()));
   }
-  const auto secret =
-      trim(std::string_view(content).substr(content.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  std::string secret(trim(decode_text(content)));
   if (secret.empty() || content.size() > longest) {
     throw BadInput(fmt::format("--token-file {}: a secret has 1 to {} bytes", path, longest));
   }
-  return std::string(secret);
+  return secret;
 }
 
 }  // namespace rdmadoctor

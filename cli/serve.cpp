@@ -81,10 +81,11 @@ Report run_serve(const Invocation& invocation) {
       .idle_timeout_s = invocation.idle_timeout_s,
       .deadline = invocation.deadline,
       .log = print_message};
+  // Before listening, so that no client waits for its greeting behind a driver that hangs.
+  Report report = judge({.machine = survey()}, options);
   const Listener listener =
       listen_tcp(bind_address(invocation),
                  invocation.port.value_or(invocation.bind.value_or(Endpoint{}).port));
-  Report report = judge({.machine = survey()}, options);
   announce(invocation, listener, report, !settings.session.secret.empty());
   print_message(fmt::format("served {}", counted(run_server(listener, settings), "client")));
   report.already_shown = invocation.output.empty();

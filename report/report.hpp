@@ -3,6 +3,7 @@
 #include "probes/facts/facts.hpp"
 #include "probes/facts/options.hpp"
 #include "report/explain/catalogue.hpp"
+#include "report/explain/match.hpp"
 #include "report/inventory.hpp"
 #include "report/test_result.hpp"
 
@@ -38,6 +39,7 @@ struct Report {
   std::vector<TestResult> tests;
   std::vector<DeviceEntry> devices;
   std::vector<CatalogueEntry> explanations;
+  std::optional<std::vector<Match>> matches;  // when a log or a line was read
   std::optional<Facts> facts;
   bool already_shown = false;  // as text, by a command that then ran for long
 

@@ -28,3 +28,6 @@ if(RDMADOCTOR_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     add_test(NAME ${fuzzer} COMMAND ${fuzzer} -seed=1 -runs=8000 -seed_inputs=${seeds})
   endforeach()
 endif()
+
+add_executable(log_speed EXCLUDE_FROM_ALL bench/log_speed.cpp)
+target_link_libraries(log_speed PRIVATE report)

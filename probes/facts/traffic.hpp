@@ -95,6 +95,12 @@ struct RoundTrips {
   RDMADOCTOR_FIELDS(min, p50, p99, p999, max, mean, histogram)
 };
 
+// How an end waits for completions.
+enum class Waiting { sleep, yield, spin };
+constexpr auto enum_names(Waiting /*tag*/) {
+  return std::array{"sleep", "yield", "spin"};
+}
+
 // How far an end got.
 enum class Stage { prepare, connect, run, done };
 constexpr auto enum_names(Stage /*tag*/) {
@@ -117,13 +123,13 @@ struct EndResult {
   std::uint32_t depth = 0;
   std::uint32_t inline_size = 0;
   std::uint32_t mtu = 0;
-  bool spins = false;
+  Waiting waiting = Waiting::sleep;
   std::optional<Counters> counter_increases;  // absent where the driver counts nothing
   std::optional<std::uint64_t> throttled_us;
   std::optional<Route> route;  // to the other end, after a failure to connect
   RDMADOCTOR_FIELDS(stage, failure, incident, sent, timed, elapsed_ns, received, intact, corrupt,
-                    round_trips, longest_gap_ns, depth, inline_size, mtu, spins, counter_increases,
-                    throttled_us, route)
+                    round_trips, longest_gap_ns, depth, inline_size, mtu, waiting,
+                    counter_increases, throttled_us, route)
 
   [[nodiscard]] bool failed() const { return failure || incident; }
 };

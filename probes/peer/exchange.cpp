@@ -26,12 +26,12 @@ class Exchange {
         patience_(plan_.spec.patience_ms),
         other_knows_(role == Role::responder) {}
 
-  EndResult run(bool may_spin) {
-    result_.spins = may_spin;
+  EndResult run(Waiting waiting) {
+    result_.waiting = waiting;
     if (plan_.spec.connect == Connect::rsocket) {
       run_rsocket();
     } else {
-      run_queue_pairs(may_spin);
+      run_queue_pairs(waiting);
     }
     return result_;
   }
@@ -104,8 +104,8 @@ class Exchange {
     }
   }
 
-  void work(TestEnd& end, bool may_spin) {
-    Pump pump(end.activities(), may_spin, parent_.fd());
+  void work(TestEnd& end, Waiting waiting) {
+    Pump pump(end.activities(), waiting, parent_.fd());
     do {
       catch_up();
       stop_if_other_failed();
@@ -120,14 +120,14 @@ class Exchange {
     }
   }
 
-  void run_queue_pairs(bool may_spin) {
+  void run_queue_pairs(Waiting waiting) {
     std::optional<TestEnd> end;
     result_.failure = attempt([&] {
       end.emplace(plan_, role_, result_);
       end->begin_connecting(swap_cards(end->card()), parent_.fd());
       end->finish_connecting();
       start_together();
-      work(*end, may_spin);
+      work(*end, waiting);
     });
     say_done(end ? end->tally() : Tally{.failed = true});
     // Even after a failure, the other end's word shows whether our message reached it.
@@ -143,7 +143,10 @@ class Exchange {
       // Closing an rsocket can block on a dead path, so it is left to the end of the process.
       static std::optional<RsocketEnd> end;
       end.emplace(plan_, role_, result_);
-      end->connect(swap_cards(end->card()), [&] { catch_up(); stop_if_other_failed(); });
+      end->connect(swap_cards(end->card()), [&] {
+        catch_up();
+        stop_if_other_failed();
+      });
       start_together();
       end->run();
     });
@@ -188,7 +191,7 @@ void take_part_in_tests(Channel& parent, const Machine& machine, Role role) {
     const PortAddress& own = order.plan->local;
     const PortAddress& other = order.plan->remote;
     surroundings.before(own);
-    EndResult result = Exchange(parent, order, role).run(surroundings.core_is_free());
+    EndResult result = Exchange(parent, order, role).run(surroundings.way_to_wait(spec.kind));
     surroundings.after(result);
     if (result.failed() && spec.kind == TestKind::connect && own.ip && other.ip) {
       result.route = look_up_route_from(*own.ip, own.ifindex, *other.ip);

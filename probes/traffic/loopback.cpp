@@ -24,7 +24,7 @@ void run_both_rsockets(TestRecord& record) {
   near.run();
 }
 
-void run_both_ends(TestRecord& record, bool may_spin) {
+void run_both_ends(TestRecord& record, Waiting waiting) {
   if (record.plan.spec.connect == Connect::rsocket) {
     return run_both_rsockets(record);
   }
@@ -36,8 +36,8 @@ void run_both_ends(TestRecord& record, bool may_spin) {
   far.finish_connecting();
   auto activities = near.activities();
   append(activities, far.activities());
-  Pump pump(activities, may_spin);
-  record.local.spins = may_spin;
+  Pump pump(activities, waiting);
+  record.local.waiting = waiting;
   record.local.failure = attempt([&] {
     pump.run_own_work(Milliseconds(record.plan.spec.patience_ms));
     pump.drain([&] { return near.has_all(far.tally()) && far.has_all(near.tally()); },
@@ -62,8 +62,9 @@ class LoopbackWorker {
       surroundings = surroundings_ ? &*surroundings_ : &surroundings_.emplace(machine_);
       surroundings->before(plan.local);
     }
-    const bool may_spin = surroundings != nullptr && surroundings->core_is_free();
-    if (auto failure = attempt([&] { run_both_ends(record, may_spin); })) {
+    const Waiting waiting =
+        surroundings != nullptr ? surroundings->way_to_wait(plan.spec.kind) : Waiting::sleep;
+    if (auto failure = attempt([&] { run_both_ends(record, waiting); })) {
       record.local.failure = std::move(failure);
     }
     if (surroundings != nullptr) {

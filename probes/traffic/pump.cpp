@@ -15,8 +15,8 @@ constexpr unsigned polls_between_clock_reads = 64;
 
 }  // namespace
 
-Pump::Pump(std::vector<Activity*> activities, bool may_spin, int control_fd)
-    : activities_(std::move(activities)), may_spin_(may_spin), control_fd_(control_fd) {
+Pump::Pump(std::vector<Activity*> activities, Waiting waiting, int control_fd)
+    : activities_(std::move(activities)), waiting_(waiting), control_fd_(control_fd) {
   for (const Activity* activity : activities_) {
     add_once(queues_, &activity->completions());
   }
@@ -67,8 +67,11 @@ std::optional<Pump::End> Pump::rest(Lull& lull, const Limits& limits) {
     lull = {.since = now, .next_nudge = longest_sleep};
   }
   const auto idle = now - *lull.since;
-  if (may_spin_ && idle < longest_spin) {
+  if (waiting_ != Waiting::sleep && idle < longest_spin) {
     lull.polls = 0;
+    if (waiting_ == Waiting::yield) {
+      sched_yield();
+    }
     return std::nullopt;
   }
   if (idle >= lull.next_nudge) {
@@ -99,7 +102,7 @@ Pump::End Pump::run(const Finished& finished, const Limits& limits) {
     show_alive();
     if (advance_all()) {
       lull = {};
-    } else if (!may_spin_ || ++lull.polls >= polls_between_clock_reads) {
+    } else if (waiting_ != Waiting::spin || ++lull.polls >= polls_between_clock_reads) {
       if (const auto end = rest(lull, limits)) {
         return *end;
       }

@@ -12,7 +12,7 @@ namespace rdmadoctor {
 // and asleep on the completion channels otherwise.
 class Pump {
  public:
-  Pump(std::vector<Activity*> activities, bool may_spin, int control_fd = -1);
+  Pump(std::vector<Activity*> activities, Waiting waiting, int control_fd = -1);
 
   // Until no activity is busy. False if the control descriptor became readable first. Throws when
   // nothing moves for the length of `patience`.
@@ -50,7 +50,7 @@ class Pump {
   std::vector<Activity*> activities_;
   std::vector<Completions*> queues_;
   std::vector<pollfd> watched_;
-  bool may_spin_;
+  Waiting waiting_;
   int control_fd_;
 };
 

@@ -65,14 +65,26 @@ void Surroundings::after(EndResult& result) {
   }
 }
 
-// A software device does its work on the CPUs too, so it needs one more. The load counts runnable
-// threads, this one included, on the whole machine.
-bool Surroundings::core_is_free() const {
-  const int needed = device_ != nullptr && is_software(*device_) ? 2 : 1;
-  const auto load = split(files_.value("/proc/loadavg").value_or({}), " /");
-  const int others = load.size() > 3 ? parse_integer<int>(load[3]).value_or(1) - 1 : 0;
-  return CPU_COUNT(&allowed_cpus_) >= needed && quota_.cpus().value_or(1) >= 1 &&
-         sysconf(_SC_NPROCESSORS_ONLN) - others >= needed;
+// Spinning needs a free core, and a software device another for its own work. With only the one,
+// a ping-pong still gains by staying awake, as long as it gives way to that work at once.
+Waiting Surroundings::way_to_wait(TestKind kind) const {
+  if (kind < TestKind::latency || quota_.cpus().value_or(1) < 1) {
+    return Waiting::sleep;
+  }
+  // The load counts this moment's runnable threads: this one, and perhaps its parent for an
+  // instant.
+  int others = std::numeric_limits<int>::max();
+  for (int sample = 0; sample < 3 && others > 0; ++sample) {
+    usleep(sample * 1000);
+    const auto load = split(files_.value("/proc/loadavg").value_or({}), " /");
+    others = std::min(others, load.size() > 3 ? parse_integer<int>(load[3]).value_or(1) - 1 : 0);
+  }
+  const auto free_cores =
+      std::min<long>(CPU_COUNT(&allowed_cpus_), sysconf(_SC_NPROCESSORS_ONLN) - others);
+  if (free_cores >= (device_ != nullptr && is_software(*device_) ? 2 : 1)) {
+    return Waiting::spin;
+  }
+  return free_cores == 1 && kind == TestKind::latency ? Waiting::yield : Waiting::sleep;
 }
 
 }  // namespace rdmadoctor

@@ -23,8 +23,7 @@ class Surroundings {
   void before(const PortAddress& port);
   void after(EndResult& result);
 
-  // Whether this thread can spin without taking the time of whatever it waits for.
-  [[nodiscard]] bool core_is_free() const;
+  [[nodiscard]] Waiting way_to_wait(TestKind kind) const;
 
  private:
   Counters read_counters();

@@ -60,6 +60,7 @@ std::string render_json(const Report& report) {
   document["devices"] = in_full.write(report.devices);
   if (report.options.command == Command::explain) {
     document["explanations"] = explanations_of(report);
+    document["matches"] = in_full.write(report.matches.value_or(std::vector<Match>()));
   }
   if (report.facts) {
     add_command_results(*report.facts, document);

@@ -1,3 +1,4 @@
+#include "report/formats/text_matches.hpp"
 #include "report/formats/text_parts.hpp"
 #include "report/words.hpp"
 
@@ -171,6 +172,9 @@ void write_ending(Page& page, const Report& report) {
 std::string render_text(const Report& report, TextStyle style) {
   Page page(style);
   write_explanations(page, report);
+  if (report.matches) {
+    write_matches(page, *report.matches);
+  }
   if (report.facts && !report.already_shown) {
     if (report.facts->machine.surveyed) {
       write_heading(page, report.facts->machine);

@@ -1,87 +1,23 @@
-#include <bit>
 #include <cerrno>
 
-#include "report/rules/advice.hpp"
-#include "report/rules/two_ends.hpp"
-#include "report/test_result.hpp"
-#include "report/words.hpp"
+#include "report/rules/rail_story.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-std::string counters_text(const Counters& counters) {
-  Strings parts;
-  for (const auto& [name, increase] : counters) {
-    parts.push_back(fmt::format("{} +{}", name, increase));
-  }
-  return parts.empty() ? "nothing" : listing(parts);
-}
-
-// Judges the transcript of one rail.
-class RailRules {
+class FailureRules : RailStory {
  public:
-  RailRules(TwoEnds& ends, const Rail& rail)
-      : ends_(ends),
-        rail_(rail),
-        records_(ends.tests_of(rail)),
-        between_(fmt::format("{} and the peer's {}", rail.local.subject(), rail.remote.subject())) {
-  }
+  using RailStory::RailStory;
 
   void judge() {
     report_corruption();
-    const bool black_hole = report_black_hole();
-    const TestRecord* failed = first_unexplained_failure(black_hole);
-    const bool blamed_on_mtus = report_mtu_mismatch(failed);
-    if (failed != nullptr && !blamed_on_mtus) {
+    const TestRecord* failed = first_unexplained_failure(report_black_hole(ends_, rail_));
+    if (!report_mtu_mismatch(ends_, rail_, failed) && failed != nullptr) {
       report_failure(*failed);
-    }
-    if (!report_loss()) {
-      report_stalls();
     }
   }
 
  private:
-  void add(const char* id, Impact impact, std::string summary, Strings evidence, Fixes fixes) {
-    ends_.local.add({id,
-                     impact,
-                     {rail_.local.subject()},
-                     std::move(summary),
-                     std::move(evidence),
-                     std::move(fixes)});
-  }
-
-  [[nodiscard]] std::string netdev_name(bool here) const {
-    const Network& network = (here ? ends_.local : ends_.remote).machine.network;
-    const Netdev* netdev = network.numbered((here ? rail_.local : rail_.remote).ifindex);
-    return netdev != nullptr ? shell_quote(netdev->name) : "INTERFACE";
-  }
-
-  [[nodiscard]] int netdev_mtu(bool here) const {
-    const Network& network = (here ? ends_.local : ends_.remote).machine.network;
-    const Netdev* netdev = network.numbered((here ? rail_.local : rail_.remote).ifindex);
-    return netdev != nullptr ? netdev->mtu : 0;
-  }
-
-  [[nodiscard]] Fix set_mtu(bool here, std::string text, int mtu) const {
-    return {here ? "host" : "peer",
-            std::move(text),
-            {fmt::format("ip link set dev {} mtu {}", netdev_name(here), mtu)},
-            true};
-  }
-
-  static std::string line_about(const TestRecord& record) {
-    return fmt::format("{}: {}", test_name(record.plan.spec), what_went_wrong(record));
-  }
-
-  // A size that fails once and then passes was bad luck.
-  [[nodiscard]] bool passed_later(const TestRecord& record) const {
-    const TestSpec& spec = record.plan.spec;
-    return spec.kind == TestKind::size && std::ranges::any_of(records_, [&](const TestRecord* it) {
-             return it > &record && it->passed() && it->plan.spec.kind == spec.kind &&
-                    it->plan.spec.direction == spec.direction && it->plan.spec.size >= spec.size;
-           });
-  }
-
   [[nodiscard]] const TestRecord* first_unexplained_failure(bool black_hole) const {
     const auto* found = find_where(records_, [&](const TestRecord* it) {
       return !it->passed() && !it->corrupt() && !ends_.is_one_ends_fault(*it) &&
@@ -99,83 +35,6 @@ class RailRules {
             "run this on each to see whether one does it alone, and read their hardware error logs",
             {"rdmadoctor loopback"}}});
     }
-  }
-
-  struct Ceiling {
-    std::uint32_t passes = 0;
-    std::uint32_t fails = 0;
-  };
-
-  // Smaller messages must have passed after the failure too, or the path may simply have died.
-  [[nodiscard]] std::optional<Ceiling> ceiling_towards(Direction direction) const {
-    Ceiling ceiling;
-    bool alive_after = false;
-    for (const TestRecord* record : records_) {
-      const TestSpec& spec = record->plan.spec;
-      if (spec.kind != TestKind::size || spec.direction != direction ||
-          ends_.is_one_ends_fault(*record)) {
-        continue;
-      }
-      if (record->passed()) {
-        ceiling.passes = std::max(ceiling.passes, spec.size);
-        alive_after = ceiling.fails != 0;
-      } else if (!record->corrupt() && !passed_later(*record)) {
-        ceiling.fails = ceiling.fails == 0 ? spec.size : std::min(ceiling.fails, spec.size);
-      }
-    }
-    const auto mtu =
-        ends_.local.options.traffic.mtu.value_or(std::min(rail_.local.mtu, rail_.remote.mtu));
-    return alive_after && ceiling.passes < mtu ? std::optional(ceiling) : std::nullopt;
-  }
-
-  bool report_black_hole() {
-    const auto out = ceiling_towards(Direction::out);
-    const auto in = ceiling_towards(Direction::in);
-    if (!out && !in) {
-      return false;
-    }
-    const Ceiling ceiling = in ? *in : *out;
-    const int headers = rail_.local.ip && rail_.local.ip->is_v4() ? 60 : 80;
-    const int packet = static_cast<int>(ceiling.passes) + headers;
-    Strings evidence{fmt::format("{} the peer, {} bytes pass and {} do not",
-                                 in ? "from" : "towards", ceiling.passes, ceiling.fails)};
-    Fixes fixes{{"network", "raise the MTU of every switch, router and tunnel between the two"}};
-    if (rail_.local.fabric == Fabric::roce) {
-      evidence.push_back(fmt::format(
-          "so a hop passes IP packets of {} bytes; the interfaces have MTU {} here and {} there",
-          packet, netdev_mtu(true), netdev_mtu(false)));
-      fixes.push_back(set_mtu(true, "or lower the MTU here", packet));
-      fixes.push_back(set_mtu(false, "and there", packet));
-    }
-    if (std::ranges::any_of(records_, [](auto* it) {
-          return it->plan.spec.kind == TestKind::bandwidth && it->passed();
-        })) {
-      evidence.push_back(
-          fmt::format("with an RDMA MTU of {}, transfers work", std::bit_floor(ceiling.passes)));
-    }
-    add("path.mtu", Impact::failure, "large packets vanish between " + between_, evidence, fixes);
-    return true;
-  }
-
-  // Returns whether it explains the failure.
-  bool report_mtu_mismatch(const TestRecord* failed) {
-    if (rail_.local.fabric != Fabric::roce || rail_.local.mtu == rail_.remote.mtu) {
-      return false;
-    }
-    const bool breaks =
-        failed != nullptr && failed->plan.spec.connect != Connect::verbs &&
-        std::cmp_greater(failed->plan.spec.size, std::min(rail_.local.mtu, rail_.remote.mtu));
-    const bool larger_here = rail_.local.mtu > rail_.remote.mtu;
-    add("path.mtu-mismatch", breaks ? Impact::failure : Impact::warning,
-        fmt::format("{} has an RDMA MTU of {}, and the peer {}", rail_.local.subject(),
-                    rail_.local.mtu, rail_.remote.mtu),
-        {fmt::format("the interfaces have MTU {} here and {} there", netdev_mtu(true),
-                     netdev_mtu(false)),
-         breaks ? line_about(*failed)
-                : "programs that do not agree on the smaller one hang on large messages, as "
-                  "rdma_cm does from the larger end"},
-        {set_mtu(larger_here, "use the same MTU at both ends", netdev_mtu(!larger_here))});
-    return breaks;
   }
 
   bool report_missing_route(const TestRecord& record) {
@@ -312,85 +171,14 @@ class RailRules {
             {"rdmadoctor link --verbose", "dmesg | tail"}}});
     }
   }
-
-  [[nodiscard]] Records measurements(bool retests) const {
-    Records found = records_;
-    std::erase_if(found, [&](const TestRecord* it) {
-      return it->plan.spec.retest != retests || it->plan.spec.kind < TestKind::latency;
-    });
-    return found;
-  }
-
-  bool report_loss() {
-    const auto first = loss_in(measurements(false));
-    const auto again = loss_in(measurements(true));
-    if (!first || !again) {
-      return false;
-    }
-    Fixes fixes{{"network",
-                 "find the hop that drops: compare the drop and error counters of the interfaces "
-                 "and switch ports",
-                 {"ip -s link show dev " + netdev_name(true)}}};
-    if (!rail_.local.software && rail_.local.fabric == Fabric::roce) {
-      fixes.push_back({"network",
-                       "RoCE needs PFC or ECN on its traffic class; try the class that has them "
-                       "with --tclass"});
-    }
-    add("path.loss", Impact::warning, "packets are lost between " + between_,
-        {fmt::format("{} in {} packets, and {} in {} on a retest", counted(first->events, "error"),
-                     first->packets, again->events, again->packets),
-         "counted here: " + counters_text(first->local),
-         "counted there: " + counters_text(first->remote)},
-        fixes);
-    return true;
-  }
-
-  void report_stalls() {
-    const auto retests = measurements(true);
-    const auto* found = find_where(retests, [&](const TestRecord* it) {
-      return stall_in(*it) && std::ranges::any_of(measurements(false), [](auto* first) {
-               return stall_in(*first).has_value();
-             });
-    });
-    if (found == nullptr) {
-      return;
-    }
-    const TestRecord& record = **found;
-    const Stall stall = stall_in(record).value();
-    Strings evidence{fmt::format(
-        "{}: a gap of {:.0f} ms between completions, against the usual {}; this was the retest",
-        test_name(record.plan.spec), stall.gap_ms, microseconds_text(stall.usual_ms * 1000))};
-    Fixes fixes;
-    for (const bool here : {true, false}) {
-      if (const auto throttled = (here ? record.local : record.remote).throttled_us.value_or(0);
-          throttled > 0) {
-        evidence.push_back(fmt::format("the CPU quota {} throttled the test for {} ms",
-                                       here ? "here" : "on the peer", throttled / 1000));
-        fixes.push_back({here ? "host" : "peer",
-                         "raise or remove the CPU limit: docker's --cpus, a pod's limits.cpu, or "
-                         "systemd's CPUQuota"});
-      }
-    }
-    if (fixes.empty()) {
-      evidence.emplace_back("no CPU quota throttled either end");
-      fixes.push_back({"both ends",
-                       "look for busy or stolen CPUs, and for pause frames",
-                       {"vmstat 1 5", "ethtool -S " + netdev_name(true) + " | grep pause"}});
-    }
-    add("path.stalls", Impact::warning, "transfers stall between " + between_, evidence, fixes);
-  }
-
-  TwoEnds& ends_;
-  const Rail& rail_;
-  Records records_;
-  std::string between_;
 };
 
 }  // namespace
 
 void examine_rails(TwoEnds& ends) {
   for (const Rail& rail : ends.rails) {
-    RailRules(ends, rail).judge();
+    FailureRules(ends, rail).judge();
+    report_loss_or_stalls(ends, rail);
   }
 }
 

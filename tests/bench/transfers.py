@@ -2,10 +2,12 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from debian import LabError
 from hosts import Host, Pair
 
 PORT = 18611
@@ -43,13 +45,25 @@ def start_listener(host: Host, command: str, port: int) -> str:
                     f"until ss -Hltn 'sport = {port}' | grep -q .; do kill -0 $!; done; echo $!")
 
 
+def run_both_ends(pair: Pair, command: str, via: str, seconds: int) -> str:
+    """Nothing if it hangs, as `ib_send_lat -e` now and then does."""
+    pid = start_listener(pair.server, f"timeout {seconds} {command}", PORT + 1).strip()
+    output = pair.client.run(f"timeout {seconds} {via} {command} {pair.address} || [ $? = 124 ]",
+                             seconds + 60)
+    pair.server.run(f"while grep -qs '^State:.[^Z]' /proc/{pid}/status; do sleep 0.02; done")
+    return output
+
+
 def perftest(pair: Pair, measure: Measure, flags: str, scale: int = 1, via: str = "") -> float:
     command = (f"ib_{measure.op}_{'lat' if measure.latency else 'bw'} -F -p {PORT + 1} "
                f"-s {measure.size} -n {measure.iterations * scale} {flags}")
-    start_listener(pair.server, f"timeout 600 {command}", PORT + 1)
-    output = pair.client.run(f"timeout {600 if via or scale > 1 else 20} {via} {command} {pair.address}", 600)
-    row = re.findall(rf"^ {measure.size} .*", output, re.M)[-1].split()
-    return float(row[4]) if measure.latency else measure.of(float(row[4]) * 1e6)
+    for _ in range(5):
+        output = run_both_ends(pair, command, via, 300 if via or scale > 1 else 8)
+        if rows := re.findall(rf"^ {measure.size} .*", output, re.M):
+            figure = float(rows[-1].split()[4])
+            return figure if measure.latency else measure.of(figure * 1e6)
+        print(f"no result, trying again: {command}", file=sys.stderr)
+    raise LabError(f"no result from {command}")
 
 
 @contextmanager

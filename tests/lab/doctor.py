@@ -113,7 +113,8 @@ def on_both(guests: list[Guest], script: str) -> None:
 
 
 def add_siw(guest: Guest) -> None:
-    """Replaces rxe0 by siw0. The module is copied, since the guest caches what it saw of the host."""
+    """Replaces rxe0 by siw0. A running guest may not see new files of the host, but in /lab."""
     shutil.copy(get_siw(guest.kernel), guest.folder)
     guest.run("rdma link delete rxe0; modprobe -a iw_cm libcrc32c crc32c_generic;"
-              "[ -e /sys/module/siw ] || insmod /lab/siw.ko; rdma link add siw0 type siw netdev eth0")
+              "[ -e /sys/module/siw ] || insmod /lab/siw.ko;"
+              "rdma link add siw0 type siw netdev eth0")

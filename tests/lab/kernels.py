@@ -112,13 +112,12 @@ def get_siw(kernel: Kernel) -> Path:
 
 
 def get_root(suite: str) -> Path:
-    """A root with that suite's libibverbs, providers and tools, and what they need."""
+    """A root with that suite's libibverbs, librdmacm and providers, and what they need."""
 
     def unpack(home: Path, scratch: Path) -> None:
         lists = Suite(suite, scratch)
-        lists.unpack(lists.closure("ibverbs-providers", "ibverbs-utils", "librdmacm1",
-                                   "busybox-static", "base-files"), home)
-        for name in ("lib", "lib64", "bin"):
+        lists.unpack(lists.closure("ibverbs-providers", "librdmacm1"), home)
+        for name in ("lib", "lib64"):
             if not (home / name).exists() and not (home / name).is_symlink():
                 (home / name).symlink_to(f"usr/{name}")
 

@@ -105,7 +105,7 @@ def test_hostile_names_stay_text(guest):
         assert r"r\x1b[2J\xff" in text and text.isascii() and text.replace("\n", "").isprintable()
     report = doctor(guest)
     assert report.verdict == (0, ["link.down"])
-    guest.run("mkdir /run/empty; cd /run/empty;" + report.fix("link.down") + "; cd; rmdir /run/empty")
+    guest.run(f"mkdir /run/empty; cd /run/empty; {report.fix('link.down')}; cd; rmdir /run/empty")
     assert len(doctor(guest).tests(status="ok")) == 2
     assert doctor(guest, f"rxe remove {HOSTILE}").verdict == (0, [])
     guest.run(f"ip link del {netdev}")

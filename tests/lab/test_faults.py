@@ -8,8 +8,8 @@ LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 NODES = "--device /dev/infiniband/uverbs0 --device /dev/infiniband/rdma_cm"
 UNLIMITED = "--ulimit memlock=-1:-1"
 IN_LIMITED_CGROUP = "echo $BASHPID >/sys/fs/cgroup/limited/cgroup.procs;"
-LIMIT_CGROUP = ("echo +rdma >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p /sys/fs/cgroup/limited;"
-                "echo 'rxe0 {}' >/sys/fs/cgroup/limited/rdma.max")
+LIMIT_CGROUP = ("echo +rdma >/sys/fs/cgroup/cgroup.subtree_control;"
+                "mkdir -p /sys/fs/cgroup/limited; echo 'rxe0 {}' >/sys/fs/cgroup/limited/rdma.max")
 PRIVATE_NODES = ("cp -a /dev/infiniband /run/nodes; hide /dev/infiniband;"
                  "mv /run/nodes/* /dev/infiniband; rmdir /run/nodes;")
 
@@ -86,11 +86,12 @@ def test_exclusive_mode(guest):
 
 
 @pytest.mark.parametrize("stage, finding, evidence", [
-    (f"scratch_copy {LIBRARIES}; rm {LIBRARIES}/libibverbs.so*", "library.missing", "not installed"),
+    (f"scratch_copy {LIBRARIES}; rm {LIBRARIES}/libibverbs.so*",
+     "library.missing", "not installed"),
     (f"scratch_copy {LIBRARIES}; rm {LIBRARIES}/libnl-3.so*", "library.missing", "libnl-3"),
     (f"hide {LIBRARIES}/libibverbs", "provider.missing", "librxe-rdmav"),
-    (f"scratch_copy {LIBRARIES}/libibverbs; cd {LIBRARIES}/libibverbs; mv librxe-* librxe-rdmav25.so",
-     "provider.mismatch", "rdmav25"),
+    (f"scratch_copy {LIBRARIES}/libibverbs; cd {LIBRARIES}/libibverbs;"
+     "mv librxe-* librxe-rdmav25.so", "provider.mismatch", "rdmav25"),
     (f"scratch_copy {LIBRARIES}/libibverbs; truncate -s 9 {LIBRARIES}/libibverbs/librxe-*",
      "provider.mismatch", "does not load"),
 ])
@@ -111,7 +112,8 @@ def test_a_small_limit_shrinks_the_tests_and_skips_none(guest):
     report = doctor(guest, via=limited)
     assert report.verdict == (1, ["memlock.low"]) and report.tests(status="ok")
     assert len(doctor(guest, "loopback --duration 0.05", via=limited).tests(status="ok")) == 4
-    assert doctor(guest, via=f"ulimit -Sl 64; {report.fix('memlock.low')}; {NOBODY}").verdict == (0, [])
+    raised = f"ulimit -Sl 64; {report.fix('memlock.low')}; {NOBODY}"
+    assert doctor(guest, via=raised).verdict == (0, [])
 
 
 def test_a_limit_of_zero(guest):
@@ -120,7 +122,8 @@ def test_a_limit_of_zero(guest):
 
 def test_a_capability_in_a_user_namespace_lifts_nothing(guest):
     report = doctor(guest, via="ulimit -l 64; unshare --map-root-user")
-    assert report.verdict == (1, ["memlock.low"]) and "user namespace" in report.evidence("memlock.low")
+    assert report.verdict == (1, ["memlock.low"])
+    assert "user namespace" in report.evidence("memlock.low")
 
 
 @pytest.mark.parametrize("family, exit_status, finding",
@@ -135,7 +138,8 @@ def test_missing_addresses(guest, family, exit_status, finding):
 
 def test_each_command_fails_on_its_own_question(guest):
     guest.run("hide /dev/infiniband")
-    exits = {it: doctor(guest, it).exit for it in ("devices", "link", "gids", "container", "loopback")}
+    exits = {it: doctor(guest, it).exit
+             for it in ("devices", "link", "gids", "container", "loopback")}
     assert exits == {"devices": 0, "link": 0, "gids": 0, "container": 1, "loopback": 1}
     assert doctor(guest, "addrinfo 192.0.2.1").verdict == (1, ["node.missing"])
 

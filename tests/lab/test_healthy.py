@@ -96,7 +96,8 @@ def test_the_recipe_makes_a_working_container(guest):
 def test_perftest_picks_the_gid_that_we_say(guest):
     [port] = doctor(guest, "gids").json["devices"][0]["ports"]
     [picked] = [it["index"] for it in port["gids"] if "perftest" in it["picked_by"]]
-    output = guest.run("ib_write_lat -F -n 5 >/dev/null & listening() { ss -Hltn | grep -q 18515; };"
+    output = guest.run("ib_write_lat -F -n 5 >/dev/null &"
+                       "listening() { ss -Hltn | grep -q 18515; };"
                        "wait_until listening; ib_write_lat -F -n 5 127.0.0.1")
     assert f"GID index       : {picked}\n" in output
 

@@ -107,8 +107,8 @@ def test_two_rails_of_which_one_is_blocked(pair):
     serve(pair[1])
     report = peer(pair[0], f"{QUICK} --op write")
     assert report.verdict == (0, [])
-    assert [(it["subject"], it["remote"]) for it in report.tests(kind="bandwidth", retest=False)] == [
-        ("rxe0/1", "rxe0/1"), ("rxe1/1", "rxe1/1")]
+    rails = [(it["subject"], it["remote"]) for it in report.tests(kind="bandwidth", retest=False)]
+    assert rails == [("rxe0/1", "rxe0/1"), ("rxe1/1", "rxe1/1")]
     pair[1].run("drop iifname eth1 udp dport 4791")
     report = peer(pair[0], f"{QUICK} --op write")
     assert report.verdict == (1, ["path.blocked"])
@@ -128,7 +128,8 @@ def test_the_peers_own_fault_and_its_cure_while_serving(pair):
     serve(pair[1])
     assert "uverbs0" in pair[1].run("cat /run/server.log")
     report = peer(pair[0])
-    assert report.verdict == (1, ["node.missing"]) and report.finding("node.missing")["side"] == "peer"
+    assert report.verdict == (1, ["node.missing"])
+    assert report.finding("node.missing")["side"] == "peer"
     pair[1].run(report.fix("node.missing", "peer"))
     assert peer(pair[0], QUICK).verdict == (0, [])
 

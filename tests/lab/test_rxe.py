@@ -63,7 +63,8 @@ def test_the_udp_port_is_taken(bare):
     bare.run(HOLD_PORT)
     assert doctor(bare, "rxe").verdict == (1, ["rxe.port-taken"])
     report = doctor(bare, "rxe setup")
-    assert report.verdict == (1, ["rxe.port-taken"]) and "python3" in report.evidence("rxe.port-taken")
+    assert report.verdict == (1, ["rxe.port-taken"])
+    assert "python3" in report.evidence("rxe.port-taken")
     forced = doctor(bare, "rxe setup --ignore rxe.port-taken")
     assert forced.alarms[0] == "rxe.port-taken" and not module_is_loaded(bare) and links(bare) == []
     bare.run(report.fix("rxe.port-taken"))
@@ -71,7 +72,8 @@ def test_the_udp_port_is_taken(bare):
 
 
 def test_the_module_is_not_installed(bare):
-    bare.run("scratch_copy /usr/lib/modules; rm /usr/lib/modules/*/kernel/drivers/infiniband/sw/rxe/*")
+    bare.run("scratch_copy /usr/lib/modules;"
+             "rm /usr/lib/modules/*/kernel/drivers/infiniband/sw/rxe/*")
     assert doctor(bare, "rxe setup").verdict == (1, ["rxe.module-missing"])
 
 

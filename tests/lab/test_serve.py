@@ -8,8 +8,8 @@ from doctor import peer, read_report, serve
 
 QUICK = "--duration 0.05 --connect verbs --op write"
 LONG = "rdmadoctor peer 192.0.2.2 --duration 100 --json & echo $! >/run/client; wait $!"
-MEASURING = ("measuring() { [ $(</sys/class/infiniband/rxe0/ports/1/hw_counters/rdma_recvs) -gt 20 ]; };"
-             "wait_until measuring")
+COUNTERS = "/sys/class/infiniband/rxe0/ports/1/hw_counters"
+MEASURING = f"measuring() {{ [ $(<{COUNTERS}/sent_pkts) -gt 200 ]; }}; wait_until measuring"
 
 
 def script(guest, code):
@@ -23,7 +23,8 @@ def test_the_secret(pair):
     serve(pair[1], "--token-file <(echo 'open sesame')")
     for via in ("", f"{on}wrong"):
         report = peer(pair[0], via=via)
-        assert report.verdict == (1, ["peer.refused"]) and "machine" not in report.json["facts"]["peer"]
+        assert report.verdict == (1, ["peer.refused"])
+        assert "machine" not in report.json["facts"]["peer"]
     spy = "strace -qq -s 99999 -e trace=sendto -o /run/sent"
     report = peer(pair[0], QUICK, via=f"{on}'open sesame' {spy}")
     sent = pair[0].run("cat /run/sent")
@@ -58,9 +59,10 @@ answers = [
 ]
 Client().socket.sendall(b"\0\0\1\0{")
 print(json.dumps([it["refusal"] for it in answers]))""")
-    expected = ["99", "protocol 0", "size", "duration", "not proved", "not rdmadoctor", "limit", "nested"]
+    expected = ["99", "protocol 0", "size", "duration", "not proved", "not rdmadoctor",
+                "limit", "nested"]
     assert [word in it["text"] for word, it in zip(expected, answers)] == [True] * 8, answers
-    assert pair[1].run("cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts") == "0\n"
+    assert pair[1].run(f"cat {COUNTERS}/sent_pkts") == "0\n"
     assert peer(pair[0], f"{QUICK} --size 100M").verdict == (1, ["peer.refused"])
     assert peer(pair[0], QUICK).verdict == (0, [])
 
@@ -82,8 +84,9 @@ def test_a_dead_or_frozen_client_does_not_block_the_next(pair, signal):
 
 def test_a_second_client_is_told_to_wait(pair):
     serve(pair[1])
-    first = pair[0].start("rdmadoctor peer 192.0.2.2 --connect verbs --op write --duration 3 --json")
-    pair[0].run(MEASURING.replace("rdma_recvs", "sent_pkts"))
+    first = pair[0].start(
+        f"rdmadoctor peer 192.0.2.2 {QUICK} --only bandwidth --duration 5 --json")
+    pair[0].run(MEASURING)
     second = pair[0].attempt(f"rdmadoctor peer 192.0.2.2 {QUICK} --json")
     assert "waiting" in second.err and read_report(second).exit == 0
     assert read_report(pair[0].finish(first)).exit == 0
@@ -131,11 +134,13 @@ def test_once_and_idle_timeout(pair):
 
 def holdings(guest):
     guest.run("alone() { [ $(pgrep -cx rdmadoctor) = 1 ]; }; wait_until alone")
-    return guest.run("ls /proc/$(</run/server)/fd; grep -e VmData -e VmPin /proc/$(</run/server)/status;"
+    return guest.run("ls /proc/$(</run/server)/fd;"
+                     "grep -e VmData -e VmPin /proc/$(</run/server)/status;"
                      "rdma resource show")
 
 
-@pytest.mark.parametrize("runs", [3, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.own_kernel("it takes minutes")])])
+@pytest.mark.parametrize("runs", [
+    3, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.own_kernel("it takes minutes")])])
 def test_nothing_accumulates(pair, runs):
     serve(pair[1])
     before = holdings(pair[1])

@@ -26,7 +26,8 @@ def run_command(hardware: Hardware, folder: Path, words: list[str]) -> int:
             sys.stdout.flush()
     if not (folder / "status").exists():
         console = folder / "console"
-        raise LabError("the guest stopped early\n" + (console.read_text() if console.exists() else ""))
+        console.touch()
+        raise LabError("the guest stopped early\n" + console.read_text(errors="replace"))
     return int((folder / "status").read_text())
 
 

@@ -1,44 +1,13 @@
 #include <endian.h>
 
-#include <atomic>
-
-#include "probes/traffic/activity.hpp"
 #include "probes/traffic/pacing.hpp"
-#include "probes/traffic/payload.hpp"
 #include "probes/traffic/rings.hpp"
+#include "probes/traffic/stream.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 constexpr std::uint64_t no_limit = ~std::uint64_t{0};
-
-// Warm-up carries another payload than the timed part, so that what is found in a slot afterwards
-// shows that timed messages landed there, at no cost while the clock runs.
-constexpr std::uint64_t warm_up_seed(std::uint32_t seed) {
-  return std::uint64_t{seed} + 1;
-}
-
-void verify_sinks(const Station& station, std::uint32_t seed, EndResult& result) {
-  std::uint64_t intact = 0;
-  std::uint64_t corrupt = 0;
-  for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
-    const auto payload = station.sink(slot);
-    if (holds_payload(payload, seed)) {
-      ++intact;
-    } else if (!holds_payload(payload, warm_up_seed(seed)) &&
-               std::ranges::any_of(payload, [](std::byte it) { return it != std::byte{0}; })) {
-      ++corrupt;
-    }
-  }
-  const bool may_be_lost = station.spec().transport == Transport::ud;
-  result.intact += intact;
-  result.corrupt += intact + corrupt == 0 && !may_be_lost ? 1 : corrupt;
-}
-
-// For each lane, the receives that this end has ever posted; then a copy of the other end's.
-std::uint64_t& credit_counter(const Station& station, std::size_t index) {
-  return reinterpret_cast<std::uint64_t*>(station.control().data())[index];
-}
 
 class Streamer final : public Activity {
  public:
@@ -231,75 +200,10 @@ class Streamer final : public Activity {
   Clock::time_point last_completion_;
 };
 
-// The target of a stream or of reads. Only sends give it anything to do while the test runs.
-class Sink final : public Activity {
- public:
-  explicit Sink(const ActivityParts& parts) : Activity(parts), seed_(parts.remote.seed) {
-    if (op() == Op::read) {
-      for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
-        fill_payload(station.source(slot), station.seed());
-      }
-    } else if (op() == Op::send) {
-      for (const Lane& lane : parts.lanes) {
-        rings_.push_back(std::make_unique<ReceiveRing>(station, lane, rings_.size()));
-      }
-      publish_credits();
-      result.received = 0;
-    }
-  }
-
-  bool advance() override {
-    if (rings_.empty()) {
-      return false;
-    }
-    const auto arrived = completions().poll(Completions::receives);
-    const auto length = rings_[0]->length();
-    for (const ibv_wc& completion : arrived) {
-      result.corrupt += completion.byte_len != length ? 1 : 0;
-      rings_[completion.wr_id]->consumed_one();
-    }
-    if (!arrived.empty()) {
-      result.received = result.received.value_or(0) + arrived.size();
-      publish_credits();
-    }
-    return !arrived.empty();
-  }
-
-  [[nodiscard]] Awaits awaits() const override {
-    return rings_.empty() ? Awaits::nothing : Awaits::receives;
-  }
-
-  [[nodiscard]] bool has_all(const Tally& other) const override {
-    return result.received.value_or(other.sent) >= other.sent;
-  }
-
-  void conclude(const Tally& other) override {
-    if (op() != Op::read && !other.failed && !result.failed()) {
-      verify_sinks(station, seed_, result);
-    }
-  }
-
- private:
-  [[nodiscard]] Op op() const { return station.spec().op; }
-
-  void publish_credits() {
-    for (std::size_t lane = 0; station.on_iwarp() && lane < rings_.size(); ++lane) {
-      std::atomic_ref(credit_counter(station, lane)) = htole64(rings_[lane]->posted());
-    }
-  }
-
-  std::uint32_t seed_;
-  std::vector<std::unique_ptr<ReceiveRing>> rings_;
-};
-
 }  // namespace
 
 std::unique_ptr<Activity> make_streamer(const ActivityParts& parts) {
   return std::make_unique<Streamer>(parts);
-}
-
-std::unique_ptr<Activity> make_sink(const ActivityParts& parts) {
-  return std::make_unique<Sink>(parts);
 }
 
 }  // namespace rdmadoctor

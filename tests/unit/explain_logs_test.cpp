@@ -1,0 +1,253 @@
+#include <set>
+
+#include "report/explain/catalogue.hpp"
+#include "report/explain/log_reader.hpp"
+#include "report/formats/text_matches.hpp"
+#include "tests/unit/explain_logs_samples.hpp"
+#include "tests/unit/support.hpp"
+
+using namespace rdmadoctor;
+
+namespace {
+
+constexpr std::string_view zeros = "00000000 00000000 00000000 00000000\n";
+constexpr std::string_view dump_end = "00000000 00008813 08000241 0001fdd2\n";
+constexpr std::string_view flush =
+    "NET/IB : Got completion with error 5, opcode 0, len 0, vendor err 249\n";
+
+std::string dump() {
+  return fmt::format("mlx5: a: got completion with error:\n{0}{0}{0}{1}", zeros, dump_end);
+}
+
+std::string job_log() {
+  return fmt::format(
+      "step 1 \u2588 \U0001f680\n{0}{0}{1} Couldn't allocate MR\nFailed to open device\n", flush,
+      dump());
+}
+
+Match only_match(std::string_view log) {
+  INFO(log);
+  const auto matches = read_log(log);
+  REQUIRE(matches.size() == 1);
+  return matches[0];
+}
+
+std::int64_t number(const Match& match, std::string_view name) {
+  const auto* detail = find_where(match.details, [&](const auto& one) { return one.name == name; });
+  return detail == nullptr ? -1 : detail->number.value_or(-1);
+}
+
+// "7 verbs.open x2, ..."
+std::string outline(std::string_view log) {
+  Strings parts;
+  for (const auto& match : read_log(log)) {
+    parts.push_back(fmt::format("{} {} x{}", match.line_number, match.id, match.count));
+  }
+  return join(parts, ", ");
+}
+
+std::string each_line(std::string_view log, std::string_view before, std::string_view after) {
+  std::string changed;
+  for (const auto& line : split(log, "\n")) {
+    changed += fmt::format("{}{}{}", before, line, after);
+  }
+  return changed;
+}
+
+std::string as_utf16(std::string_view ascii, bool big_endian) {
+  std::string bytes;
+  for (const char letter : ascii) {
+    bytes += big_endian ? std::string{'\0', letter} : std::string{letter, '\0'};
+  }
+  return bytes;
+}
+
+std::string page_for(std::string_view log, TextStyle style = {}) {
+  Page page(style);
+  write_matches(page, read_log(log));
+  return page.take();
+}
+
+std::string every_sample() {
+  std::string log;
+  for (const auto& sample : log_samples) {
+    log += fmt::format("{}\n", sample.line);
+  }
+  return log;
+}
+
+}  // namespace
+
+TEST_CASE("every form of error is recognised, with or without a prefix") {
+  std::set<std::string_view> seen;
+  for (const auto& [id, line] : log_samples) {
+    const auto match = only_match(line);
+    CHECK(match.id == id);
+    CHECK(match.text == trim(line));
+    CHECK_FALSE(match.meaning.empty());
+    CHECK(only_match(fmt::format("2026-01-02T03:04:05Z worker-3 | {}\r\n", line)).id == id);
+    seen.insert(id);
+  }
+  for (const Form* form : all_forms()) {
+    CHECK_MESSAGE((seen.contains(form->id) || form->reading == Reading::nothing), form->id);
+  }
+}
+
+TEST_CASE("the causes of errors are finding ids") {
+  auto ids = finding_ids();
+  auto log = every_sample();
+  for (int code = 1; code < 40; ++code) {
+    log.insert(0,
+               fmt::format("Failed status {0}: syndrom 0\nConnect rejected: status {0}\n", code));
+  }
+  for (const auto& line : split(log, "\n")) {
+    for (const auto& match : read_log(line)) {
+      for (const auto& cause : match.causes) {
+        CHECK_MESSAGE(contains(ids, cause), cause);
+      }
+    }
+  }
+}
+
+TEST_CASE("ordinary log lines match nothing") {
+  for (const auto line : ordinary_lines) {
+    CHECK_MESSAGE(read_log(line).empty(), line);
+  }
+  CHECK(read_log("").empty());
+  CHECK(read_log("NCCL INFO NET/IB : No device found.\nNCCL INFO Using network Libfabric").empty());
+}
+
+TEST_CASE("NCCL's vendor codes are decimal, and UCX's and perftest's hex") {
+  const auto nccl = only_match("NET/IB : Got completion with error 4, opcode 1, vendor err 81");
+  CHECK(number(nccl, "status") == 4);
+  CHECK(number(nccl, "vendor_code") == 0x51);
+  const auto ucx =
+      only_match("Transport retry count exceeded on a:1 (synd 0x15 vend 0x81 hw_synd 0/0)");
+  CHECK(number(ucx, "status") == 12);
+  CHECK(number(ucx, "vendor_code") == 129);
+  CHECK(ucx.causes.at(0) == "path.blocked");
+  CHECK(number(only_match("Failed status 4: wr_id 0 syndrom 0x51"), "vendor_code") == 81);
+}
+
+TEST_CASE("a completion's peer goes into the command, unless a shell would misread it") {
+  const auto from = [](std::string_view peer) {
+    return only_match(
+        fmt::format("NET/IB: Got completion from peer {}<4000> with "
+                    "status=IBV_WC_REM_INV_REQ_ERR(9) vendor_err=138",
+                    peer));
+  };
+  CHECK(from("192.0.2.2").command == "rdmadoctor peer 192.0.2.2");
+  CHECK(from("$(date)").command == "rdmadoctor peer HOST");
+  CHECK(from("b").causes.at(0) == "path.mtu-mismatch");
+}
+
+TEST_CASE("a reject status is a reason, and on iWARP an errno") {
+  CHECK(number(only_match("RDMA_CM_EVENT_REJECTED (8) (status = 28)"), "reject_reason") == 28);
+  CHECK(only_match("RDMA_CM_EVENT_REJECTED, error 26").causes == Strings{"path.mtu-mismatch"});
+  const auto iwarp = only_match("RDMA_CM_EVENT_REJECTED; error: -111.");
+  CHECK(number(iwarp, "errno") == ECONNREFUSED);
+  CHECK(number(iwarp, "reject_reason") == -1);
+}
+
+TEST_CASE("an mlx5 dump is decoded however it is laid out") {
+  const auto whole = only_match(dump());
+  CHECK(number(whole, "status") == 10);
+  CHECK(number(whole, "vendor_code") == 0x88);
+  CHECK(number(whole, "opcode") == 8);
+  CHECK(number(whole, "qp") == 0x241);
+  const std::string bytes = "00000030: 00 00 00 00 00 00 88 13 08 00 02 41 00 01 fd d2";
+  for (const auto& log :
+       Strings{each_line(dump(), "", " "), each_line(dump(), "12: ", " "),
+               each_line(dump(), "[1,0]<stderr>:", "\n"), "00008813 08000241 0001FDD2",
+               "[ 1.5] cqe_dump: " + bytes, "dump error cqe\n" + bytes}) {
+    CHECK(only_match(log).details == whole.details);
+  }
+  CHECK(number(only_match("00000000 93005204 00000001 c0921ce2"), "opcode") == -1);
+  CHECK(only_match(each_line(dump(), "", "\nother rank\n") + dump()).count == 2);
+}
+
+TEST_CASE("the first real error comes first, and repeats are folded") {
+  CHECK(outline(job_log()) ==
+        "8 mlx5.cqe x1, 9 verbs.register x1, 10 verbs.open x1, 2 nccl.completion x2");
+  CHECK(outline("Failed to create UCP worker\nlibibverbs: couldn't load driver 'a'\nNo IB devices "
+                "found") ==
+        "3 verbs.no-device x1, 2 libibverbs.provider-load x1, 1 openmpi.ucp-worker x1");
+  CHECK(outline("start\n10%\r20%\r30%\nNo IB devices found") == "3 verbs.no-device x1");
+}
+
+TEST_CASE("a log gives the same answer however it was saved") {
+  const auto log = job_log();
+  const auto ascii = "step 1" + log.substr(log.find('\n'));
+  for (const auto& saved :
+       Strings{each_line(log, "", "\r\n"), each_line(log, "", "\r"), "\xef\xbb\xbf" + log,
+               each_line(log, "\x1b[1;31m", "\x1b[0m\n"), as_utf16(ascii, true),
+               as_utf16(ascii, false), "\xfe\xff" + as_utf16(ascii, true),
+               "\xff\xfe" + as_utf16(ascii, false), std::string(600, '\0') + log,
+               each_line(log, R"({"log":"\u001b[31m)", "\\n\",\"stream\":\"stderr\"}\n")}) {
+    CHECK(read_log(saved) == read_log(log));
+  }
+  CHECK(outline(each_line(log, "\xff\xc3 [pod/a] ", "\n")) == outline(log));
+  CHECK(only_match("\xff No IB devices found").text == "\\xff No IB devices found");
+  CHECK(only_match("Couldn\u2019t\u00a0\x1b[01mallo\x1b[mcate\t MR").text ==
+        "Couldn't allocate MR");
+}
+
+TEST_CASE("UTF-16 is decoded, and its broken units are replaced") {
+  using namespace std::string_view_literals;
+  CHECK(decode_text("\xff\xfe\xe9\0\xac\x20\x3d\xd8\x80\xde"sv) == "\u00e9\u20ac\U0001f680");
+  CHECK(decode_text("\xfe\xff\xd8\x3d\0z\xde\x80\0"sv) == "\ufffdz\ufffd\ufffd");
+  CHECK(decode_text("{\0}\0"sv) == "{}");
+  CHECK(decode_text("\xef\xbb\xbf{}") == "{}");
+}
+
+TEST_CASE("long lines and endless kinds of error stay bounded") {
+  for (std::size_t before = 16300; before < 16400; before += 7) {
+    const auto match =
+        only_match(fmt::format("{0} syndrom 0x81 Failed status 12 {0}", std::string(before, 'x')));
+    CHECK(number(match, "status") == 12);
+    CHECK(mentions(match.text, "Failed status 12"));
+    CHECK(match.text.size() < 500);
+  }
+  std::string log;
+  for (int code = 0; code < 500; ++code) {
+    log += fmt::format("Failed status 12: syndrom {:#x}\n", code);
+  }
+  const auto matches = read_log(log + "No IB devices found");
+  CHECK(matches.size() == 101);
+  CHECK(matches.back().id == "verbs.no-device");
+}
+
+TEST_CASE("chunking does not change what a log says") {
+  Dice dice;
+  const Strings endings{"\n", "\r\n", "\r", " ", "\\n", "\x1b[0m\n"};
+  for (int round = 0; round < 60; ++round) {
+    std::string log = dump();
+    for (auto lines = dice.below(20); lines > 0; --lines) {
+      log += dice.below(20) == 0 ? dice.text("ab 0", 20000) : dice.bytes(6);
+      log += log_samples[dice.below(log_samples.size())].line;
+      log += endings[dice.below(endings.size())];
+    }
+    log = round % 3 == 0 ? as_utf16(log, round % 2 == 0) : log;
+    LogReader reader;
+    for (std::size_t at = 0, size = 0; at < log.size(); at += size) {
+      size = dice.below(round % 5 == 0 ? 3 : 700);
+      reader.feed(std::string_view(log).substr(at, size));
+    }
+    const auto matches = reader.finish();
+    CHECK_FALSE(matches.empty());
+    CHECK(matches == read_log(log));
+  }
+}
+
+TEST_CASE("matches are written within the page, the first in full") {
+  const auto page = page_for("No IB devices found\n" + std::string(flush));
+  CHECK(page.starts_with("error from libibverbs, line 1\n"));
+  CHECK(mentions(page, catalogue_entry("node.missing").title.substr(0, 20)));
+  CHECK(mentions(page, "rdmadoctor check"));
+  CHECK(mentions(page, "consequence from NCCL, line 2"));
+  CHECK(page_for("all is well").starts_with("No RDMA error"));
+  for (const auto& line :
+       split(page_for(std::string(300, 'x') + every_sample(), {.verbose = true}), "\n")) {
+    CHECK_MESSAGE(line.size() <= 80, line);
+  }
+}
