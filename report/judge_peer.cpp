@@ -85,6 +85,13 @@ void conclude_peer(const TwoEnds& ends, Report& report) {
                          ? fmt::format("RDMA to {} could not be tested.", ends.peer_name())
                          : fmt::format("RDMA to {} does not work.", ends.peer_name());
   }
+  if (std::ranges::any_of(ends.tests, [&](const TestRecord& it) {
+        return !it.passed() && (starves_rsockets(ends.local.machine, it.plan.spec) ||
+                                starves_rsockets(ends.remote.machine, it.plan.spec));
+      })) {
+    report.notes.emplace_back(
+        "An rsocket pins over 256 KiB, so the memlock limit stops it where rdma_cm works.");
+  }
   if (ends.peer.secret_unused) {
     report.notes.emplace_back(
         "The server asked for no secret, so anyone who can reach it can use it.");

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-
 #include "probes/system/random.hpp"
 #include "probes/system/worker.hpp"
 #include "probes/traffic/activity.hpp"
@@ -15,11 +14,7 @@ RsocketEnd::Socket::Socket(int fd) : fd_(fd) {
   if (fd < 0) {
     throw CallFailed("rsocket", errno);
   }
-  }
-
-// Not for a listener: one that does not block rejects some of its callers.
-void RsocketEnd::Socket::make_nonblocking() const {
-  cm().rfcntl(fd_, F_SETFL, O_NONBLOCK);
+  cm().rfcntl(fd, F_SETFL, O_NONBLOCK);
 }
 
 RsocketEnd::Socket::~Socket() {
@@ -68,7 +63,7 @@ void RsocketEnd::await(const char* call, const Socket& socket, short events,
 void RsocketEnd::dial(const Card& remote) {
   announce_step("rconnect");
   const Socket& socket = stream_.value();
-  socket.make_nonblocking();
+
   RawAddress address({plan_.remote.ip.value(), remote.listening_port, plan_.local.ifindex});
   int error = cm().rconnect(socket.fd(), address.get(), address.length()) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
@@ -80,13 +75,19 @@ void RsocketEnd::dial(const Card& remote) {
 }
 
 void RsocketEnd::pick_up(const std::function<void()>& meanwhile) {
-  await("raccept", listener_.value(), POLLIN, meanwhile);
+  const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
   RawAddress caller;
-  const int fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
+  int fd = -1;
+  // The listener can look ready before the library has a caller to hand over.
+
+  do {
+    await("raccept", listener_.value(), POLLIN, meanwhile);
+    fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
+  } while (fd < 0 && errno == EAGAIN && !deadline.passed());
   if (fd < 0) {
     throw CallFailed("raccept", errno);
   }
-  stream_.emplace(fd).make_nonblocking();
+  stream_.emplace(fd);
   if (SocketAddress::from(caller.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
     throw CallFailed("raccept", EACCES, "the caller is not the client");
   }

@@ -28,14 +28,15 @@ class RsocketEnd {
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
     ~Socket();
-    void make_nonblocking() const;
+
     [[nodiscard]] int fd() const { return fd_; }
 
    private:
     int fd_;
   };
 
-  void await(const char* call, const Socket& socket, short events, const std::function<void()>& meanwhile = {}) const;
+  void await(const char* call, const Socket& socket, short events,
+             const std::function<void()>& meanwhile = {}) const;
   void dial(const Card& remote);
   void pick_up(const std::function<void()>& meanwhile);
   void send(std::span<const std::byte> bytes) const;

@@ -139,7 +139,7 @@ void write_sweep(Page& page, const Results& results) {
   std::vector<Strings> bandwidth{{"SIZE", "BANDWIDTH", "MESSAGES", ""}};
   Results others;
   for (const TestResult* result : results) {
-    if (result->retest) {
+    if (result->retest || !result->seconds) {
       others.push_back(result);
     } else if (const auto& us = result->latency_us) {
       latency[0][0] = fmt::format("{} latency", name_of(result->op));
@@ -150,8 +150,6 @@ void write_sweep(Page& page, const Results& results) {
       bandwidth[0][0] = name_of(result->op);
       bandwidth.push_back({bytes_text(result->size), gbit_text(*gbit),
                            rate_text(result->messages_per_s.value_or(0)), bar(*gbit, best)});
-    } else {
-      others.push_back(result);
     }
   }
   write_results(page, others);

@@ -4,6 +4,10 @@
 
 namespace rdmadoctor {
 
+bool starves_rsockets(const Machine& machine, const TestSpec& spec) {
+  return spec.connect == Connect::rsocket && pinnable_bytes(machine) < (1U << 20U);
+}
+
 TwoEnds::TwoEnds(const Facts& facts, const Options& options)
     : peer(facts.peer.value()),
       tests(facts.tests),
@@ -17,7 +21,10 @@ TwoEnds::TwoEnds(const Facts& facts, const Options& options)
   rails = find_rails(local_before, remote_before, peer);
   for (const auto& record : tests) {
     note_test_end(local, record.plan.spec, record.plan.local, record.local);
-    note_test_end(remote, record.plan.spec, record.plan.remote, record.remote);
+    // A listening rsocket that cannot pin its buffers hangs, which is then no fault of its own.
+    if (!record.remote.incident || !starves_rsockets(remote.machine, record.plan.spec)) {
+      note_test_end(remote, record.plan.spec, record.plan.remote, record.remote);
+    }
   }
   examine_machine(local);
   examine_machine(remote);
@@ -36,10 +43,8 @@ Records TwoEnds::tests_of(const Rail& rail) const {
 
 bool TwoEnds::is_one_ends_fault(const TestRecord& record) const {
   const auto at = [&](const Examination& exam, const EndResult& end) {
-    // A listening rsocket hides why it could not accept.
-    const bool starved =
-        record.plan.spec.connect == Connect::rsocket && pinnable_bytes(exam.machine) < (1U << 20U);
-    return starved || end.incident || (end.failure && is_due_to_limits(exam.machine, *end.failure));
+    return starves_rsockets(exam.machine, record.plan.spec) || end.incident ||
+           (end.failure && is_due_to_limits(exam.machine, *end.failure));
   };
   return at(local, record.local) || at(remote, record.remote);
 }

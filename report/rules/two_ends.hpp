@@ -26,6 +26,9 @@ class TwoEnds {
   [[nodiscard]] std::string peer_name() const;
 };
 
+// Whether this is an rsocket test that the memlock limit there is bound to stop.
+bool starves_rsockets(const Machine& machine, const TestSpec& spec);
+
 void examine_control(TwoEnds& ends);
 void examine_pairing(TwoEnds& ends);
 void examine_rails(TwoEnds& ends);

@@ -16,7 +16,7 @@ def raise_device_count(host: Host, count: int) -> None:
     links = "".join(f"link add x{n} up type dummy\n"
                     f"addr add 10.{n // 250}.{n % 250}.1/24 dev x{n}\n" for n in new)
     devices = "".join(f"link add rxe{n} type rxe netdev x{n}\n" for n in new)
-    host.run(f"ip -batch - <<<'{links}'; rdma -batch - <<<'{devices}'", 1800)
+    host.run(f"ip -batch - <<<'{links}'; rdma -b - <<<'{devices}'", 1800)
 
 
 def seconds_of(host: Host, command: str) -> float:
@@ -30,7 +30,7 @@ def peak_mib(host: Host, command: str) -> float:
     return int(host.run(script, 600)) / 1024
 
 
-def instructions_per_message(guest: Host, measure: Measure, perftest_flags: str | None) -> float:
+def instructions_per_message(guest: Host, measure: Measure, ours: bool, flags: str) -> float:
     """In user space, libraries included: the difference between a long and a short run.
 
     Both ends are in one guest, where a message is complete as soon as it is posted. So no time
@@ -40,11 +40,11 @@ def instructions_per_message(guest: Host, measure: Measure, perftest_flags: str 
     totals = []
     for iterations in (short, short + extra):
         guest.run("rm -f /run/count.*")
-        if perftest_flags is None:
+        if ours:
             guest.run(f"{COUNTER} rdmadoctor loopback --op {measure.op} --only bandwidth "
-                      f"--size {measure.size} --iterations {iterations}", 900)
+                      f"--size {measure.size} --iterations {iterations} {flags}", 900)
         else:
             perftest(Pair(guest, guest, "192.0.2.1"), replace(measure, iterations=iterations),
-                     perftest_flags, via=COUNTER)
+                     flags, via=COUNTER)
         totals.append(sum(map(int, guest.run("sed -n 's/^totals: //p' /run/count.*").split())))
     return (totals[1] - totals[0]) / extra

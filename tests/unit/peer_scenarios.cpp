@@ -108,6 +108,17 @@ std::vector<Scenario> peer_scenarios() {
           [](TestRecord& it) { it.local.longest_gap_ns = it.plan.spec.retest ? 0 : 90'000'000; }),
       over_path("fail path.corrupt",
                 [](TestRecord& it) { it.remote.corrupt = it.plan.spec.op == Op::read ? 1 : 0; }),
+      {"fail memlock.low",
+       [](Facts& facts, Options& options) {
+         Machine peer = other_machine();
+         peer.process.memlock_soft = 65536;
+         simulate_peer(facts, options, peer, [](TestRecord& it) {
+           if (it.plan.spec.connect == Connect::rsocket) {
+             it.local.failure = {"rconnect", ECONNREFUSED};
+             it.remote.incident = {IncidentKind::timeout, "mlx5_0/1", "raccept"};
+           }
+         });
+       }},
       // Old SoftRoCE says EINVAL where it means ENOMEM.
       {"fail memlock.low",
        [](Facts& facts, Options& options) {
