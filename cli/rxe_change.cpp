@@ -39,7 +39,8 @@ Report set_up(Facts facts, RxeChange& change, const Invocation& invocation) {
   }
   facts.rxe = change;
   Report report = judge(facts, options);
-  if (report.status() < Status::fail) {
+  // --ignore can hide a failure, but it cannot prove a link.
+  if (report.status() < Status::fail && std::ranges::any_of(facts.tests, &TestRecord::passed)) {
     return report;
   }
   undo(change);

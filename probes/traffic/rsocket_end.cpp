@@ -41,22 +41,32 @@ RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
   result_.stage = Stage::connect;
 }
 
-// In short turns, because rpoll can miss a caller that the library's own thread has accepted.
-void RsocketEnd::await(const char* call, const Socket& socket, short events,
-                       const std::function<void()>& meanwhile) const {
-  constexpr int turn_ms = 20;
+void RsocketEnd::await(const char* call, const Socket& socket, short events) const {
+  announce_step(call);
+  show_alive();
+  pollfd watched{socket.fd(), events, 0};
+  const int ready = cm().rpoll(&watched, 1, static_cast<int>(plan_.spec.patience_ms));
+  if (ready <= 0) {
+    throw ready == 0 ? CallFailed(call, ETIMEDOUT, "no answer") : CallFailed(call, errno);
+  }
+}
+
+// By asking again and again: a sleeping rpoll can miss what the library's own thread has done, and
+// once one has timed out, the next may never return.
+void RsocketEnd::await_connection(const char* call, const Socket& socket, short events,
+                                  const std::function<void()>& meanwhile) const {
   announce_step(call);
   const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
   pollfd watched{socket.fd(), events, 0};
-  for (int ready = 0; ready == 0; show_alive()) {
+  while (cm().rpoll(&watched, 1, 0) <= 0) {
     if (deadline.passed()) {
       throw CallFailed(call, ETIMEDOUT, "no answer");
     }
     if (meanwhile) {
       meanwhile();
     }
-    ready = cm().rpoll(&watched, 1, turn_ms);
-    require(call, std::min(ready, 0));
+    show_alive();
+    poll(nullptr, 0, 2);
   }
 }
 
@@ -67,7 +77,7 @@ void RsocketEnd::dial(const Card& remote) {
   RawAddress address({plan_.remote.ip.value(), remote.listening_port, plan_.local.ifindex});
   int error = cm().rconnect(socket.fd(), address.get(), address.length()) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
-    await("rconnect", socket, POLLOUT);
+    await_connection("rconnect", socket, POLLOUT, {});
     socklen_t length = sizeof error;
     cm().rgetsockopt(socket.fd(), SOL_SOCKET, SO_ERROR, &error, &length);
   }
@@ -75,15 +85,9 @@ void RsocketEnd::dial(const Card& remote) {
 }
 
 void RsocketEnd::pick_up(const std::function<void()>& meanwhile) {
-  const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
+  await_connection("raccept", listener_.value(), POLLIN, meanwhile);
   RawAddress caller;
-  int fd = -1;
-  // The listener can look ready before the library has a caller to hand over.
-
-  do {
-    await("raccept", listener_.value(), POLLIN, meanwhile);
-    fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
-  } while (fd < 0 && errno == EAGAIN && !deadline.passed());
+  const int fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
   if (fd < 0) {
     throw CallFailed("raccept", errno);
   }

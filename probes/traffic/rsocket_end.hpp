@@ -35,8 +35,9 @@ class RsocketEnd {
     int fd_;
   };
 
-  void await(const char* call, const Socket& socket, short events,
-             const std::function<void()>& meanwhile = {}) const;
+  void await(const char* call, const Socket& socket, short events) const;
+  void await_connection(const char* call, const Socket& socket, short events,
+                        const std::function<void()>& meanwhile) const;
   void dial(const Card& remote);
   void pick_up(const std::function<void()>& meanwhile);
   void send(std::span<const std::byte> bytes) const;

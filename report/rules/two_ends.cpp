@@ -21,10 +21,7 @@ TwoEnds::TwoEnds(const Facts& facts, const Options& options)
   rails = find_rails(local_before, remote_before, peer);
   for (const auto& record : tests) {
     note_test_end(local, record.plan.spec, record.plan.local, record.local);
-    // A listening rsocket that cannot pin its buffers hangs, which is then no fault of its own.
-    if (!record.remote.incident || !starves_rsockets(remote.machine, record.plan.spec)) {
-      note_test_end(remote, record.plan.spec, record.plan.remote, record.remote);
-    }
+    note_test_end(remote, record.plan.spec, record.plan.remote, record.remote);
   }
   examine_machine(local);
   examine_machine(remote);

@@ -83,9 +83,9 @@ def test_loss(pair):
 
 def test_stalls_beside_cpu_throttling(pair):
     pair[0].run("echo +cpu >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p /sys/fs/cgroup/slow;"
-                "echo 20000 100000 >/sys/fs/cgroup/slow/cpu.max")
+                "echo 50000 300000 >/sys/fs/cgroup/slow/cpu.max")
     serve(pair[1])
-    report = peer(pair[0], "--connect verbs --op send --duration 0.6",
+    report = peer(pair[0], "--connect verbs --only latency --duration 0.9",
                   via="echo $BASHPID >/sys/fs/cgroup/slow/cgroup.procs;")
     assert report.verdict == (0, ["path.stalls"]) and "throttled" in report.evidence("path.stalls")
 

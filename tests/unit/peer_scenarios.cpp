@@ -115,7 +115,7 @@ std::vector<Scenario> peer_scenarios() {
          simulate_peer(facts, options, peer, [](TestRecord& it) {
            if (it.plan.spec.connect == Connect::rsocket) {
              it.local.failure = {"rconnect", ECONNREFUSED};
-             it.remote.incident = {IncidentKind::timeout, "mlx5_0/1", "raccept"};
+             it.remote.failure = {"raccept", ECANCELED};
            }
          });
        }},
