@@ -64,12 +64,11 @@ def show_scaling(pair: Pair) -> None:
 
 def show_instructions(pair: Pair) -> None:
     measure = next(it for it in MEASURES if it.name == "write-64B")
-    # perftest sends nothing inline on SoftRoCE, so the second pair does the same work.
-    for our_flags, flags in [("", ""), ("--inline 0", "-l 32 -Q 32")]:
-        ours = local.instructions_per_message(pair.client, measure, True, our_flags)
+    ours = local.instructions_per_message(pair.client, measure, True, "")
+    for flags in measure.flags_to_try[:2]:
         theirs = local.instructions_per_message(pair.client, measure, False, flags)
-        show(f"instructions a message {our_flags}", f"{ours:.0f}",
-             f"{theirs:.0f}, `perftest {flags}`", f"{ours / theirs:.2f}", "")
+        show("instructions a message", f"{ours:.0f}", f"{theirs:.0f}, `perftest {flags}`",
+             f"{ours / theirs:.2f}", "")
 
 
 def main() -> None:
