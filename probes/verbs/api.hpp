@@ -29,7 +29,7 @@ namespace rdmadoctor {
   CALL(rdma_, getaddrinfo) CALL(rdma_, freeaddrinfo) \
   CALL(, rsocket) CALL(, rbind) CALL(, rlisten) CALL(, raccept) CALL(, rconnect) CALL(, rclose) \
   CALL(, rsend) CALL(, rrecv) CALL(, rpoll) CALL(, rfcntl) CALL(, rgetsockname) \
-  CALL(, rgetsockopt) 
+  CALL(, rgetsockopt)
 // clang-format on
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a name
