@@ -10,9 +10,14 @@ class FailureRules : RailStory {
   using RailStory::RailStory;
 
   void judge() {
-    report_corruption();
     const TestRecord* failed = first_unexplained_failure(report_black_hole(ends_, rail_));
-    if (!report_mtu_mismatch(ends_, rail_, failed) && failed != nullptr) {
+    // Old SoftRoCE garbles packets that are larger than its MTU, instead of refusing them.
+    if (report_mtu_mismatch(ends_, rail_, failed) || failed == nullptr) {
+      return;
+    }
+    if (failed->corrupt()) {
+      report_corruption(*failed);
+    } else {
       report_failure(*failed);
     }
   }
@@ -20,21 +25,19 @@ class FailureRules : RailStory {
  private:
   [[nodiscard]] const TestRecord* first_unexplained_failure(bool black_hole) const {
     const auto* found = find_where(records_, [&](const TestRecord* it) {
-      return !it->passed() && !it->corrupt() && !ends_.is_one_ends_fault(*it) &&
-             !passed_later(*it) && !(black_hole && it->plan.spec.kind == TestKind::size);
+      return it->corrupt() ||
+             (!it->passed() && !ends_.is_one_ends_fault(*it) && !passed_later(*it) &&
+              !(black_hole && it->plan.spec.kind == TestKind::size));
     });
     return found != nullptr ? *found : nullptr;
   }
 
-  void report_corruption() {
-    if (const auto* found =
-            find_where(records_, [](const TestRecord* it) { return it->corrupt(); })) {
-      add("path.corrupt", Impact::failure, "data was corrupted between " + between_,
-          {line_about(**found)},
-          {{"both ends",
-            "run this on each to see whether one does it alone, and read their hardware error logs",
-            {"rdmadoctor loopback"}}});
-    }
+  void report_corruption(const TestRecord& record) {
+    add("path.corrupt", Impact::failure, "data was corrupted between " + between_,
+        {line_about(record)},
+        {{"both ends",
+          "run this on each to see whether one does it alone, and read their hardware error logs",
+          {"rdmadoctor loopback"}}});
   }
 
   bool report_missing_route(const TestRecord& record) {

@@ -119,6 +119,14 @@ std::vector<Scenario> peer_scenarios() {
            }
          });
        }},
+      {"fail path.mtu-mismatch",
+       [](Facts& facts, Options& options) {
+         Machine peer = other_machine();
+         peer.devices[0].ports[0].mtu = 1024;
+         simulate_peer(facts, options, peer, [](TestRecord& it) {
+           it.local.corrupt = it.plan.spec.kind == TestKind::transfer ? 1 : 0;
+         });
+       }},
       // Old SoftRoCE says EINVAL where it means ENOMEM.
       {"fail memlock.low",
        [](Facts& facts, Options& options) {
