@@ -48,10 +48,12 @@ if(RDMADOCTOR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-function(add_folder_library name)
-  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+function(add_folder_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT name STREQUAL facts)
+    list(FILTER sources EXCLUDE REGEX "/probes/facts/[^/]*$")
+  endif()
   add_library(${name} STATIC ${sources})
 endfunction()
 
@@ -60,7 +62,7 @@ target_include_directories(facts PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
-add_folder_library(probes probes probes/system probes/host probes/verbs probes/traffic probes/peer)
+add_folder_library(probes probes)
 target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
 target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBMD}
                       ${CMAKE_DL_LIBS} pthread)
@@ -68,7 +70,7 @@ target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBM
 # This needs the kernel's own <linux/if.h>, which clashes with the C library's <net/if.h>.
 set_source_files_properties(probes/host/interfaces.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_folder_library(report report report/rules report/plan report/explain report/formats)
+add_folder_library(report report)
 target_link_libraries(report PUBLIC facts)
 target_compile_definitions(report PRIVATE RDMADOCTOR_VERSION="${PROJECT_VERSION}")
 

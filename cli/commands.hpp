@@ -14,6 +14,7 @@ Report run_addrinfo(const Invocation& invocation);
 Report run_explain(const Invocation& invocation);
 Report run_serve(const Invocation& invocation);
 Report run_peer(const Invocation& invocation);
+Report run_mesh(const Invocation& invocation);
 
 // From --token-file or the environment; empty if there is none.
 std::string read_secret(const Invocation& invocation);

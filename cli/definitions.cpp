@@ -29,8 +29,8 @@ OptionDefinition choice(const char* name, const char* help, std::vector<Command>
 }
 
 std::vector<OptionDefinition> general_options() {
-  const std::vector examining{check, devices,  container, link,  gids,
-                              rxe,   addrinfo, loopback,  serve, peer};
+  const std::vector examining{check,    devices,  container, link, gids, rxe,
+                              addrinfo, loopback, serve,     peer, mesh};
   return {
       {"--format",
        join(names_of<Format>(), "|"),
@@ -83,7 +83,7 @@ std::vector<OptionDefinition> general_options() {
 }
 
 std::vector<OptionDefinition> expectation_options() {
-  const std::vector measuring{check, loopback, peer};
+  const std::vector measuring{check, loopback, peer, mesh};
   return {
       {"--no-traffic",
        "",
@@ -101,7 +101,8 @@ std::vector<OptionDefinition> expectation_options() {
 
 std::vector<OptionDefinition> traffic_options() {
   const std::vector measuring{loopback, peer};
-  const std::vector sending{check, loopback, peer};
+  const std::vector sending{check, loopback, peer, mesh};
+  const std::vector timing{loopback, peer, mesh};
   return {
       {"--only", "latency|bandwidth", "measure only this", measuring,
        [](Invocation& it, Text text) {
@@ -112,13 +113,13 @@ std::vector<OptionDefinition> traffic_options() {
       choice("--connect", "how to connect", measuring, &TrafficOptions::connect),
       choice("--transport", "reliable connection, or unreliable datagrams", measuring,
              &TrafficOptions::transport),
-      {"--size", "BYTES", "message size; by default 2 for latency and 64K for bandwidth", measuring,
+      {"--size", "BYTES", "message size; by default 2 for latency and 64K for bandwidth", timing,
        [](Invocation& it, Text text) {
          it.options.traffic.size = static_cast<std::uint32_t>(parse_size(text, 1, 1U << 30U));
        }},
       {"--sweep", "", "every power of two up to 1M or --size, with charts", measuring,
        [](Invocation& it, Text) { it.options.traffic.sweep = true; }},
-      {"--duration", "SECONDS", "of each measurement", measuring,
+      {"--duration", "SECONDS", "of each measurement", timing,
        [](Invocation& it, Text text) {
          it.options.traffic.duration_s = parse_positive(text, a_day);
        }},
@@ -139,8 +140,8 @@ std::vector<OptionDefinition> traffic_options() {
        count_into(&TrafficOptions::inline_size, 0, 4096)},
       {"--gid-index", "N", "use this GID instead of the best", sending,
        count_into(&TrafficOptions::gid_index, 0, 255)},
-      {"--sl", "N", "service level", measuring, count_into(&TrafficOptions::sl, 0, 15)},
-      {"--tclass", "N", "traffic class: DSCP times 4, plus ECN", measuring,
+      {"--sl", "N", "service level", timing, count_into(&TrafficOptions::sl, 0, 15)},
+      {"--tclass", "N", "traffic class: DSCP times 4, plus ECN", timing,
        count_into(&TrafficOptions::tclass, 0, 255)},
   };
 }
@@ -208,7 +209,7 @@ std::vector<OptionDefinition> server_options() {
       {"--token-file",
        "FILE",
        "the shared secret; by default, RDMADOCTOR_TOKEN",
-       {serve, peer},
+       {serve, peer, mesh},
        [](Invocation& it, Text text) {
          if (text.empty()) {
            throw BadValue("it needs a file's name");
@@ -233,6 +234,7 @@ const std::vector<OptionDefinition>& option_definitions() {
     append(all, traffic_options());
     append(all, softroce_options());
     append(all, server_options());
+    append(all, mesh_options());
     all.push_back({"--file",
                    "FILE",
                    "the log to read; by default, standard input",
@@ -276,6 +278,7 @@ const std::vector<CommandDefinition>& command_definitions() {
        {"node2", "192.0.2.2 --min-bandwidth 90", "'[fd00::2]:18600' --sweep"},
        "ENDPOINT",
        set_endpoint},
+      mesh_definition(),
       {explain,
        "What does this finding, error line or job log mean?",
        {"node.cgroup-denied", "--file job.log"},

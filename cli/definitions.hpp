@@ -33,6 +33,9 @@ struct CommandDefinition {
 const std::vector<OptionDefinition>& option_definitions();
 const std::vector<CommandDefinition>& command_definitions();
 
+CommandDefinition mesh_definition();
+std::vector<OptionDefinition> mesh_options();
+
 // Throws BadValue for options that contradict each other.
 void check_consistency(const Invocation& invocation);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/mesh_launch.hpp"
 #include "probes/facts/options.hpp"
 #include "probes/system/deadline.hpp"
 #include "report/formats/formats.hpp"
@@ -22,6 +23,7 @@ struct Invocation {
   std::optional<std::uint16_t> port;
   bool once = false;
   std::optional<double> idle_timeout_s;
+  MeshLaunch launch;
   Format format = Format::text;
   std::string output;
   Color color = Color::automatic;

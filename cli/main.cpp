@@ -25,6 +25,8 @@ Report dispatch(const Invocation& invocation) {
       return run_explain(invocation);
     case Command::serve:
       return run_serve(invocation);
+    case Command::mesh:
+      return run_mesh(invocation);
     case Command::peer:
       return run_peer(invocation);
     default:
@@ -66,9 +68,9 @@ int run(Strings arguments) {
   }
   const Report report = answer(line);
   const Invocation& invocation = line.invocation;
-  require(deliver(invocation.format == Format::json ? render_json(report)
-                                                    : render_text(report, text_style(invocation)),
-                  invocation.output));
+  if (!report.silent) {
+    require(deliver(render(report, invocation.format, text_style(invocation)), invocation.output));
+  }
   if (report.error) {
     print_message(report.error->message);
   }

@@ -1,6 +1,7 @@
 #include "report/judge.hpp"
 
 #include "report/conclusion.hpp"
+#include "report/mesh/judge_mesh.hpp"
 #include "report/question.hpp"
 #include "report/rules/rules.hpp"
 #include "report/rules/severity.hpp"
@@ -58,6 +59,9 @@ std::vector<Check> checks_for(const Examination& exam, const Question& question,
 }  // namespace
 
 Report judge(Facts facts, const Options& options) {
+  if (facts.mesh) {
+    return judge_mesh(std::move(facts), options);
+  }
   if (facts.peer) {
     return judge_peer(std::move(facts), options);
   }

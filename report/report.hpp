@@ -5,6 +5,7 @@
 #include "report/explain/catalogue.hpp"
 #include "report/explain/match.hpp"
 #include "report/inventory.hpp"
+#include "report/mesh/summary.hpp"
 #include "report/test_result.hpp"
 
 namespace rdmadoctor {
@@ -40,7 +41,9 @@ struct Report {
   std::vector<DeviceEntry> devices;
   std::vector<CatalogueEntry> explanations;
   std::optional<std::vector<Match>> matches;  // when a log or a line was read
+  std::optional<MeshSummary> mesh;
   std::optional<Facts> facts;
+  bool silent = false;  // another process delivers the report, and this one only its exit status
   bool already_shown = false;  // as text, by a command that then ran for long
 
   [[nodiscard]] Status status() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/facts/machine.hpp"
+#include "probes/facts/mesh.hpp"
 #include "probes/facts/peer.hpp"
 #include "probes/facts/traffic.hpp"
 
@@ -59,7 +60,8 @@ struct Facts {
   std::optional<AddressLookup> lookup;
   std::optional<RxeChange> rxe;
   std::optional<PeerRun> peer;
-  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer)
+  std::optional<MeshRun> mesh;
+  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer, mesh)
 };
 
 }  // namespace rdmadoctor

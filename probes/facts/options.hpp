@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probes/facts/endpoint.hpp"
+#include "probes/facts/mesh.hpp"
 #include "probes/facts/traffic.hpp"
 
 namespace rdmadoctor {
@@ -19,10 +20,13 @@ enum class Command {
   explain,
   serve,
   peer,
+  mesh,
+  diff,
 };
 constexpr auto enum_names(Command /*tag*/) {
-  return std::array{"check",      "devices",  "container", "link",    "gids",  "rxe", "rxe setup",
-                    "rxe remove", "addrinfo", "loopback",  "explain", "serve", "peer"};
+  return std::array{"check",   "devices",   "container",  "link",     "gids",
+                    "rxe",     "rxe setup", "rxe remove", "addrinfo", "loopback",
+                    "explain", "serve",     "peer",       "mesh",     "diff"};
 }
 
 // Absent means "choose for me".
@@ -62,8 +66,13 @@ struct Options {
   std::string netdev;
   std::string name;
   bool dry_run = false;
+  std::optional<unsigned> expect_ports;
+  std::optional<double> expect_rate_gbit;
+  std::optional<double> watch_s;
+  std::optional<MeshOptions> mesh;
   RDMADOCTOR_FIELDS(command, devices, ignore, strict, timeout_s, no_traffic, min_bandwidth_gbit,
-                    max_latency_us, traffic, endpoint, netdev, name, dry_run)
+                    max_latency_us, traffic, endpoint, netdev, name, dry_run, expect_ports,
+                    expect_rate_gbit, watch_s, mesh)
 
   // Whether the command is about this device: by default all are, and for `rxe` the SoftRoCE ones.
   [[nodiscard]] bool selects(const Device& device) const;

@@ -281,11 +281,17 @@ constexpr std::array entries{
 }  // namespace
 
 std::span<const CatalogueEntry> catalogue() {
-  return entries;
+  static const auto all = [] {
+    std::vector<Entry> joined(entries.begin(), entries.end());
+    joined.insert(joined.end(), mesh_entries().begin(), mesh_entries().end());
+    return joined;
+  }();
+  return all;
 }
 
 const CatalogueEntry* find_in_catalogue(std::string_view id) {
-  return find_where(entries, [&](const Entry& entry) { return entry.id == id; });
+  const auto all = catalogue();
+  return find_where(all, [&](const Entry& entry) { return entry.id == id; });
 }
 
 const CatalogueEntry& catalogue_entry(std::string_view id) {
@@ -298,7 +304,7 @@ const CatalogueEntry& catalogue_entry(std::string_view id) {
 
 Strings finding_ids() {
   Strings ids;
-  for (const auto& entry : entries) {
+  for (const auto& entry : catalogue()) {
     ids.emplace_back(entry.id);
   }
   return ids;

@@ -17,6 +17,9 @@ struct CatalogueEntry {
 // Every finding, from the lowest layer up: the order in which they are worth fixing.
 std::span<const CatalogueEntry> catalogue();
 
+// Its last part, about clusters.
+std::span<const CatalogueEntry> mesh_entries();
+
 const CatalogueEntry* find_in_catalogue(std::string_view id);
 
 // Throws for an id that is not there, which is a bug.

@@ -19,6 +19,8 @@ struct TextStyle {
   bool verbose = false;
 };
 
+std::string render(const Report& report, Format format, TextStyle style);
+
 std::string render_text(const Report& report, TextStyle style);
 std::string render_json(const Report& report);
 

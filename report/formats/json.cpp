@@ -62,6 +62,9 @@ std::string render_json(const Report& report) {
     document["explanations"] = explanations_of(report);
     document["matches"] = in_full.write(report.matches.value_or(std::vector<Match>()));
   }
+  if (report.mesh) {
+    document["mesh"] = in_full.write(*report.mesh);
+  }
   if (report.facts) {
     add_command_results(*report.facts, document);
   }

@@ -175,7 +175,11 @@ std::string render_text(const Report& report, TextStyle style) {
   if (report.matches) {
     write_matches(page, *report.matches);
   }
-  if (report.facts && !report.already_shown) {
+  if (report.mesh) {
+    write_mesh(page, report, *report.mesh);
+    write_checks(page, report);
+    write_ending(page, report);
+  } else if (report.facts && !report.already_shown) {
     if (report.facts->machine.surveyed) {
       write_heading(page, report.facts->machine);
     }

@@ -262,6 +262,7 @@ std::vector<Scenario> all_scenarios() {
   append(all, links_and_addresses());
   append(all, softroce_and_traffic());
   append(all, peer_scenarios());
+  append(all, mesh_scenarios());
   return all;
 }
 

@@ -14,6 +14,7 @@ struct Scenario {
 
 std::vector<Scenario> all_scenarios();
 std::vector<Scenario> peer_scenarios();
+std::vector<Scenario> mesh_scenarios();
 
 Machine other_machine();
 

@@ -1,0 +1,9 @@
+#include "report/explain/catalogue.hpp"
+
+namespace rdmadoctor {
+
+std::span<const CatalogueEntry> mesh_entries() {
+  return {};
+}
+
+}  // namespace rdmadoctor
