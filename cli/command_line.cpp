@@ -116,6 +116,7 @@ class Parser {
     const CommandDefinition& definition =
         has_command ? take_command(words) : command_definitions().front();
     line_.invocation.options.command = definition.command;
+    line_.invocation.command_given = has_command;
     named = has_command ? std::optional(definition.command) : std::nullopt;
     if (!unknown.empty()) {
       const auto name = unknown[0].substr(0, unknown[0].find('='));
@@ -131,14 +132,17 @@ class Parser {
 
   void read_argument(const CommandDefinition& definition, const Strings& words) {
     const auto name = name_of(definition.command);
-    const std::size_t most = definition.argument.empty() ? 0 : 1;
+    const bool optional = definition.argument.starts_with('[');
+    const std::size_t most = optional ? 1 : split(definition.argument, " ").size();
     if (words.size() > most) {
       throw BadValue(fmt::format("'{}' is not expected. Usage: rdmadoctor {} {}", words[most], name,
                                  most == 0 ? "[OPTIONS]" : definition.argument));
     }
-    if (!words.empty()) {
-      definition.set_argument(line_.invocation, words[0]);
-    } else if (most == 1 && !definition.argument.starts_with('[')) {
+    for (const auto& word : words) {
+      definition.set_argument(line_.invocation, word);
+    }
+    // A saved report has the argument that it was made with.
+    if (words.size() < most && !optional && app_.get_option("--from")->count() == 0) {
       throw BadValue(fmt::format("{0} needs its {1}, as in: rdmadoctor {0} {2}", name,
                                  definition.argument, definition.examples[0]));
     }

@@ -82,6 +82,40 @@ std::vector<OptionDefinition> general_options() {
   };
 }
 
+Setter path_into(std::string Invocation::* member) {
+  return [=](Invocation& it, Text text) {
+    if (text.empty()) {
+      throw BadValue("it needs a name, and was given an empty one");
+    }
+    it.*member = text;
+  };
+}
+
+std::vector<OptionDefinition> source_options() {
+  const std::vector saved{check, devices,  container, link, gids,
+                          rxe,   addrinfo, loopback,  peer, mesh};
+  std::vector redacted = saved;
+  redacted.push_back(diff);
+  return {
+      {"--pid",
+       "PID",
+       "look as that process does, be it in a container, pod or service",
+       {check, devices, container, link, gids, rxe},
+       [](Invocation& it, Text text) {
+         it.pid = static_cast<int>(parse_count(text, 1, 1U << 22U));
+       }},
+      {"--root",
+       "DIR",
+       "read a copied sysfs tree, an unpacked sosreport or an image",
+       {check, devices, link, gids},
+       path_into(&Invocation::root)},
+      {"--from", "FILE", "judge a saved JSON report again; - is standard input", saved,
+       path_into(&Invocation::from)},
+      {"--redact", "", "replace host names, addresses and GUIDs, for a public bug report", redacted,
+       [](Invocation& it, Text) { it.redact = true; }},
+  };
+}
+
 std::vector<OptionDefinition> expectation_options() {
   const std::vector measuring{check, loopback, peer, mesh};
   return {
@@ -90,6 +124,23 @@ std::vector<OptionDefinition> expectation_options() {
        "skip the transfer on each port",
        {check},
        [](Invocation& it, Text) { it.options.no_traffic = true; }},
+      {"--watch",
+       "SECONDS",
+       "judge flaps and rising error counters over this time",
+       {link},
+       [](Invocation& it, Text text) { it.options.watch_s = parse_positive(text, a_day); }},
+      {"--expect-ports",
+       "N",
+       "fail with fewer usable ports",
+       {check, link},
+       [](Invocation& it, Text text) {
+         it.options.expect_ports = static_cast<unsigned>(parse_count(text, 1, 65536));
+       }},
+      {"--expect-rate",
+       "GBIT",
+       "fail if a usable port is slower; with --expect-ports, if too few are as fast",
+       {check, link},
+       [](Invocation& it, Text text) { it.options.expect_rate_gbit = parse_positive(text, 1e6); }},
       {"--min-bandwidth", "GBIT", "fail below this bandwidth, in Gb/s", measuring,
        [](Invocation& it, Text text) {
          it.options.min_bandwidth_gbit = parse_positive(text, 1e6);
@@ -210,12 +261,7 @@ std::vector<OptionDefinition> server_options() {
        "FILE",
        "the shared secret; by default, RDMADOCTOR_TOKEN",
        {serve, peer, mesh},
-       [](Invocation& it, Text text) {
-         if (text.empty()) {
-           throw BadValue("it needs a file's name");
-         }
-         it.token_file = text;
-       }},
+       path_into(&Invocation::token_file)},
   };
 }
 
@@ -230,6 +276,7 @@ void refuse_if(bool contradictory, const char* why) {
 const std::vector<OptionDefinition>& option_definitions() {
   static const auto definitions = [] {
     auto all = general_options();
+    append(all, source_options());
     append(all, expectation_options());
     append(all, traffic_options());
     append(all, softroce_options());
@@ -252,10 +299,12 @@ const std::vector<CommandDefinition>& command_definitions() {
   static const std::vector<CommandDefinition> definitions{
       {check,
        "Can a program started here use RDMA? (the default)",
-       {"", "--device mlx5_0 --strict --json"}},
+       {"", "--device mlx5_0 --strict --json", "--pid 4242", "--from report.json"}},
       {devices, "What is there, and is it usable from here?", {""}},
       {container, "Is RDMA exposed here, and what is the least setting that would do?", {""}},
-      {link, "Are the ports up?", {"", "--verbose"}},
+      {link,
+       "Are the ports up, at speed and clean?",
+       {"", "--watch 60", "--expect-ports 8 --expect-rate 400"}},
       {gids, "Which GIDs work from here, and which would NCCL, UCX and perftest pick?", {""}},
       {rxe, "Is SoftRoCE possible and sound?", {""}},
       {rxe_setup, "Create a SoftRoCE device, and prove it.", {"", "--netdev eth1 --dry-run"}},
@@ -284,6 +333,11 @@ const std::vector<CommandDefinition>& command_definitions() {
        {"node.cgroup-denied", "--file job.log"},
        "[ID | TEXT]",
        [](Invocation& it, Text text) { it.topic = text; }},
+      {diff,
+       "What differs between the place where it works and the place where it does not?",
+       {"host.json container.json"},
+       "A.json B.json",
+       [](Invocation& it, Text text) { it.compared.push_back(text); }},
   };
   return definitions;
 }
@@ -295,6 +349,14 @@ void check_consistency(const Invocation& invocation) {
   const bool sends = traffic.op.value_or(Op::send) == Op::send;
   refuse_if(!invocation.topic.empty() && !invocation.log_file.empty(),
             "explain takes a text or --file, not both");
+  const std::array sources{invocation.pid.has_value(), !invocation.root.empty(),
+                           !invocation.from.empty()};
+  refuse_if(std::ranges::count(sources, true) > 1,
+            "--pid, --root and --from each say where to look: give one of them");
+  refuse_if(options.watch_s && contains(sources, true),
+            "--watch needs the live machine: leave out --pid, --root and --from");
+  refuse_if(invocation.compared == Strings{"-", "-"},
+            "only one report can come from standard input");
   refuse_if(options.no_traffic && (options.min_bandwidth_gbit || options.max_latency_us),
             "--min-bandwidth and --max-latency need traffic: leave out --no-traffic");
   refuse_if(traffic.transport == Transport::ud && !(sends && by_verbs),

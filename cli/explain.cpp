@@ -2,7 +2,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/values.hpp"
-#include "probes/system/input.hpp"
 #include "report/explain/log_reader.hpp"
 
 namespace rdmadoctor {
@@ -10,14 +9,11 @@ namespace {
 
 std::vector<Match> matches_in_file(const std::string& path, Deadline deadline) {
   LogReader reader;
-  const auto read = read_input(path, deadline, [&](std::string_view bytes) {
+  read_named_input(path, deadline, [&](std::string_view bytes) {
     reader.feed(bytes);
     return true;
   });
-  if (!read && read.error().error != ETIMEDOUT) {
-    throw BadInput(describe(read.error()));
-  }
-  require(read);
+
   return reader.finish();
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/mesh_launch.hpp"
 #include "probes/facts/options.hpp"
+#include "probes/facts/text.hpp"
 #include "probes/system/deadline.hpp"
 #include "report/formats/formats.hpp"
 
@@ -15,6 +16,12 @@ constexpr auto enum_names(Color /*tag*/) {
 // The command line: what was asked, and how the answer is to be delivered.
 struct Invocation {
   Options options;
+  bool command_given = false;
+  std::optional<int> pid;
+  std::string root;
+  std::string from;
+  Strings compared;  // for `diff`
+  bool redact = false;
   std::string topic;  // for `explain`
   std::string log_file;
   bool list_findings = false;

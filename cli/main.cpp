@@ -12,7 +12,15 @@ namespace {
 constexpr int could_not_finish = 3;
 
 Report dispatch(const Invocation& invocation) {
+  if (!invocation.from.empty()) {
+    return run_saved(invocation);
+  }
+  if (invocation.pid || !invocation.root.empty()) {
+    return run_inspection(invocation);
+  }
   switch (invocation.options.command) {
+    case Command::diff:
+      return run_diff(invocation);
     case Command::check:
     case Command::loopback:
       return run_check(invocation);
@@ -66,7 +74,7 @@ int run(Strings arguments) {
     require(deliver(line.reply, ""));
     return 0;
   }
-  const Report report = answer(line);
+  const Report report = line.invocation.redact ? redacted(answer(line)) : answer(line);
   const Invocation& invocation = line.invocation;
   if (!report.silent) {
     require(deliver(render(report, invocation.format, text_style(invocation)), invocation.output));

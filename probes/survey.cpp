@@ -1,8 +1,7 @@
 #include "probes/survey.hpp"
 
-#include "probes/facts/drivers.hpp"
+#include "probes/device_jobs.hpp"
 #include "probes/host/sysfs_devices.hpp"
-#include "probes/system/jobs.hpp"
 #include "probes/verbs/trial.hpp"
 
 namespace rdmadoctor {
@@ -10,43 +9,6 @@ namespace {
 
 // For GID tables that would only add detail to a fault that is already known.
 constexpr auto time_for_optional_gids = Seconds(1);
-
-using Devices = std::vector<Device*>;
-
-Devices devices_where(Machine& machine, const std::function<bool(const Device&)>& wanted) {
-  Devices devices;
-  for (auto& device : machine.devices) {
-    const bool troubled = std::ranges::any_of(
-        machine.incidents, [&](const Incident& it) { return it.subject == device.name; });
-    if (!troubled && wanted(device)) {
-      devices.push_back(&device);
-    }
-  }
-  return devices;
-}
-
-std::vector<Job> jobs_for(const Devices& devices) {
-  std::vector<Job> jobs;
-  for (const Device* device : devices) {
-    const Driver* driver = driver_of(*device);
-    jobs.push_back({device->name, std::string(driver != nullptr ? driver->module : "")});
-  }
-  return jobs;
-}
-
-// Replaces each device by what `work` makes of it in a worker.
-template <class Work>
-void update_devices(Machine& machine, const Devices& devices, Deadline deadline, Work work) {
-  auto outcomes =
-      run_jobs(jobs_for(devices), deadline, [&](std::size_t at) { return work(*devices[at]); });
-  for (std::size_t at = 0; at < devices.size(); ++at) {
-    if (outcomes[at]) {
-      *devices[at] = std::move(*outcomes[at]);
-    } else {
-      machine.incidents.push_back(outcomes[at].error());
-    }
-  }
-}
 
 // One worker does both, since loading the libraries and listing the devices is most of the cost.
 void try_verbs(Machine& machine, const Devices& devices, Deadline deadline) {

@@ -1,10 +1,10 @@
 #include "report/conclusion.hpp"
 
+#include "report/notes.hpp"
 #include "report/question.hpp"
 #include "report/rules/advice.hpp"
 #include "report/rules/gid_choice.hpp"
 #include "report/rules/rules.hpp"
-#include "report/rules/softroce.hpp"
 #include "report/words.hpp"
 
 namespace rdmadoctor {
@@ -45,7 +45,7 @@ class Conclusion {
           ErrorCode::inconclusive,
           "too little could be learned here" + (skipped != nullptr ? ": " + skipped->reason : "")};
     }
-    add_notes();
+    report_.notes = notes_for(exam_, facts_);
   }
 
  private:
@@ -63,8 +63,8 @@ class Conclusion {
       case Command::devices:
         return either(
             !exam_.devices.empty(),
-            fmt::format("{} of {} usable from here.", usable_.size(),
-                        counted(exam_.ports.size(), "port")),
+            fmt::format("{} of {} {}.", usable_.size(), counted(exam_.ports.size(), "port"),
+                        facts_.machine.view() == View::copy ? "active" : "usable from here"),
             exam_.devices.empty() ? "No RDMA device to show." : "The list is not complete.");
       case Command::container:
         return about_container();
@@ -102,7 +102,23 @@ class Conclusion {
     }
   }
 
+  [[nodiscard]] std::optional<std::string> about_copy() const {
+    if (facts_.machine.devices.empty() && !facts_.machine.kernel.sysfs_has_rdma) {
+      return either(facts_.machine.user_space.has_value(),
+                    "The libraries that RDMA needs are there. The copy shows no devices.",
+                    "RDMA is not usable with what this copy holds.");
+    }
+    return either(!usable_.empty(),
+                  fmt::format("The copy shows {} active: {}.", counted(usable_.size(), "port"),
+                              listing(subjects_of(usable_))),
+                  usable_.empty() ? "RDMA was not usable when this copy was made."
+                                  : "The copy shows active ports, but not all is well.");
+  }
+
   [[nodiscard]] std::optional<std::string> about_everything() const {
+    if (facts_.machine.view() == View::copy) {
+      return about_copy();
+    }
     if (usable_.empty()) {
       return either(false, "", "RDMA is not usable here.");
     }
@@ -115,8 +131,7 @@ class Conclusion {
   }
 
   std::optional<std::string> about_container() {
-    const auto exposed =
-        ports_where(exam_, [](auto& it) { return it.device.verbs && it.device.verbs->registered; });
+    const auto exposed = ports_where(exam_, [&](auto& it) { return exam_.can_open(it.device); });
     auto wanted = usable_.empty() ? ports_where(exam_, &PortView::active) : usable_;
     wanted.resize(std::min<std::size_t>(wanted.size(), 8));
     Strings paths;
@@ -209,37 +224,6 @@ class Conclusion {
         fmt::format("SoftRoCE {} set up on {}: {}.", change.steps.empty() ? "was already" : "is",
                     change.netdev, ports_text(usable_)),
         "");
-  }
-
-  void add_notes() {
-    const auto& appeared = facts_.machine.kernel.modules_appeared;
-    if (!appeared.empty()) {
-      report_.notes.push_back(
-          fmt::format("The kernel loaded {} during this run. If RDMA failed before and works "
-                      "now, load {} at boot.",
-                      listing(appeared), agreeing(appeared, "it", "them")));
-    }
-    const auto asked = exam_.options.traffic.size;
-    if (asked && !exam_.options.traffic.sweep &&
-        std::ranges::any_of(facts_.tests,
-                            [&](const TestRecord& it) { return it.plan.spec.size < asked; })) {
-      report_.notes.emplace_back(
-          "--size was reduced, to fit the memory that can be pinned or a datagram.");
-    }
-    if (std::ranges::none_of(facts_.tests, &TestRecord::passed) &&
-        exam_.options.command != Command::rxe) {
-      return;
-    }
-    const std::string to_test_it = "For that, use `rdmadoctor serve` and `peer`.";
-    if (std::ranges::any_of(usable_, [](const PortView* it) { return is_rxe(it->device); })) {
-      report_.notes.emplace_back(
-          "Not tested: the network. SoftRoCE loopback bypasses it, so it proves nothing about "
-          "firewalls (UDP 4791) or the MTU. " +
-          to_test_it);
-    } else if (!usable_.empty()) {
-      report_.notes.emplace_back("Not tested: the network. Loopback does not leave the adapter. " +
-                                 to_test_it);
-    }
   }
 
   const Examination& exam_;

@@ -2,6 +2,7 @@
 
 #include "report/rules/examination.hpp"
 #include "report/rules/gid_choice.hpp"
+#include "report/rules/link.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -45,14 +46,14 @@ PortEntry port_entry(const Examination& exam, const PortView& view) {
                   .netdev = unless_empty(port.netdev),
                   .blocked_by = exam.blockers_of(view),
                   .counters = port.counters.value};
-  // The rate of a port that is down, or of a software device, is a placeholder.
-  if (port.state > PortState::down && !is_software(view.device)) {
-    entry.rate_gbit = port.rate_gbit.value;
+  entry.rate_gbit = real_rate(view);
+  if (port.watch) {
+    entry.watch = {port.watch->seconds, port.watch->increases, port.watch->changes};
   }
   if (view.fabric == Fabric::infiniband) {
     entry.lid = port.lid.value;
   }
-  if (view.device.verbs || !entry.blocked_by.empty()) {
+  if (exam.knows_if_usable(view)) {
     entry.usable = exam.usable(view);
   }
   if (const Gid* best = best_gid(view)) {
@@ -64,12 +65,14 @@ PortEntry port_entry(const Examination& exam, const PortView& view) {
   return entry;
 }
 
-DeviceEntry device_entry(const Device& device) {
+DeviceEntry device_entry(const Examination& exam, const Device& device) {
+  const auto& found = exam.machine.user_space;
   DeviceEntry entry{
       .name = device.name, .software = is_software(device), .firmware = device.firmware.value};
   if (const Driver* driver = driver_of(device)) {
     entry.driver = driver->module;
-    entry.provider = unless_empty(driver->provider);
+    entry.provider =
+        unless_empty(provider_of(device, found ? found->verbs.release : std::nullopt)->provider);
   }
   if (device.node_guid.known()) {
     entry.node_guid = guid_text(*device.node_guid);
@@ -83,6 +86,9 @@ DeviceEntry device_entry(const Device& device) {
   if (device.node) {
     entry.node = device.node->path;
   }
+  if (exam.options.command == Command::link && device.index) {
+    entry.holders = device.holders;
+  }
   return entry;
 }
 
@@ -92,7 +98,7 @@ std::vector<DeviceEntry> make_inventory(const Examination& exam) {
   std::vector<DeviceEntry> entries;
   auto view = exam.ports.begin();
   for (const Device* device : exam.devices) {
-    DeviceEntry& entry = entries.emplace_back(device_entry(*device));
+    DeviceEntry& entry = entries.emplace_back(device_entry(exam, *device));
     for (; view != exam.ports.end() && &view->device == device; ++view) {
       entry.ports.push_back(port_entry(exam, *view));
       entry.usable = std::max(entry.usable, entry.ports.back().usable);

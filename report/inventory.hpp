@@ -16,6 +16,13 @@ struct GidEntry {
   RDMADOCTOR_FIELDS(index, address, type, netdev, local, picked_by)
 };
 
+struct WatchEntry {
+  double seconds = 0;
+  Counters increases;
+  std::vector<StateChange> changes;
+  RDMADOCTOR_FIELDS(seconds, increases, changes)
+};
+
 struct PortEntry {
   int port = 1;
   Fabric fabric = Fabric::unknown;
@@ -30,8 +37,9 @@ struct PortEntry {
   std::optional<int> gid_index;
   std::optional<std::vector<GidEntry>> gids;
   std::optional<Counters> counters;
+  std::optional<WatchEntry> watch;
   RDMADOCTOR_FIELDS(port, fabric, state, physical_state, rate_gbit, mtu, lid, netdev, usable,
-                    blocked_by, gid_index, gids, counters)
+                    blocked_by, gid_index, gids, counters, watch)
 };
 
 struct DeviceEntry {
@@ -46,8 +54,9 @@ struct DeviceEntry {
   std::optional<std::string> node;
   std::optional<bool> usable;
   std::vector<PortEntry> ports;
+  std::optional<std::vector<Holder>> holders;
   RDMADOCTOR_FIELDS(name, driver, provider, software, firmware, node_guid, pci_address, numa_node,
-                    node, usable, ports)
+                    node, usable, ports, holders)
 };
 
 class Examination;

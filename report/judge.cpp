@@ -28,6 +28,10 @@ void examine(Examination& exam, const Facts& facts) {
   if (command == Command::check || command == Command::loopback) {
     examine_expectations(exam, facts.tests);
   }
+  if (facts.outside) {
+    contrast_with_host(exam, *facts.outside);
+  }
+  examine_port_expectations(exam);
   if (facts.lookup) {
     examine_lookup(exam, *facts.lookup);
   }

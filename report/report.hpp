@@ -2,6 +2,7 @@
 
 #include "probes/facts/facts.hpp"
 #include "probes/facts/options.hpp"
+#include "report/diff/comparison.hpp"
 #include "report/explain/catalogue.hpp"
 #include "report/explain/match.hpp"
 #include "report/inventory.hpp"
@@ -42,6 +43,7 @@ struct Report {
   std::vector<CatalogueEntry> explanations;
   std::optional<std::vector<Match>> matches;  // when a log or a line was read
   std::optional<MeshSummary> mesh;
+  std::optional<Comparison> comparison;
   std::optional<Facts> facts;
   bool silent = false;  // another process delivers the report, and this one only its exit status
   bool already_shown = false;  // as text, by a command that then ran for long

@@ -42,6 +42,36 @@ struct Gid {
 
 using Counters = std::map<std::string, std::uint64_t>;
 
+struct BondMember {
+  std::string name;
+  Fact<bool> up;
+  Fact<int> speed_mbit;
+  RDMADOCTOR_FIELDS(name, up, speed_mbit)
+};
+
+struct Bond {
+  std::string name;
+  std::string mode;
+  std::vector<BondMember> members;
+  RDMADOCTOR_FIELDS(name, mode, members)
+};
+
+struct StateChange {
+  double at_s = 0;
+  PortState state = PortState::unknown;
+  RDMADOCTOR_FIELDS(at_s, state)
+};
+
+// What `link --watch` saw of a port.
+struct PortWatch {
+  double seconds = 0;
+  bool has_counters = false;
+  Counters increases;
+  Counters rises;  // for each counter, the number of samples in which it rose
+  std::vector<StateChange> changes;
+  RDMADOCTOR_FIELDS(seconds, has_counters, increases, rises, changes)
+};
+
 struct Port {
   int number = 1;
   PortState state = PortState::unknown;
@@ -56,8 +86,12 @@ struct Port {
   Fact<std::vector<Gid>> gids;
   std::vector<int> pkeys;  // by index, without the empty slots at the end
   Fact<Counters> counters;
+  Fact<int> lanes;
+  Fact<bool> ipoib_up;
+  std::optional<Bond> bond;
+  std::optional<PortWatch> watch;
   RDMADOCTOR_FIELDS(number, state, physical_state, link_layer, rate_gbit, lid, sm_lid, mtu,
-                    needs_grh, netdev, gids, pkeys, counters)
+                    needs_grh, netdev, gids, pkeys, counters, lanes, ipoib_up, bond, watch)
 };
 
 struct DeviceNumber {
@@ -113,6 +147,23 @@ struct PciFunction {
   RDMADOCTOR_FIELDS(address, vendor, device, driver, is_virtual)
 };
 
+// One end of a PCIe link. Speeds are in GT/s.
+struct PcieEnd {
+  std::string address;
+  unsigned vendor = 0;
+  Fact<double> max_speed;
+  Fact<int> max_width;
+  RDMADOCTOR_FIELDS(address, vendor, max_speed, max_width)
+};
+
+struct PcieLink {
+  PcieEnd lower;
+  PcieEnd upper;
+  Fact<double> speed;
+  Fact<int> width;
+  RDMADOCTOR_FIELDS(lower, upper, speed, width)
+};
+
 // A process that has the device open. It has no pid if it is in another pid namespace.
 struct Holder {
   std::optional<int> pid;
@@ -137,8 +188,10 @@ struct Device {
   std::optional<VerbsTrial> verbs;
   std::vector<Holder> holders;  // looked for only when it matters
   bool vanished = false;        // removed while it was being examined
+  std::string model;            // the adapter's type and board, as its driver names them
+  std::vector<PcieLink> pcie;   // from the adapter up to the root
   RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
-                    node, ports, verbs, holders, vanished)
+                    node, ports, verbs, holders, vanished, model, pcie)
 };
 
 }  // namespace rdmadoctor

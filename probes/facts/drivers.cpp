@@ -55,6 +55,11 @@ const Driver* driver_of(const Device& device) {
       drivers, [&](const Driver& driver) { return device.name.starts_with(driver.name_prefix); });
 }
 
+const Driver* provider_of(const Device& device, std::optional<int> release) {
+  const Driver* irdma = driver_with_module("irdma");
+  return driven_by(device, "i40iw") && release >= irdma->first_release ? irdma : driver_of(device);
+}
+
 const Driver* driver_for_adapter(const PciFunction& function) {
   constexpr unsigned mellanox = 0x15b3;
   constexpr unsigned amazon = 0x1d0f;
@@ -79,6 +84,11 @@ bool driven_by(const Device& device, std::string_view module) {
 bool is_software(const Device& device) {
   const Driver* driver = driver_of(device);
   return driver != nullptr && driver->software;
+}
+
+bool is_bond(const Device& device) {
+  return mentions(device.name, "bond") ||
+         std::ranges::any_of(device.ports, [](const Port& it) { return it.bond.has_value(); });
 }
 
 Fabric fabric_of(const Device& device, const Port& port) {

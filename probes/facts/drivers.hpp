@@ -20,11 +20,15 @@ struct Driver {
 const Driver* driver_of(const Device& device);
 const Driver* driver_with_module(std::string_view module);
 
+// The driver whose provider serves the device in that release of rdma-core.
+const Driver* provider_of(const Device& device, std::optional<int> release);
+
 // The RDMA driver that a PCI function needs, or null if it is not known to do RDMA.
 const Driver* driver_for_adapter(const PciFunction& function);
 
 bool driven_by(const Device& device, std::string_view module);
 bool is_software(const Device& device);
+bool is_bond(const Device& device);
 
 enum class Fabric { unknown, infiniband, roce, iwarp, efa };
 constexpr auto enum_names(Fabric /*tag*/) {

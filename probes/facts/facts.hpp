@@ -52,16 +52,19 @@ struct RxeChange {
   RDMADOCTOR_FIELDS(netdev, name, steps)
 };
 
+constexpr int facts_version = 1;
+
 // All that the rules read, beside the options.
 struct Facts {
-  int version = 1;
+  int version = facts_version;
   Machine machine;
   std::vector<TestRecord> tests;
   std::optional<AddressLookup> lookup;
   std::optional<RxeChange> rxe;
   std::optional<PeerRun> peer;
   std::optional<MeshRun> mesh;
-  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer, mesh)
+  std::optional<Machine> outside;  // under --pid, the same machine as we see it ourselves
+  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer, mesh, outside)
 };
 
 }  // namespace rdmadoctor

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -22,6 +23,13 @@
   using IsRecord = std::true_type;
 
 namespace rdmadoctor {
+
+// The next of the names that visit_fields passes.
+inline std::string_view take_field_name(std::string_view& names) {
+  const auto name = names.substr(0, names.find(','));
+  names.remove_prefix(std::min(name.size() + 2, names.size()));
+  return name;
+}
 
 template <class T>
 concept Record = T::IsRecord::value;

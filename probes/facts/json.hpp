@@ -28,12 +28,6 @@ inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', true, Json::error_handler_t::replace);
 }
 
-inline std::string_view take_field_name(std::string_view& names) {
-  const auto name = names.substr(0, names.find(','));
-  names.remove_prefix(std::min(name.size() + 2, names.size()));
-  return name;
-}
-
 class JsonWriter {
  public:
   // A sparse document leaves out what is absent or empty; a full one always has every field.

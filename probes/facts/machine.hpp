@@ -31,6 +31,9 @@ struct Place {
 
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
 
+// Below this memlock limit, all but the smallest RDMA programs fail.
+constexpr std::uint64_t workable_memlock = 1U << 20U;
+
 struct Process {
   unsigned uid = 0;
   std::vector<unsigned> groups;
@@ -131,6 +134,21 @@ struct UserSpace {
   RDMADOCTOR_FIELDS(verbs, cm, providers, list_failure, list_output, middleware)
 };
 
+// Whose facts these are: our own, another process's (--pid), or those in a tree (--root).
+enum class View { own, process, copy };
+constexpr auto enum_names(View /*tag*/) {
+  return std::array{"own", "process", "copy"};
+}
+
+struct Vantage {
+  View view = View::own;
+  int pid = 0;
+  std::string program;
+  std::optional<Failure> cgroup_failure;  // the nodes were then opened from our own cgroup
+  std::string root;
+  RDMADOCTOR_FIELDS(view, pid, program, cgroup_failure, root)
+};
+
 // One machine, as one process sees it.
 struct Machine {
   bool surveyed = false;
@@ -144,8 +162,11 @@ struct Machine {
   std::vector<CgroupLimit> cgroup_limits;
   std::optional<UserSpace> user_space;
   std::vector<Incident> incidents;
+  std::optional<Vantage> vantage;  // absent for our own
   RDMADOCTOR_FIELDS(surveyed, place, process, kernel, devices, cm_node, ibacm, network,
-                    cgroup_limits, user_space, incidents)
+                    cgroup_limits, user_space, incidents, vantage)
+
+  [[nodiscard]] View view() const { return vantage ? vantage->view : View::own; }
 };
 
 }  // namespace rdmadoctor

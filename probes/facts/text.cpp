@@ -67,6 +67,11 @@ std::string_view directory_of(std::string_view path) {
   return slash == std::string_view::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
 }
 
+bool is_within(std::string_view path, std::string_view directory) {
+  return directory == "/" || path == directory ||
+         (path.starts_with(directory) && path[directory.size()] == '/');
+}
+
 bool natural_less(std::string_view left, std::string_view right) {
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   while (!left.empty() && !right.empty()) {

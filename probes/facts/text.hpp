@@ -23,6 +23,8 @@ std::string join(const Strings& parts, std::string_view separator);
 std::string_view base_name(std::string_view path);
 std::string_view directory_of(std::string_view path);
 
+bool is_within(std::string_view path, std::string_view directory);
+
 // Orders mlx5_2 before mlx5_10.
 bool natural_less(std::string_view left, std::string_view right);
 

@@ -10,9 +10,10 @@ struct Membership {
   bool version_1 = false;
 };
 
-std::optional<Membership> membership_of(const FileTree& files, std::string_view controller) {
+std::optional<Membership> membership_of(const FileTree& files, std::string_view controller,
+                                        const std::string& process) {
   std::optional<Membership> unified;
-  for (const auto& line : files.lines("/proc/self/cgroup")) {
+  for (const auto& line : files.lines(process + "/cgroup")) {
     const auto first = line.find(':');
     const auto second = line.find(':', first + 1);
     if (second == std::string::npos) {
@@ -55,9 +56,14 @@ std::optional<double> quota_in(const FileTree& files, const std::string& directo
 
 }  // namespace
 
-Strings cgroup_directories(const FileTree& files, const Mounts& mounts,
-                           std::string_view controller) {
-  const auto membership = membership_of(files, controller);
+bool shares_cgroup(const FileTree& files, std::string_view controller, const std::string& process) {
+  return membership_of(files, controller, process).value_or(Membership{}).path ==
+         membership_of(files, controller, own_process).value_or(Membership{}).path;
+}
+
+Strings cgroup_directories(const FileTree& files, const Mounts& mounts, std::string_view controller,
+                           const std::string& process) {
+  const auto membership = membership_of(files, controller, process);
   if (!membership || mentions(membership->path, "/..")) {
     return {};
   }
@@ -77,9 +83,10 @@ Strings cgroup_directories(const FileTree& files, const Mounts& mounts,
   return directories;
 }
 
-std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts) {
+std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts,
+                                          const std::string& process) {
   std::vector<CgroupLimit> limits;
-  for (const auto& directory : cgroup_directories(files, mounts, "rdma")) {
+  for (const auto& directory : cgroup_directories(files, mounts, "rdma", process)) {
     const auto maxima = read_amounts(files, directory + "/rdma.max");
     auto usage = maxima.empty() ? Amounts() : read_amounts(files, directory + "/rdma.current");
     for (const auto& [device, resources] : maxima) {

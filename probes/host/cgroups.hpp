@@ -5,11 +5,14 @@
 
 namespace rdmadoctor {
 
-// This process's directory for a controller, then its ancestors as far as they can be seen.
-Strings cgroup_directories(const FileTree& files, const Mounts& mounts,
-                           std::string_view controller);
+bool shares_cgroup(const FileTree& files, std::string_view controller, const std::string& process);
 
-std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts);
+// A process's directory for a controller, then its ancestors as far as they can be seen.
+Strings cgroup_directories(const FileTree& files, const Mounts& mounts, std::string_view controller,
+                           const std::string& process = own_process);
+
+std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts,
+                                          const std::string& process = own_process);
 
 // The CPU quota of this process's cgroups, for measurements that it could distort.
 class CpuQuota {

@@ -15,6 +15,21 @@ Counters read_driver_counters(const FileTree& files, RdmaNetlink* netlink, const
   return read_sysfs_counters(files, device.name, port, "hw_counters");
 }
 
+Counters read_port_counters(const FileTree& files, RdmaNetlink* netlink, const Device& device,
+                            const Port& port) {
+  auto counters = read_driver_counters(files, netlink, device, port.number);
+  counters.merge(read_sysfs_counters(files, device.name, port.number, "counters"));
+  // An IPoIB interface also loses its carrier when the subnet manager restarts.
+  if (port.link_layer == LinkLayer::ethernet && !port.netdev.empty()) {
+    const auto losses =
+        files.number<std::uint64_t>("/sys/class/net/" + port.netdev + "/carrier_down_count");
+    if (losses.known()) {
+      counters["carrier_down_count"] = *losses;
+    }
+  }
+  return counters;
+}
+
 Counters counter_increases(const Counters& before, const Counters& after) {
   Counters increases;
   for (const auto& [name, value] : after) {

@@ -12,6 +12,10 @@ Counters read_driver_counters(const FileTree& files, RdmaNetlink* netlink, const
                               int port);
 
 // Those that grew, and by how much.
+// The driver's, the port's own, and how often its interface has lost the carrier.
+Counters read_port_counters(const FileTree& files, RdmaNetlink* netlink, const Device& device,
+                            const Port& port);
+
 Counters counter_increases(const Counters& before, const Counters& after);
 
 }  // namespace rdmadoctor

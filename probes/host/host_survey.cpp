@@ -8,9 +8,10 @@
 #include "probes/host/interfaces.hpp"
 #include "probes/host/modules.hpp"
 #include "probes/host/nodes.hpp"
-#include "probes/host/place.hpp"
 #include "probes/host/process.hpp"
+#include "probes/host/roce_sockets.hpp"
 #include "probes/host/routes.hpp"
+#include "probes/host/sysfs_adapters.hpp"
 #include "probes/host/sysfs_devices.hpp"
 
 namespace rdmadoctor {
@@ -25,7 +26,11 @@ std::string find_ibacm(const FileTree& files) {
 
 }  // namespace
 
-HostSurvey::HostSurvey(SurveyScope scope) : scope_(scope), mounts_(read_mounts(files_)) {}
+HostSurvey::HostSurvey(SurveyScope scope)
+    : HostSurvey(scope, FileTree(), read_whereabouts(FileTree(), own_process)) {}
+
+HostSurvey::HostSurvey(SurveyScope scope, FileTree files, Whereabouts whereabouts)
+    : scope_(scope), files_(std::move(files)), whereabouts_(std::move(whereabouts)) {}
 
 RdmaNetlink* HostSurvey::netlink() {
   auto& opened = netlink_ ? *netlink_ : netlink_.emplace(RdmaNetlink::open());
@@ -57,7 +62,7 @@ std::optional<Node> HostSurvey::find_cm_node() {
     node = sysfs_cm_node(files_);
   }
   if (node) {
-    try_node(*node, mounts_);
+    try_node(*node, whereabouts_.mounts);
   }
   return node;
 }
@@ -77,10 +82,16 @@ void HostSurvey::look_for_what_is_missing(Machine& machine) const {
 }
 
 Machine HostSurvey::overview() {
-  const auto environment = own_environment();
+  Machine machine = overview_for(read_own_process(files_), own_environment());
+  machine.network.roce_sockets = read_roce_sockets(files_, "/proc/net", scope_.softroce);
+  machine.cgroup_limits = read_rdma_limits(files_, whereabouts_.mounts);
+  return machine;
+}
+
+Machine HostSurvey::overview_for(Process process, const Environment& environment) {
   Machine machine{.surveyed = true,
-                  .place = read_place(files_, mounts_, environment),
-                  .process = read_own_process(files_)};
+                  .place = read_place(files_, whereabouts_, environment),
+                  .process = std::move(process)};
   machine.process.environment = allow_listed(environment);
   if (utsname system{}; uname(&system) == 0) {
     machine.place.hostname = system.nodename;
@@ -102,8 +113,7 @@ Machine HostSurvey::overview() {
     }
   }
   machine.network.netdevs = read_netdevs(files_);
-  machine.network.roce_sockets = read_roce_sockets(files_, scope_.softroce);
-  machine.cgroup_limits = read_rdma_limits(files_, mounts_);
+
   machine.ibacm = find_ibacm(files_);
   look_for_what_is_missing(machine);
   return machine;
@@ -124,14 +134,12 @@ Device HostSurvey::inspect(Device device) {
     device.node = sysfs_verbs_node(files_, device.name);
   }
   if (device.node) {
-    try_node(*device.node, mounts_);
+    try_node(*device.node, whereabouts_.mounts);
   }
   complete_from_sysfs(files_, device);
   for (auto& port : device.ports) {
     if (scope_.counters) {
-      auto counters = read_driver_counters(files_, netlink(), device, port.number);
-      counters.merge(read_sysfs_counters(files_, device.name, port.number, "counters"));
-      port.counters = std::move(counters);
+      port.counters = read_port_counters(files_, netlink(), device, port);
     }
   }
   return device;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/facts/machine.hpp"
-#include "probes/host/mounts.hpp"
+#include "probes/host/place.hpp"
 #include "probes/host/rdma_netlink.hpp"
 
 namespace rdmadoctor {
@@ -19,9 +19,13 @@ struct SurveyScope {
 class HostSurvey {
  public:
   explicit HostSurvey(SurveyScope scope);
+  // For a worker that has taken another process's place, where /proc/self leads nowhere.
+  HostSurvey(SurveyScope scope, FileTree files, Whereabouts whereabouts);
 
   // With the devices named but not yet inspected.
   Machine overview();
+  // The same, less what only /proc tells: sockets and cgroup limits.
+  Machine overview_for(Process process, const Environment& environment);
   Device inspect(Device device);
 
  private:
@@ -32,7 +36,7 @@ class HostSurvey {
 
   SurveyScope scope_;
   FileTree files_;
-  Mounts mounts_;
+  Whereabouts whereabouts_;
   std::optional<Result<RdmaNetlink>> netlink_;
 };
 

@@ -104,6 +104,35 @@ std::optional<Providers> Libraries::providers_of(const std::string& libibverbs) 
   return providers;
 }
 
+Library Libraries::inspect(const std::string& soname, const Strings& in_use) const {
+  const auto* used = find_where(in_use, [&](const std::string& path) {
+    return base_name(path).starts_with(soname) && is_native_elf(files_, path);
+  });
+  Library library{used != nullptr ? *used : find(soname)};
+  if (library.path.empty()) {
+    library.error = soname + " is not in LD_LIBRARY_PATH, the loader's cache or its directories";
+    return library;
+  }
+  library.release = release_of(library.path);
+  // A library that is in use has loaded; a bundled one finds what it needs beside itself.
+  for (const auto& name :
+       used != nullptr ? Strings() : needed_libraries(files_, library.path).value_or({})) {
+    if (name.starts_with("libnl") && find(name).empty() &&
+        !files_.exists(fmt::format("{}/{}", directory_of(library.path), name))) {
+      library.error = fmt::format("it needs {}, which is not installed", name);
+    }
+  }
+  return library;
+}
+
+UserSpace Libraries::inspect_all(const Strings& in_use) const {
+  UserSpace found{.verbs = inspect("libibverbs.so.1", in_use),
+                  .cm = inspect("librdmacm.so.1", in_use),
+                  .middleware = middleware()};
+  found.providers = providers_of(found.verbs.path);
+  return found;
+}
+
 std::vector<Middleware> Libraries::middleware() const {
   const auto plugins_beside = [&](const std::string& library, const char* folder) {
     const auto real = files_.real_path(library).value_or(library);

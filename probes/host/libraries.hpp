@@ -19,7 +19,11 @@ class Libraries {
   [[nodiscard]] std::optional<Providers> providers_of(const std::string& libibverbs) const;
   [[nodiscard]] std::vector<Middleware> middleware() const;
 
+  // All that files can tell without a trial. `in_use` are the files that a process has mapped.
+  [[nodiscard]] UserSpace inspect_all(const Strings& in_use) const;
+
  private:
+  [[nodiscard]] Library inspect(const std::string& soname, const Strings& in_use) const;
   [[nodiscard]] Fact<Strings> configured_drivers(const std::string& directory) const;
 
   const FileTree& files_;

@@ -18,9 +18,9 @@ std::string unescape(std::string_view text) {
 
 }  // namespace
 
-Mounts read_mounts(const FileTree& files) {
+Mounts read_mounts(const FileTree& files, const std::string& process) {
   Mounts mounts;
-  for (const auto& line : files.lines("/proc/self/mountinfo")) {
+  for (const auto& line : files.lines(process + "/mountinfo")) {
     const auto words = split(line, " ");
     const auto dash = std::ranges::find(words, "-");
     if (dash - words.begin() >= 6 && words.end() - dash >= 3) {
@@ -29,11 +29,6 @@ Mounts read_mounts(const FileTree& files) {
     }
   }
   return mounts;
-}
-
-bool is_within(std::string_view path, std::string_view directory) {
-  return directory == "/" || path == directory ||
-         (path.starts_with(directory) && path[directory.size()] == '/');
 }
 
 // A later mount covers whatever was at or below its point, so the last match wins; but the root

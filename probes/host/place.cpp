@@ -19,6 +19,7 @@ constexpr std::array recorded_variables{"FI_PROVIDER",
                                         "NCCL_IB_DISABLE",
                                         "NCCL_IB_GID_INDEX",
                                         "NCCL_IB_HCA",
+                                        "NCCL_IB_PKEY",
                                         "NCCL_IB_ROCE_VERSION_NUM",
                                         "NCCL_NET",
                                         "NVSHMEM_HCA_LIST",
@@ -32,8 +33,10 @@ constexpr std::array recorded_variables{"FI_PROVIDER",
                                         "UCX_NET_DEVICES",
                                         "UCX_TLS"};
 
-Runtime detect_runtime(const FileTree& files, const Mounts& mounts, const Environment& environment,
-                       const std::string& cgroup) {
+Runtime detect_runtime(const FileTree& files, const Whereabouts& process,
+                       const Environment& environment) {
+  const auto& [mounts, cgroups, pid_namespace] = process;
+  const auto cgroup = join(cgroups, "\n");
   const auto set = [&](const char* name) { return environment.contains(name); };
   const std::string manager = set("container") ? environment.at("container") : "";
   if (set("APPTAINER_CONTAINER") || set("SINGULARITY_CONTAINER") ||
@@ -52,7 +55,7 @@ Runtime detect_runtime(const FileTree& files, const Mounts& mounts, const Enviro
   }
   // A virtual machine built from a docker image keeps /.dockerenv; it is told by having both the
   // kernel's first pid namespace and the kernel's own /dev.
-  const auto pid_namespace = files.link_target("/proc/self/ns/pid");
+
   const bool first_pid_namespace = pid_namespace.is("pid:[4026531836]");
   const Mount* dev = mount_holding(mounts, "/dev");
   const bool kernel_dev = dev != nullptr && dev->filesystem == "devtmpfs";
@@ -106,15 +109,22 @@ std::string detect_cloud(const FileTree& files) {
 
 }  // namespace
 
-Environment own_environment() {
+Environment environment_from(const Strings& assignments) {
   Environment environment;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view assignment = *entry;
-    if (const auto equals = assignment.find('='); equals != std::string_view::npos) {
+  for (const auto& assignment : assignments) {
+    if (const auto equals = assignment.find('='); equals != std::string::npos) {
       environment.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
     }
   }
   return environment;
+}
+
+Environment own_environment() {
+  Strings assignments;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    assignments.emplace_back(*entry);
+  }
+  return environment_from(assignments);
 }
 
 Environment allow_listed(const Environment& environment) {
@@ -127,8 +137,8 @@ Environment allow_listed(const Environment& environment) {
   return kept;
 }
 
-Place read_place(const FileTree& files, const Mounts& mounts, const Environment& environment) {
-  Place place;
+Place read_operating_system(const FileTree& files) {
+  Place place{.cloud = detect_cloud(files)};
   auto release = files.read("/etc/os-release");
   if (!release.known()) {
     release = files.read("/usr/lib/os-release");
@@ -136,13 +146,23 @@ Place read_place(const FileTree& files, const Mounts& mounts, const Environment&
   auto os = parse_assignments(release.value_or({}));
   place.os_ids = split(os["ID"] + " " + os["ID_LIKE"], " ");
   place.os_version = os["VERSION_ID"];
-  const auto cgroups = files.lines("/proc/self/cgroup");
-  place.runtime = detect_runtime(files, mounts, environment, join(cgroups, "\n"));
+  return place;
+}
+
+Whereabouts read_whereabouts(const FileTree& files, const std::string& process) {
+  return {read_mounts(files, process), files.lines(process + "/cgroup"),
+          files.link_target(process + "/ns/pid")};
+}
+
+Place read_place(const FileTree& files, const Whereabouts& process,
+                 const Environment& environment) {
+  Place place = read_operating_system(files);
+  place.runtime = detect_runtime(files, process, environment);
   place.slurm_job = environment.contains("SLURM_JOB_ID");
   if (!place.in_container() && !place.slurm_job) {
-    find_systemd_unit(cgroups, place);
+    find_systemd_unit(process.cgroups, place);
   }
-  place.cloud = detect_cloud(files);
+
   return place;
 }
 

@@ -7,12 +7,26 @@ namespace rdmadoctor {
 
 using Environment = std::map<std::string, std::string>;
 
+Environment environment_from(const Strings& assignments);
 Environment own_environment();
 
 // The variables that bear on RDMA; nothing else is ever recorded.
 Environment allow_listed(const Environment& environment);
 
+// What /proc says of where a process is.
+struct Whereabouts {
+  Mounts mounts;
+  Strings cgroups;
+  Fact<std::string> pid_namespace;
+  RDMADOCTOR_FIELDS(mounts, cgroups, pid_namespace)
+};
+
+Whereabouts read_whereabouts(const FileTree& files, const std::string& process);
+
+// The distribution and the cloud.
+Place read_operating_system(const FileTree& files);
+
 // Everything but the host name and kernel release, which are not in files.
-Place read_place(const FileTree& files, const Mounts& mounts, const Environment& environment);
+Place read_place(const FileTree& files, const Whereabouts& process, const Environment& environment);
 
 }  // namespace rdmadoctor

@@ -1,4 +1,4 @@
-#include "probes/host/interfaces.hpp"
+#include "probes/host/roce_sockets.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -21,14 +21,15 @@ void add_owners(const FileTree& files, std::vector<RoceSocket>& sockets) {
 
 }  // namespace
 
-Fact<std::vector<RoceSocket>> read_roce_sockets(const FileTree& files, bool find_owners) {
-  const auto ipv4 = files.read("/proc/net/udp");
+Fact<std::vector<RoceSocket>> read_roce_sockets(const FileTree& files, const std::string& tables,
+                                                bool find_owners) {
+  const auto ipv4 = files.read(tables + "/udp");
   if (!ipv4.known()) {
     return Fact<std::vector<RoceSocket>>::unreadable(ipv4.error);
   }
   constexpr std::string_view port_4791 = ":12B7";
   std::vector<RoceSocket> sockets;
-  for (const auto& line : split(*ipv4 + files.read("/proc/net/udp6").value_or({}), "\n")) {
+  for (const auto& line : split(*ipv4 + files.read(tables + "/udp6").value_or({}), "\n")) {
     const auto words = split(line, " ");
     if (words.size() > 9 && words[1].ends_with(port_4791)) {
       sockets.push_back({.inode = parse_integer<std::uint64_t>(words[9]).value_or(0)});

@@ -1,6 +1,7 @@
 #include "probes/host/sysfs_devices.hpp"
 
 #include "probes/facts/drivers.hpp"
+#include "probes/host/sysfs_adapters.hpp"
 #include "probes/host/sysfs_values.hpp"
 #include "probes/system/worker.hpp"
 
@@ -25,27 +26,46 @@ std::vector<int> numbered_entries(const Fact<Strings>& names) {
   return numbers;
 }
 
-std::optional<PciFunction> read_pci_function(const FileTree& files, const std::string& directory) {
-  auto event = parse_assignments(files.read(directory + "/uevent").value_or({}));
-  const auto ids = split(event["PCI_ID"], ":");
-  if (ids.size() != 2) {
-    return std::nullopt;
-  }
-  return PciFunction{event["PCI_SLOT_NAME"], parse_integer<unsigned>(ids[0], 16).value_or(0),
-                     parse_integer<unsigned>(ids[1], 16).value_or(0), event["DRIVER"],
-                     files.exists(directory + "/physfn")};
-}
-
+// All of the table or none of it: a slot that cannot be read is not an empty one.
 std::vector<int> read_pkeys(const FileTree& files, const std::string& directory) {
   std::vector<int> pkeys;
+  int next = 0;
   for (const int index : numbered_entries(files.list(directory + "/pkeys"))) {
-    const int pkey = files.number<int>(fmt::format("{}/pkeys/{}", directory, index)).value_or(0);
-    if ((pkey & 0x7fff) != 0) {
+    const auto pkey = files.number<std::uint16_t>(fmt::format("{}/pkeys/{}", directory, index));
+    if (!pkey.known() || index != next++) {
+      return {};
+    }
+    if ((*pkey & 0x7fffU) != 0) {
       pkeys.resize(index);
-      pkeys.push_back(pkey);
+      pkeys.push_back(*pkey);
     }
   }
   return pkeys;
+}
+
+std::optional<bool> says_up(std::string_view state) {
+  if (state == "up" || state == "down" || state == "lowerlayerdown") {
+    return state == "up";
+  }
+  return std::nullopt;
+}
+
+// The port's interface is the bond itself, or one of its members.
+std::optional<Bond> read_bond(const FileTree& files, const std::string& netdev) {
+  const std::string net = "/sys/class/net/";
+  const auto master = files.link_target(net + netdev + "/master");
+  Bond bond{master.known() ? std::string(base_name(*master)) : netdev};
+  const auto members = files.value(net + bond.name + "/bonding/slaves");
+  if (!members.known()) {
+    return std::nullopt;
+  }
+  const auto mode = files.value(net + bond.name + "/bonding/mode").value_or({});
+  bond.mode = mode.substr(0, mode.find(' '));
+  for (const auto& name : split(*members, " ")) {
+    bond.members.push_back({name, files.parsed(net + name + "/operstate", says_up),
+                            files.number<int>(net + name + "/speed")});
+  }
+  return bond;
 }
 
 // The adapter's interface for this port; on InfiniBand that is its IPoIB interface.
@@ -59,18 +79,6 @@ std::string netdev_of_port(const FileTree& files, const Device& device, const Po
     }
   }
   return files.exists("/sys/class/net/" + device.parent) ? device.parent : "";
-}
-
-Port read_port_state(const FileTree& files, const std::string& device, int number) {
-  const auto directory = port_directory(device, number);
-  const auto code = [&](const char* name) {
-    return files.parsed(directory + name, parse_numbered_name).value_or(0);
-  };
-  return {.number = number,
-          .state = enum_numbered<PortState>(code("/state")),
-          .physical_state = enum_numbered<PhysicalState>(code("/phys_state")),
-          .lid = files.number<int>(directory + "/lid"),
-          .sm_lid = files.number<int>(directory + "/sm_lid")};
 }
 
 void read_basics(const FileTree& files, Device& device) {
@@ -91,12 +99,23 @@ void complete_port(const FileTree& files, const Device& device, Port& port) {
   port.link_layer =
       files.parsed(directory + "/link_layer", parse_link_layer).value_or(LinkLayer::unknown);
   port.rate_gbit = files.parsed(directory + "/rate", parse_rate);
+  if (!is_software(device)) {
+    port.lanes = files.parsed(directory + "/rate", parse_lanes);
+  }
   const bool infiniband = fabric_of(device, port) == Fabric::infiniband;
   if (port.netdev.empty() && (infiniband || !device.index)) {
     port.netdev = netdev_of_port(files, device, port);
   }
   if (infiniband && port.state == PortState::active) {
     port.pkeys = read_pkeys(files, directory);
+  }
+  if (port.netdev.empty()) {
+    return;
+  }
+  if (infiniband) {
+    port.ipoib_up = files.parsed("/sys/class/net/" + port.netdev + "/operstate", says_up);
+  } else {
+    port.bond = read_bond(files, port.netdev);
   }
 }
 
@@ -112,6 +131,18 @@ GidType gid_type_from(const Fact<std::string>& text, Fabric fabric) {
 
 }  // namespace
 
+Port read_port_state(const FileTree& files, const std::string& device, int number) {
+  const auto directory = port_directory(device, number);
+  const auto code = [&](const char* name) {
+    return files.parsed(directory + name, parse_numbered_name).value_or(0);
+  };
+  return {.number = number,
+          .state = enum_numbered<PortState>(code("/state")),
+          .physical_state = enum_numbered<PhysicalState>(code("/phys_state")),
+          .lid = files.number<int>(directory + "/lid"),
+          .sm_lid = files.number<int>(directory + "/sm_lid")};
+}
+
 void complete_from_sysfs(const FileTree& files, Device& device) {
   announce_step("reading sysfs");
   const auto directory = device_directory(device.name);
@@ -122,6 +153,9 @@ void complete_from_sysfs(const FileTree& files, Device& device) {
   if (device.parent.empty() && !is_software(device)) {
     device.pci = read_pci_function(files, directory + "/device");
     device.numa_node = files.number<int>(directory + "/device/numa_node");
+    device.model = trim(files.value(directory + "/hca_type").value_or({}) + " " +
+                        files.value(directory + "/board_id").value_or({}));
+    device.pcie = read_pcie_links(files, directory + "/device");
   }
   for (auto& port : device.ports) {
     complete_port(files, device, port);
@@ -188,26 +222,6 @@ Counters read_sysfs_counters(const FileTree& files, const std::string& device, i
     }
   }
   return counters;
-}
-
-std::vector<PciFunction> find_idle_adapters(const FileTree& files) {
-  announce_step("listing PCI devices");
-  const std::string bus = "/sys/bus/pci/devices";
-  std::vector<PciFunction> idle;
-  for (const auto& address : files.list(bus).value_or({})) {
-    const auto directory = fmt::format("{}/{}", bus, address);
-    const auto function = read_pci_function(files, directory);
-    if (!function || driver_for_adapter(*function) == nullptr) {
-      continue;
-    }
-    // The vendor also makes bridges, which are not of the network or InfiniBand class. The
-    // directory exists, though empty, when the device is in another network namespace.
-    const auto pci_class = files.number<unsigned>(directory + "/class").value_or(0) >> 8U;
-    if ((pci_class >> 8U == 2 || pci_class == 0x0c06) && !files.exists(directory + "/infiniband")) {
-      idle.push_back(*function);
-    }
-  }
-  return idle;
 }
 
 }  // namespace rdmadoctor

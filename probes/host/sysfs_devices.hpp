@@ -10,6 +10,9 @@ inline const std::string rdma_class = "/sys/class/infiniband";
 // Adds what netlink does not tell, and everything when netlink did not answer.
 void complete_from_sysfs(const FileTree& files, Device& device);
 
+// Its state and LIDs, and nothing else.
+Port read_port_state(const FileTree& files, const std::string& device, int number);
+
 std::optional<Node> sysfs_verbs_node(const FileTree& files, const std::string& device);
 std::optional<Node> sysfs_cm_node(const FileTree& files);
 
@@ -20,8 +23,5 @@ Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& devi
 // `group` is "counters" or "hw_counters". Those that hold no number are left out.
 Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,
                              const std::string& group);
-
-// PCI functions that could do RDMA and are behind none of these devices.
-std::vector<PciFunction> find_idle_adapters(const FileTree& files);
 
 }  // namespace rdmadoctor

@@ -8,12 +8,7 @@ std::optional<std::size_t> parse_numbered_name(std::string_view text) {
   return parse_integer<std::size_t>(text.substr(0, text.find(':')));
 }
 
-std::optional<double> parse_rate(std::string_view text) {
-  const auto words = split(text, " ");
-  if (words.size() < 2 || !(words[1].starts_with("Gb/s") || words[1].starts_with("GT/s"))) {
-    return std::nullopt;
-  }
-  const std::string_view figure = words[0];
+std::optional<double> parse_tenths(std::string_view figure) {
   const auto point = figure.find('.');
   const auto whole = parse_integer<unsigned>(figure.substr(0, point));
   const auto tenths = point == std::string_view::npos
@@ -23,6 +18,23 @@ std::optional<double> parse_rate(std::string_view text) {
     return std::nullopt;
   }
   return *whole + *tenths / 10.0;
+}
+
+std::optional<double> parse_rate(std::string_view text) {
+  const auto words = split(text, " ");
+  if (words.size() < 2 || !(words[1].starts_with("Gb/s") || words[1].starts_with("GT/s"))) {
+    return std::nullopt;
+  }
+  return parse_tenths(words[0]);
+}
+
+std::optional<int> parse_lanes(std::string_view text) {
+  for (const std::string_view word : split(text, " ()")) {
+    if (word.ends_with('X')) {
+      return parse_integer<std::uint8_t>(word.substr(0, word.size() - 1));
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<std::uint64_t> parse_guid(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <utility>
@@ -22,10 +23,17 @@ class Descriptor {
   }
 
   [[nodiscard]] int get() const { return fd_; }
+  void release() { fd_ = -1; }
   explicit operator bool() const { return fd_ >= 0; }
 
  private:
   int fd_ = -1;
 };
+
+inline bool is_same_file(const Descriptor& file, const struct stat& expected) {
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 && status.st_dev == expected.st_dev &&
+         status.st_ino == expected.st_ino;
+}
 
 }  // namespace rdmadoctor

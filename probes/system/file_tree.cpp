@@ -27,12 +27,19 @@ struct CloseDirectory {
 }  // namespace
 
 bool FileTree::exists(const std::string& path) const {
-  return access((root_ + path).c_str(), F_OK) == 0;
+  return confinement_ ? confinement_->find(path).has_value()
+                      : access((root_ + path).c_str(), F_OK) == 0;
+}
+
+Descriptor FileTree::open_for_reading(const std::string& path) const {
+  return confinement_ ? confinement_->open_for_reading(path)
+                      : Descriptor(open((root_ + path).c_str(),
+                                        O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
 Fact<std::string> FileTree::read_at(const std::string& path, std::uint64_t offset,
                                     std::size_t length) const {
-  const Descriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  const Descriptor file = open_for_reading(path);
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) {
     return absent_or_unreadable<std::string>(errno);
@@ -66,10 +73,12 @@ Fact<std::string> FileTree::read(const std::string& path, std::size_t limit) con
 }
 
 Fact<Strings> FileTree::list(const std::string& directory, std::string_view part) const {
-  const std::unique_ptr<DIR, CloseDirectory> stream(opendir((root_ + directory).c_str()));
+  Descriptor opened = open_for_reading(directory);
+  const std::unique_ptr<DIR, CloseDirectory> stream(opened ? fdopendir(opened.get()) : nullptr);
   if (!stream) {
     return absent_or_unreadable<Strings>(errno);
   }
+  opened.release();
   Strings names;
   while (const dirent* entry = readdir(stream.get())) {
     if (const std::string_view name = entry->d_name;
@@ -82,15 +91,22 @@ Fact<Strings> FileTree::list(const std::string& directory, std::string_view part
 }
 
 Fact<std::string> FileTree::link_target(const std::string& path) const {
-  std::array<char, PATH_MAX> target{};
-  const auto length = readlink((root_ + path).c_str(), target.data(), target.size());
-  if (length < 0) {
-    return absent_or_unreadable<std::string>(errno);
+  std::string target;
+  if (!confinement_) {
+    target = read_link(AT_FDCWD, root_ + path);
+  } else if (const auto entry = confinement_->find(path, false)) {
+    target = read_link(entry->handle.get(), "");
+  } else {
+    errno = entry.error();
   }
-  return std::string(target.data(), static_cast<std::size_t>(length));
+  return target.empty() ? absent_or_unreadable<std::string>(errno) : target;
 }
 
 Fact<std::string> FileTree::real_path(const std::string& path) const {
+  if (confinement_) {
+    const auto entry = confinement_->find(path);
+    return entry ? entry->path : absent_or_unreadable<std::string>(entry.error());
+  }
   std::array<char, PATH_MAX> resolved{};
   if (realpath((root_ + path).c_str(), resolved.data()) == nullptr) {
     return absent_or_unreadable<std::string>(errno);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cerrno>
+#include <memory>
 
 #include "probes/facts/fact.hpp"
 #include "probes/facts/text.hpp"
+#include "probes/system/confinement.hpp"
 
 namespace rdmadoctor {
 
@@ -12,6 +14,10 @@ namespace rdmadoctor {
 class FileTree {
  public:
   explicit FileTree(std::string root = {}) : root_(std::move(root)) {}
+
+  // For a tree that is someone else's: its links cannot lead out of it.
+  explicit FileTree(Confinement confinement)
+      : confinement_(std::make_shared<Confinement>(std::move(confinement))) {}
 
   [[nodiscard]] bool exists(const std::string& path) const;
   [[nodiscard]] Fact<std::string> read(const std::string& path,
@@ -44,7 +50,10 @@ class FileTree {
   }
 
  private:
+  [[nodiscard]] Descriptor open_for_reading(const std::string& path) const;
+
   std::string root_;
+  std::shared_ptr<const Confinement> confinement_;
 };
 
 }  // namespace rdmadoctor

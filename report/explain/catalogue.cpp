@@ -17,8 +17,9 @@ constexpr std::array entries{
         "Load ib_core, install the kernel's extra modules, or boot a distribution's standard "
         "kernel. A container has its host's kernel, so nothing in the image can cure this."},
     Entry{"device.none", kernel, "there is no RDMA device, or not the one that was named",
-          "The kernel supports RDMA, but no driver has registered a device, or none matches "
-          "--device. ibv_devinfo prints \"No IB devices found\".",
+          "The kernel supports RDMA, but no driver has registered a device, none matches "
+          "--device, or there are fewer than --expect-ports. ibv_devinfo prints \"No IB devices "
+          "found\".",
           "With an RDMA adapter, load its driver. Without one, `rdmadoctor rxe setup` makes a "
           "SoftRoCE device on any Ethernet interface."},
     Entry{"device.driver-missing", kernel, "an adapter could do RDMA, but has no RDMA device",
@@ -127,6 +128,44 @@ constexpr std::array entries{
           "The port stays in INIT or ARMED until a subnet manager gives it a LID and activates it.",
           "Start a subnet manager on the fabric, or find out why the one that runs does not reach "
           "this port."},
+    Entry{"link.slow", link, "a port runs below its twins, or below the expected rate",
+          "A link trains to the speed and width that the cable and both ports allow. A worn cable "
+          "or a dirty connector leaves it ACTIVE at a fraction of its rate, and a collective "
+          "operation then runs at the pace of that port.",
+          "Reseat or replace the cable, and check which speeds the switch port allows."},
+    Entry{"link.errors", link, "a port counts errors or lost packets",
+          "Counters that rise during `link --watch` show a bad cable or transceiver, or loss "
+          "somewhere on the path. Totals since boot may be old, and are only noted.",
+          "For errors on the wire, clean or replace the cable. For loss, run `rdmadoctor peer`."},
+    Entry{"link.flapping", link, "a port goes down and comes back",
+          "Each drop ends the port's connections, with retry or flush errors, while the port looks "
+          "healthy a moment later. Drops since boot may be reboots of the switch, and are only "
+          "noted.",
+          "Reseat or replace the cable or transceiver, and read the switch's log."},
+    Entry{"link.ipoib-down", link, "an active InfiniBand port's IP interface is down",
+          "Plain verbs do not need IPoIB, but rdma_cm resolves addresses through it. It is "
+          "reported only if the interface has an address, or if most of its twins are up.",
+          "Bring the interface up. If it stays down, read the subnet manager's log about its "
+          "broadcast group."},
+    Entry{"link.pkey", link, "the partition at index 0 does not reach other nodes",
+          "Most programs use the partition key at index 0. If that is empty or a limited "
+          "membership, two such nodes drop each other's packets, which ends in retry errors.",
+          "Name the index of the full membership, as with NCCL_IB_PKEY, or have the subnet manager "
+          "grant one."},
+    Entry{"link.bond-degraded", link, "a bond under a port has a member that is down or slow",
+          "The port stays ACTIVE on the other members, with less bandwidth or nothing to fail over "
+          "to. With unequal members, a connection's speed depends on which it is hashed to.",
+          "Bring the member up, and check its cable and switch port."},
+    Entry{"device.zero-guid", link, "a device's node GUID is zero",
+          "A virtual function has no GUID until its host gives it one. Plain verbs work, but "
+          "librdmacm finds devices by GUID, so rping and libfabric fail. EFA has none by design.",
+          "On the host, set the function's GUID or, on Ethernet, its MAC address; then unbind and "
+          "bind its driver."},
+    Entry{"pcie.degraded", link, "a PCIe link runs below what both its ends can do",
+          "A link between the adapter and the CPU trained to fewer lanes or a lower speed, which "
+          "caps the bandwidth whatever the port's rate. A fast card in a slower slot is not "
+          "reported.",
+          "Reseat the card and its riser, and check the slot's settings in the BIOS."},
     Entry{"netns.no-netdev", addressing, "a port's network interface is in another namespace",
           "RoCE and iWARP take their addresses from a network interface, and this namespace has "
           "none of the port's. The port looks ACTIVE, but rdma_cm fails with ENODEV. On upstream "

@@ -177,7 +177,8 @@ constexpr auto verbs_table = std::to_array<Form>({
     {"verbs.event-port",
      "libibverbs",
      "async event|async_event & port error|port_err",
-     {"A port went down while the program ran.", "link.down", "", "link --verbose"}},
+     {"A port went down while the program ran.", "link.flapping link.down link.errors", "",
+      "link --watch 60"}},
     {"verbs.event-fatal",
      "libibverbs",
      "local catastrophic error|local work queue "

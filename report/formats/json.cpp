@@ -62,6 +62,10 @@ std::string render_json(const Report& report) {
     document["explanations"] = explanations_of(report);
     document["matches"] = in_full.write(report.matches.value_or(std::vector<Match>()));
   }
+  if (report.comparison) {
+    document["compared"] = in_full.write(report.comparison->compared);
+    document["differences"] = in_full.write(report.comparison->differences);
+  }
   if (report.mesh) {
     document["mesh"] = in_full.write(*report.mesh);
   }

@@ -23,8 +23,21 @@ std::string place_text(const Place& place) {
                      place.hostname, place.kernel_release);
 }
 
+std::string vantage_text(const Vantage& vantage, const Place& place) {
+  if (vantage.view == View::process) {
+    return fmt::format("process {} ({}) in {}", vantage.pid, vantage.program, place_text(place));
+  }
+  return fmt::format("the copy in {}{}{}", vantage.root,
+                     place.hostname.empty() ? "" : ", of " + place.hostname,
+                     place.kernel_release.empty() ? "" : ", Linux " + place.kernel_release);
+}
+
 void write_heading(Page& page, const Machine& machine) {
-  auto heading = place_text(machine.place);
+  if (!machine.surveyed) {
+    return;
+  }
+  auto heading =
+      machine.vantage ? vantage_text(*machine.vantage, machine.place) : place_text(machine.place);
   if (machine.user_space && machine.user_space->verbs.release) {
     heading += fmt::format(", rdma-core {}", *machine.user_space->verbs.release);
   }
@@ -175,18 +188,18 @@ std::string render_text(const Report& report, TextStyle style) {
   if (report.matches) {
     write_matches(page, *report.matches);
   }
-  if (report.mesh) {
+  if (report.comparison) {
+    write_comparison(page, *report.comparison);
+  } else if (report.mesh) {
     write_mesh(page, report, *report.mesh);
-    write_checks(page, report);
-    write_ending(page, report);
   } else if (report.facts && !report.already_shown) {
-    if (report.facts->machine.surveyed) {
-      write_heading(page, report.facts->machine);
-    }
+    write_heading(page, report.facts->machine);
     write_own_part(page, report, *report.facts);
-    write_checks(page, report);
-    write_ending(page, report);
+  } else {
+    return page.take();
   }
+  write_checks(page, report);
+  write_ending(page, report);
   return page.take();
 }
 

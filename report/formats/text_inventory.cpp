@@ -50,16 +50,46 @@ std::string rate_text(const Row& row) {
   return row.device->software ? "software" : "-";
 }
 
-void write_counters(Page& page, const Row& row) {
+void write_counters(Page& page, const std::string& label, const Counters& counters,
+                    const char* sign) {
   Strings counts;
-  for (const auto& [name, value] : row.port->counters.value_or(Counters())) {
+  for (const auto& [name, value] : counters) {
     if (value != 0) {
-      counts.push_back(fmt::format("{}={}", name, value));
+      counts.push_back(fmt::format("{}{}{}", name, sign, value));
     }
   }
   if (!counts.empty()) {
-    page.put("  ").put(row.subject() + " since boot: ").wrap(join(counts, " "), 4);
+    page.put("  ").put(label + ": ").wrap(join(counts, " "), 4);
   }
+}
+
+void write_watch(Page& page, const Row& row, const WatchEntry& watch) {
+  Strings changes;
+  for (const auto& change : watch.changes) {
+    changes.push_back(fmt::format("{} at {:.1f} s", name_of(change.state), change.at_s));
+  }
+  if (!changes.empty()) {
+    page.put("  ").put(row.subject() + " was seen ").wrap(listing(changes, 6), 4);
+  }
+  write_counters(page, row.subject() + " while watched", watch.increases, "+");
+}
+
+void write_holders(Page& page, const Report& report) {
+  constexpr std::size_t most_rows = 16;
+  std::vector<Strings> table{{"DEVICE", "HELD BY", "PID", "QPS", "MRS"}};
+  for (const auto& device : report.devices) {
+    for (const auto& holder : device.holders.value_or(std::vector<Holder>())) {
+      table.push_back({device.name, holder.program.empty() ? "(not visible here)" : holder.program,
+                       or_dash(holder.pid), std::to_string(holder.queue_pairs),
+                       std::to_string(holder.memory_regions)});
+    }
+  }
+  if (table.size() > most_rows + 2 && !page.verbose()) {
+    const auto more = fmt::format("and {} more", table.size() - 1 - most_rows);
+    table.resize(most_rows + 1);
+    table.push_back({"", more, "", "", ""});
+  }
+  page.table(table);
 }
 
 }  // namespace
@@ -96,9 +126,16 @@ void write_links(Page& page, const Report& report) {
                      or_dash(row.port->netdev)});
   }
   page.table(table);
-  for (const Row& row : page.verbose() ? rows : std::vector<Row>()) {
-    write_counters(page, row);
+  for (const Row& row : rows) {
+    if (page.verbose()) {
+      write_counters(page, row.subject() + " since boot", row.port->counters.value_or(Counters()),
+                     "=");
+    }
+    if (row.port->watch) {
+      write_watch(page, row, *row.port->watch);
+    }
   }
+  write_holders(page, report);
   page.blank();
 }
 

@@ -49,7 +49,8 @@ class EnvironmentRules {
     if (const auto index = exam_.options.traffic.gid_index) {
       judge_index(
           fmt::format("--gid-index {}", *index), *index, roce_ports_of(""),
-          {"shell", "leave --gid-index out, or name a slot that this lists", {"rdmadoctor gids"}});
+          {"shell", "leave --gid-index out, or name a slot that this lists", {"rdmadoctor gids"}},
+          true);
     }
   }
 
@@ -173,7 +174,8 @@ class EnvironmentRules {
     return {Impact::note, gid->type != best.type ? "a RoCE v1 GID, which no router passes" : ""};
   }
 
-  void judge_index(const std::string& setting, int index, PortList ports, const Fix& fix) {
+  void judge_index(const std::string& setting, int index, PortList ports, const Fix& fix,
+                   bool from_option = false) {
     std::pair<Impact, std::string> worst;
     for (const PortView* view : ports) {
       worst = std::max(worst, trouble_with_slot(*view, index));
@@ -194,7 +196,7 @@ class EnvironmentRules {
                                           gid_type_text(best.type));
                      }),
            {fix},
-           setting.starts_with("--")});
+           from_option});
     }
   }
 

@@ -30,6 +30,10 @@ void Examination::add(Fault fault) {
   faults_.push_back(std::move(fault));
 }
 
+void Examination::revise_each(const std::function<void(Fault&)>& revise) {
+  std::ranges::for_each(faults_, revise);
+}
+
 void Examination::pass(Layer layer, std::string summary) {
   checks_[layer] = {.id = std::string(name_of(layer)), .summary = std::move(summary)};
 }
@@ -68,9 +72,27 @@ Strings Examination::blockers_of(const PortView& view) const {
   return ids;
 }
 
+bool Examination::can_open(const Device& device) const {
+  if (machine.view() == View::process) {
+    return device.node && device.node->opens() && machine.user_space &&
+           machine.user_space->verbs.loads();
+  }
+  return machine.view() == View::copy || (device.verbs && device.verbs->registered);
+}
+
+bool Examination::knows_if_usable(const PortView& view) const {
+  if (!blocking(view).empty()) {
+    return true;
+  }
+  return machine.view() == View::copy      ? view.port.state != PortState::unknown
+         : machine.view() == View::process ? machine.user_space.has_value()
+                                           : view.device.verbs.has_value();
+}
+
 bool Examination::usable(const PortView& view) const {
-  return view.active() && view.device.verbs && view.device.verbs->registered &&
-         (view.fabric != Fabric::roce || !view.gids.empty()) && blocking(view).empty();
+  const bool has_gid =
+      view.fabric != Fabric::roce || !view.gids.empty() || machine.view() == View::copy;
+  return view.active() && can_open(view.device) && has_gid && blocking(view).empty();
 }
 
 PortList Examination::usable_ports() const {
@@ -85,6 +107,20 @@ PortList ports_where(const Examination& exam, const std::function<bool(const Por
     }
   }
   return found;
+}
+
+PortList twins_of(const Examination& exam, const PortView& view) {
+  const auto kind_of = [](const PortView& it) {
+    const auto& pci = it.device.pci;
+    return std::tuple(std::string_view(it.device.model), pci ? pci->device : 0,
+                      pci && pci->is_virtual, it.fabric, it.bonded());
+  };
+  if (view.device.model.empty() && !view.device.pci) {
+    return {};
+  }
+  return ports_where(exam, [&](const PortView& it) {
+    return &it != &view && it.active() && kind_of(it) == kind_of(view);
+  });
 }
 
 Strings subjects_of(const PortList& ports) {

@@ -28,6 +28,8 @@ struct Fault {
   Fixes fixes;
   bool from_option = false;  // it is about our own command line, so it bears on any question
 
+  bool breaks_expectation = false;
+
   [[nodiscard]] bool blocks() const { return impact >= Impact::blocks; }
 };
 
@@ -47,6 +49,8 @@ class Examination {
   ~Examination() = default;
 
   void add(Fault fault);
+  // For later rules that know more. What a fault blocks cannot be changed.
+  void revise_each(const std::function<void(Fault&)>& revise);
   void pass(Layer layer, std::string summary);
   void skip(Layer layer, std::string reason);
 
@@ -57,6 +61,9 @@ class Examination {
 
   [[nodiscard]] std::vector<const Fault*> blocking(const PortView& view) const;
   [[nodiscard]] Strings blockers_of(const PortView& view) const;
+  // By trial; for another process, by its node and libraries; and in a copy, presumed.
+  [[nodiscard]] bool can_open(const Device& device) const;
+  [[nodiscard]] bool knows_if_usable(const PortView& view) const;
   [[nodiscard]] bool usable(const PortView& view) const;
   [[nodiscard]] std::vector<const PortView*> usable_ports() const;
   [[nodiscard]] bool names_devices() const { return !options.devices.empty(); }
@@ -78,6 +85,9 @@ using PortList = std::vector<const PortView*>;
 
 PortList ports_where(const Examination& exam, const std::function<bool(const PortView&)>& wanted);
 Strings subjects_of(const PortList& ports);
+
+// The other active ports of the same model and role, which would be expected to look alike.
+PortList twins_of(const Examination& exam, const PortView& view);
 
 // A line for each of the first few items, then a count of the rest.
 template <class Item, class Describe>

@@ -61,19 +61,31 @@ void report_no_device(Examination& exam) {
   exam.add({"device.none", Impact::blocks, {}, "there is no RDMA device", evidence, fixes});
 }
 
+// An adapter whose ports are bonded has one RDMA device, on its first function.
+bool is_merged_into_bond(const Machine& machine, const PciFunction& function) {
+  const auto slot = [](const PciFunction& it) {
+    return it.address.substr(0, it.address.rfind('.'));
+  };
+  return std::ranges::any_of(machine.devices, [&](const Device& device) {
+    return is_bond(device) && device.pci && slot(*device.pci) == slot(function);
+  });
+}
+
 // Returns whether one of them is certain to do RDMA, given its driver.
 bool report_idle_adapters(Examination& exam) {
   const Machine& machine = exam.machine;
   std::map<std::string_view, std::vector<PciFunction>> by_module;
   for (const auto& adapter : machine.kernel.idle_adapters) {
     if (const Driver* driver = driver_for_adapter(adapter);
-        driver != nullptr && adapter.driver != "vfio-pci") {
+        driver != nullptr && adapter.driver != "vfio-pci" &&
+        !is_merged_into_bond(machine, adapter)) {
       by_module[driver->module].push_back(adapter);
     }
   }
   bool explains_absence = false;
   for (const auto& [module, adapters] : by_module) {
-    const bool loaded = contains(machine.kernel.modules_loaded, module);
+    const bool loaded = contains(machine.kernel.modules_loaded, module) ||
+                        (machine.view() == View::copy && machine.kernel.modules_loaded.empty());
     auto evidence = first_few(adapters, [](const PciFunction& it) {
       return fmt::format("PCI {} ({:04x}:{:04x}) has {}", it.address, it.vendor, it.device,
                          it.driver.empty() ? "no driver" : "only its network driver, " + it.driver);
@@ -172,6 +184,10 @@ std::string devices_summary(const Examination& exam) {
 void examine_kernel(Examination& exam) {
   const Machine& machine = exam.machine;
   const Kernel& kernel = machine.kernel;
+  if (machine.view() == View::copy && !kernel.sysfs_has_rdma && machine.devices.empty()) {
+    exam.skip(Layer::kernel, "the copy has no /sys/class/infiniband, and no output of ibstat");
+    return;
+  }
   if (!kernel.has_rdma() && !kernel.sysfs_mounted && kernel.netlink_error != EPROTONOSUPPORT) {
     exam.skip(Layer::kernel, fmt::format("RDMA netlink gives {} and there is no /sys",
                                          errno_name(kernel.netlink_error)));

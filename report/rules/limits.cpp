@@ -7,7 +7,6 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::uint64_t unworkable_below = 1U << 20U;
 constexpr std::uint64_t tight_below = 1U << 30U;
 
 // A domain, a region, two completion queues, their channel and a queue pair.
@@ -23,7 +22,7 @@ bool is_memlock_refusal(const Machine& machine, const Failure& failure) {
   const auto limit = pinnable_bytes(machine);
   const bool registers =
       failure.call == "ibv_reg_mr" || failure.call == "rconnect" || failure.call == "raccept";
-  if (limit < unworkable_below && registers &&
+  if (limit < workable_memlock && registers &&
       (failure.error == EINVAL || failure.error == EPERM)) {
     return true;
   }
@@ -83,7 +82,7 @@ void report_memlock(Examination& exam, std::uint64_t limit) {
               memlock_evidence(exam.machine),
               raise_memlock(exam.machine)};
   append(fault.evidence, first_few(refusals, setback_text));
-  if (limit < unworkable_below || !refusals.empty()) {
+  if (limit < workable_memlock || !refusals.empty()) {
     fault.summary += limit == 0 ? "" : "; all but the smallest RDMA programs will fail";
   } else if (std::ranges::all_of(exam.devices, [](const Device* it) { return is_software(*it); })) {
     fault.impact = Impact::note;
@@ -161,7 +160,7 @@ void examine_limits(Examination& exam) {
   const auto limit = pinnable_bytes(exam.machine);
   if (!exam.machine.process.memlock_soft.known()) {
     exam.skip(Layer::limits, "the memlock limit could not be read");
-  } else if (exam.devices.empty() && limit >= unworkable_below) {
+  } else if (exam.devices.empty() && limit >= workable_memlock) {
     exam.skip(Layer::limits, "no device to examine");
     return;
   } else {

@@ -1,4 +1,5 @@
-#include "report/rules/advice.hpp"
+#include "report/rules/link.hpp"
+
 #include "report/rules/rules.hpp"
 #include "report/words.hpp"
 
@@ -58,10 +59,11 @@ void report_down(Examination& exam, bool unused) {
            unused == (!view.has_routable_address() && !exam.names_devices());
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
-    exam.add({"link.down", unused ? Impact::blocks_by_intent : Impact::blocks, subjects,
-              fmt::format("{} {} down{}", listing(subjects, 3), agreeing(subjects, "is", "are"),
-                          unused ? ", with no address" : ""),
-              first_few(ports, why_down), bring_up(ports)});
+    exam.add(
+        {"link.down", unused ? Impact::blocks_by_intent : Impact::blocks, subjects,
+         fmt::format("{} {} down{}", listing(subjects, 3), agreeing(subjects, "is", "are"),
+                     unused && exam.machine.network.netdevs.known() ? ", with no address" : ""),
+         first_few(ports, why_down), bring_up(ports)});
   }
 }
 
@@ -104,7 +106,7 @@ void examine_links(Examination& exam) {
       ports_where(exam, [](auto& it) { return it.port.state != PortState::unknown; });
   if (known.empty()) {
     exam.skip(Layer::link,
-              exam.ports.empty() ? "no device to examine" : "no port's state could be read");
+              exam.devices.empty() ? "no device to examine" : "no port's state could be read");
     return;
   }
   const auto active = ports_where(exam, &PortView::active);
@@ -113,6 +115,14 @@ void examine_links(Examination& exam) {
   report_down(exam, false);
   report_down(exam, true);
   report_no_subnet_manager(exam);
+  report_slow_links(exam);
+  report_degraded_pcie(exam);
+  report_degraded_bonds(exam);
+  report_ipoib_down(exam);
+  report_partitions(exam);
+  report_zero_guids(exam);
+  report_flapping(exam);
+  report_link_errors(exam);
 }
 
 }  // namespace rdmadoctor

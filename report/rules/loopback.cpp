@@ -62,6 +62,9 @@ void report_failures(Examination& exam, const std::vector<TestRecord>& tests) {
 }
 
 std::string why_not_run(const Examination& exam) {
+  if (exam.machine.view() != View::own) {
+    return exam.machine.view() == View::copy ? not_in_a_copy : "--pid sends no traffic";
+  }
   if (exam.options.no_traffic) {
     return "--no-traffic was given";
   }

@@ -65,14 +65,17 @@ bool report_trouble(Examination& exam, NodeTrouble trouble, std::vector<const De
   return with_cm;
 }
 
-void report_cm(Examination& exam, bool node_already_reported) {
+}  // namespace
+
+void examine_cm(Examination& exam, bool node_already_reported) {
   const Machine& machine = exam.machine;
   Strings causes;
   Fault fault{.id = "cm.unavailable", .impact = Impact::warning};
   if (!machine.cm_node) {
     // rdma_ucm needs ib_uverbs, whose absence has been reported.
-    if (std::ranges::any_of(machine.devices,
-                            [](const Device& it) { return it.node.has_value(); })) {
+    if (machine.view() != View::copy && std::ranges::any_of(machine.devices, [](const Device& it) {
+          return it.node.has_value();
+        })) {
       causes.emplace_back("the rdma_ucm module is not loaded");
       fault.evidence = module_evidence(machine, "rdma_ucm");
       fault.fixes = load_module(machine, "rdma_ucm");
@@ -102,14 +105,13 @@ void report_cm(Examination& exam, bool node_already_reported) {
   }
   fault.evidence.emplace_back(
       "plain verbs programs work without it; rping, rsockets and libfabric do not");
-  if (std::ranges::all_of(exam.ports,
-                          [](const PortView& it) { return it.fabric == Fabric::efa; })) {
+  if (!exam.ports.empty() && std::ranges::all_of(exam.ports, [](const PortView& it) {
+        return it.fabric == Fabric::efa;
+      })) {
     fault.impact = Impact::note;
   }
   exam.add(std::move(fault));
 }
-
-}  // namespace
 
 void examine_nodes(Examination& exam) {
   if (std::ranges::none_of(exam.devices, [](const Device* it) { return was_inspected(*it); })) {
@@ -133,7 +135,12 @@ void examine_nodes(Examination& exam) {
       cm_reported |= report_trouble(exam, trouble, devices);
     }
   }
-  report_cm(exam, cm_reported);
+  examine_cm(exam, cm_reported);
+  if (const auto& vantage = exam.machine.vantage; vantage && vantage->cgroup_failure) {
+    exam.skip(Layer::nodes,
+              "its device cgroup was not tried: " + describe(*vantage->cgroup_failure));
+    return;
+  }
   if (open.size() > 3) {
     open = {counted(open.size(), "uverbs node")};
   }

@@ -26,6 +26,7 @@ struct PortView {
   [[nodiscard]] bool needs_netdev() const {
     return fabric == Fabric::roce || fabric == Fabric::iwarp;
   }
+  [[nodiscard]] bool bonded() const { return is_bond(device); }
   [[nodiscard]] bool has_address() const;
   [[nodiscard]] bool has_routable_address() const;
 };

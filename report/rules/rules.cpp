@@ -4,8 +4,32 @@
 
 namespace rdmadoctor {
 
+namespace {
+
+void examine_copy(Examination& exam) {
+  examine_kernel(exam);
+  examine_user_space(exam);
+  examine_cm(exam);
+  examine_links(exam);
+  for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
+    exam.skip(layer, not_in_a_copy);
+  }
+  if (!exam.machine.kernel.sysfs_has_rdma && exam.machine.devices.empty()) {
+    exam.skip(Layer::link, not_in_a_copy);
+    exam.revise_each([](Fault& fault) {
+      for (auto& fix : fault.fixes) {
+        fix.where = fix.where == "host" ? "image" : fix.where;
+      }
+    });
+  }
+}
+
+}  // namespace
+
 void examine_machine(Examination& exam) {
-  if (exam.machine.surveyed) {
+  if (exam.machine.view() == View::copy) {
+    examine_copy(exam);
+  } else if (exam.machine.surveyed) {
     examine_kernel(exam);
     examine_nodes(exam);
     examine_user_space(exam);

@@ -47,7 +47,7 @@ class Scales {
   }
 
   [[nodiscard]] Severity severity_of(const Fault& fault) const {
-    switch (fault.impact) {
+    switch (fault.breaks_expectation ? Impact::failure : fault.impact) {
       case Impact::note:
         return Severity::info;
       case Impact::warning:

@@ -39,48 +39,19 @@ class UserSpaceRules {
     }
   }
 
-  void report_middleware() {
-    for (const auto& library : found_.middleware) {
-      if (!library.has_verbs.is(false)) {
-        continue;
-      }
-      const bool fabric = library.name == "libfabric";
-      const auto selector = variable_selecting(fabric);
-      Fault fault{"fabric.no-verbs",
-                  selector.empty() ? Impact::note : Impact::warning,
-                  {},
-                  library.name + " was built without verbs, so it cannot use RDMA",
-                  {library.path + " neither links libibverbs nor has a verbs plugin"},
-                  install_package(place_, fabric ? Package::libfabric : Package::ucx)};
-      if (!selector.empty()) {
-        fault.evidence.push_back(selector + " shows that it is meant to be used");
-      }
-      fault.fixes.push_back({software_home(place_),
-                             fmt::format("or rebuild it with {}, and rdma-core's headers installed",
-                                         fabric ? "--enable-verbs" : "--with-verbs")});
-      exam_.add(std::move(fault));
+  // With no device to go by, as in an image.
+  void report_no_providers() {
+    const auto& providers = found_.providers;
+    if (providers && (providers->files.empty() || providers->configured.value_or({}).empty())) {
+      exam_.add(provider_fault(
+          "provider.missing", "libibverbs has no provider, so it can use no device",
+          {providers->files.empty() ? "there is none in " + providers->directory
+                                    : "no file in " + providers->config_directory + " names one"},
+          !providers->files.empty()));
     }
   }
 
  private:
-  [[nodiscard]] std::string variable_selecting(bool libfabric) const {
-    for (const auto& [name, value] : exam_.machine.process.environment) {
-      const auto says = [&](std::initializer_list<const char*> words) {
-        return !value.starts_with('^') &&
-               std::ranges::any_of(words, [&](auto word) { return mentions(value, word); });
-      };
-      if (libfabric
-              ? name.starts_with("FI_VERBS") || (name == "FI_PROVIDER" && says({"verbs", "efa"})) ||
-                    (name == "OMPI_MCA_mtl" && says({"ofi"}))
-              : name.starts_with("UCX_IB") || (name == "OMPI_MCA_pml" && says({"ucx"})) ||
-                    (name == "UCX_NET_DEVICES" && says({":"})) ||
-                    (name == "UCX_TLS" && says({"rc", "ud", "dc", "ib"}))) {
-        return fmt::format("{}={}", name, value);
-      }
-    }
-    return {};
-  }
-
   void prefer_system_libraries(Fixes& fixes) const {
     const auto search_path = exam_.machine.process.variable("LD_LIBRARY_PATH").value_or("");
     if (contains(split(search_path, ":"), directory_of(found_.verbs.path))) {
@@ -167,7 +138,7 @@ class UserSpaceRules {
 
   [[nodiscard]] std::optional<Fault> why_not_listed(const Device& device,
                                                     const VerbsTrial& trial) const {
-    const Driver* driver = driver_of(device);
+    const Driver* driver = provider_of(device, found_.verbs.release);
     const std::string_view provider = driver != nullptr ? driver->provider : "";
     if (auto fault = !provider.empty() && found_.providers
                          ? fault_in_files(*driver, *found_.providers)
@@ -229,7 +200,19 @@ class UserSpaceRules {
                  evidence,          {read_kernel_log("")}};
   }
 
+  [[nodiscard]] std::optional<Fault> fault_without_trial(const Device& device) const {
+    const Driver* driver = provider_of(device, found_.verbs.release);
+    if (driver == nullptr || driver->provider.empty()) {
+      return std::nullopt;
+    }
+    const auto fault = too_old(*driver);
+    return fault || !found_.providers ? fault : fault_in_files(*driver, *found_.providers);
+  }
+
   [[nodiscard]] std::optional<Fault> fault_of(const Device& device) const {
+    if (exam_.machine.view() != View::own) {
+      return fault_without_trial(device);
+    }
     if (!device.verbs || device.verbs->registered) {
       return std::nullopt;
     }
@@ -249,7 +232,8 @@ class UserSpaceRules {
 std::string summary_of(const Examination& exam, const UserSpace& found) {
   Strings providers;
   for (const Device* device : exam.devices) {
-    if (const Driver* driver = driver_of(*device); driver != nullptr && !driver->provider.empty()) {
+    if (const Driver* driver = provider_of(*device, found.verbs.release);
+        driver != nullptr && !driver->provider.empty()) {
       add_once(providers, std::string(driver->provider));
     }
   }
@@ -267,17 +251,20 @@ std::string summary_of(const Examination& exam, const UserSpace& found) {
 void examine_user_space(Examination& exam) {
   const auto& found = exam.machine.user_space;
   if (!found) {
-    exam.skip(Layer::userspace, "the libraries were not tried");
+    exam.skip(Layer::userspace,
+              exam.machine.view() == View::copy ? not_in_a_copy : "the libraries were not tried");
     return;
   }
   UserSpaceRules rules(exam, *found);
   exam.pass(Layer::userspace, summary_of(exam, *found));
   if (!found->verbs.loads()) {
     rules.report_missing_library();
+  } else if (exam.machine.view() == View::copy && exam.machine.devices.empty()) {
+    rules.report_no_providers();
   } else {
     rules.report_providers();
   }
-  rules.report_middleware();
+  examine_middleware(exam);
 }
 
 }  // namespace rdmadoctor

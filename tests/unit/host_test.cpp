@@ -3,6 +3,7 @@
 #include "probes/host/libraries.hpp"
 #include "probes/host/modules.hpp"
 #include "probes/host/place.hpp"
+#include "probes/host/sysfs_adapters.hpp"
 #include "probes/host/sysfs_devices.hpp"
 #include "probes/host/sysfs_values.hpp"
 #include "tests/unit/support.hpp"
@@ -86,7 +87,7 @@ TEST_CASE("the place") {
                         const Environment& environment = {}) {
     files.emplace("/proc/self/ns/pid", "-> pid:[4026532001]");
     const TemporaryTree tree(files);
-    return read_place(tree.files(), read_mounts(tree.files()), environment);
+    return read_place(tree.files(), read_whereabouts(tree.files(), own_process), environment);
   };
   const std::pair host{"/proc/self/ns/pid"s, "-> pid:[4026531836]"s};
   CHECK(place({}).runtime == Runtime::container);

@@ -261,6 +261,8 @@ std::vector<Scenario> all_scenarios() {
   append(all, user_space_and_limits());
   append(all, links_and_addresses());
   append(all, softroce_and_traffic());
+  append(all, link_scenarios());
+  append(all, distance_scenarios());
   append(all, peer_scenarios());
   append(all, mesh_scenarios());
   return all;

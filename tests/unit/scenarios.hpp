@@ -13,6 +13,8 @@ struct Scenario {
 };
 
 std::vector<Scenario> all_scenarios();
+std::vector<Scenario> link_scenarios();
+std::vector<Scenario> distance_scenarios();
 std::vector<Scenario> peer_scenarios();
 std::vector<Scenario> mesh_scenarios();
 

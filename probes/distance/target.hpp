@@ -1,0 +1,41 @@
+#pragma once
+
+#include "probes/host/place.hpp"
+#include "probes/system/result.hpp"
+
+namespace rdmadoctor {
+
+// What the kernel says of another process, read from our own /proc. None of its files is touched.
+struct Target {
+  int pid = 0;
+  std::string start_time;  // tells it from a later process with the same pid
+  std::string program;
+  Process process;
+  Environment environment;
+  Whereabouts whereabouts;
+  Strings libraries_in_use;
+  std::string device_cgroup;  // its directory; empty if it is ours too
+  std::optional<Failure> cgroup_failure;
+  std::vector<CgroupLimit> cgroup_limits;
+  Fact<std::vector<RoceSocket>> roce_sockets;
+  RDMADOCTOR_FIELDS(pid, start_time, program, process, environment, whereabouts, libraries_in_use,
+                    device_cgroup, cgroup_failure, cgroup_limits, roce_sockets)
+};
+
+// Throws CallFailed if the process is not there or not ours to look at.
+Target read_target(const FileTree& files, int pid, const Process& ours);
+
+struct Credentials {
+  unsigned uid = 0;
+  unsigned gid = 0;
+  std::vector<unsigned> groups;
+  std::uint64_t capabilities = 0;
+};
+
+// From /proc/PID/status: those that decide what it may open.
+std::optional<Credentials> parse_credentials(std::string_view status);
+
+// From /proc/PID/stat.
+std::string parse_start_time(std::string_view stat);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,209 @@
+#include "report/saved.hpp"
+
+#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
+#include "probes/facts/json.hpp"
+#include "report/diff/compare.hpp"
+#include "report/judge.hpp"
+#include "report/redaction/redact.hpp"
+#include "tests/unit/scenarios.hpp"
+
+using namespace rdmadoctor;
+
+namespace {
+
+const std::string fixtures = SOURCE_DIRECTORY "/tests/fixtures/schema-1/";
+
+std::string fixture(const std::string& name) {
+  return *FileTree().read(fixtures + name);
+}
+
+Invocation invoked(const Strings& arguments) {
+  const CommandLine line = parse_command_line(arguments);
+  REQUIRE(line.error == "");
+  return line.invocation;
+}
+
+// Later releases may add fields, and must keep all that was there.
+void check_holds_all_of(const Json& now, const Json& saved, const std::string& path) {
+  if (!saved.is_structured()) {
+    CHECK_MESSAGE(now == saved, path);
+    return;
+  }
+  for (const auto& [key, value] : saved.items()) {
+    check_holds_all_of(now.at(Json::json_pointer("/" + key)), value, path + "/" + key);
+  }
+}
+
+std::string refusal_of(const std::string& bytes) {
+  const auto saved = read_saved_report(bytes);
+  return saved ? "accepted" : saved.error();
+}
+
+Report compared(const Machine& a, const Machine& b) {
+  return compare({"a", judge({.machine = a}, {})}, {"b", judge({.machine = b}, {})},
+                 {.command = Command::diff});
+}
+
+}  // namespace
+
+TEST_CASE("every report of schema 1 opens whole, with its findings") {
+  const auto names = *FileTree().list(fixtures, ".json");
+  REQUIRE(names.size() >= 7);
+  for (const auto& name : names) {
+    CAPTURE(name);
+    const auto saved = Json::parse(fixture(name));
+    const auto now = Json::parse(render_json(run_saved(invoked({"--from", fixtures + name}))));
+    for (const char* part : {"command", "status", "facts", "options", "tests", "devices"}) {
+      check_holds_all_of(now[part], saved[part], part);
+    }
+    REQUIRE(now["findings"].size() == saved["findings"].size());
+    for (std::size_t at = 0; at < saved["findings"].size(); ++at) {
+      CHECK(now["findings"][at]["id"] == saved["findings"][at]["id"]);
+    }
+  }
+}
+
+TEST_CASE("a report saved on Windows reads the same") {
+  const auto clean = fixture("container.json");
+  std::string crlf;
+  for (const char letter : clean) {
+    crlf += letter == '\n' ? "\r\n" : std::string(1, letter);
+  }
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : crlf) {
+    utf16 += std::string{letter, '\0'};
+  }
+  const auto facts_in = [](const std::string& bytes) {
+    return to_sparse_json(read_saved_report(bytes).value().facts);
+  };
+  for (const auto& bytes : {crlf, "\xef\xbb\xbf" + crlf, utf16, crlf + "\x1a"}) {
+    CHECK(facts_in(bytes) == facts_in(clean));
+  }
+}
+
+TEST_CASE("a report that cannot be read says why") {
+  const auto good = fixture("check.json");
+  const auto changed = [&](const char* pointer, const Json& value) {
+    Json document = Json::parse(good);
+    document[Json::json_pointer(pointer)] = value;
+    return refusal_of(document.dump());
+  };
+  CHECK(refusal_of("") == "it is empty");
+  CHECK(mentions(refusal_of("host node1, Linux 6.1"), "--json"));
+  CHECK(mentions(refusal_of("{}"), "no rdmadoctor report"));
+  CHECK(mentions(refusal_of("{\"a\":" + std::string(40, '[')), "more than 32 deep"));
+  CHECK(mentions(changed("/schema_version", 2), "schema version 2"));
+  CHECK(mentions(changed("/facts/version", 2), "upgrade"));
+  CHECK(mentions(changed("/facts", Json::object()), "holds no facts"));
+  CHECK(changed("/facts/machine/devices", 7) == "facts: machine: devices: expected an array");
+  CHECK(changed("/facts/machine/from_a_later_release", 7) == "accepted");
+  Dice dice;
+  for (int round = 0; round < 50; ++round) {
+    CHECK(refusal_of(good.substr(0, 2 + dice.below(good.size() - 4))) == "it is cut short");
+  }
+}
+
+TEST_CASE("a saved report takes new questions and expectations") {
+  const auto asked = [](const char* name, Strings arguments) {
+    append(arguments, {"--from", fixtures + name});
+    return run_saved(invoked(arguments));
+  };
+  CHECK(asked("check.json", {"gids"}).options.command == Command::gids);
+  CHECK(asked("peer.json", {"check"}).options.command == Command::peer);
+  CHECK(asked("peer.json", {"peer"}).exit_status() == 0);
+  CHECK(asked("peer.json", {"--min-bandwidth", "100"}).lead()->id == "path.slow");
+  CHECK(asked("check.json", {"--expect-ports", "2"}).exit_status() == 1);
+  CHECK(asked("peer-blocked.json", {"--ignore", "path.blocked"}).findings.back().ignored);
+  CHECK_THROWS_WITH(asked("check.json", {"peer"}), doctest::Contains("cannot answer `peer`"));
+}
+
+TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
+  for (const auto& scenario : all_scenarios()) {
+    Report report = scenario.report();
+    report.facts->machine.place.hostname = "gpu7.corp.example";
+    report.facts->machine.process.environment["LD_LIBRARY_PATH"] = "/home/ada/gpu7/lib";
+    const Report hidden = redacted(report);
+    CHECK(findings_of(hidden) == scenario.findings);
+    const auto text = render_json(hidden) + render_text(hidden, {.verbose = true});
+    for (const char* secret : {"gpu7", "corp.example", "/ada", "10.0.", "fe80::1\"", "0000:1000"}) {
+      CHECK_MESSAGE(!mentions(text, secret), secret, " in ", scenario.findings);
+    }
+  }
+}
+
+TEST_CASE("aliases keep equality, family and common prefixes") {
+  Dice dice;
+  Aliases aliases;
+  std::vector<std::pair<Ip, Ip>> pairs;
+  for (int round = 0; round < 60; ++round) {
+    const auto part = [&] { return dice.below(3) * 64 + dice.below(3); };
+    const Ip original =
+        ip(round % 2 == 0 ? fmt::format("{}.{}.{}.{}", 10 + dice.below(2), part(), part(), part())
+                          : fmt::format("fd00:1:{}::{}", part(), part()));
+    pairs.emplace_back(original, aliases.address(original));
+  }
+  for (const auto& [first, first_alias] : pairs) {
+    CHECK((first_alias != first && first_alias.is_v4() == first.is_v4()));
+    for (const auto& [second, second_alias] : pairs) {
+      const int prefix = first.is_v4() ? 8 + static_cast<int>(dice.below(25))
+                                       : 32 + static_cast<int>(dice.below(97));
+      CHECK((first.network(prefix) == second.network(prefix)) ==
+            (first_alias.network(prefix) == second_alias.network(prefix)));
+    }
+  }
+}
+
+TEST_CASE("aliases are found within text, and versions are not taken for them") {
+  Aliases aliases;
+  aliases.learn_host("Node2.lab.example");
+  CHECK(aliases.text("node2:18600, NODE2.lab.example and node22") ==
+        "host-1:18600, host-1.domain-1.invalid and node22");
+  CHECK(aliases.text("to 192.0.2.1:7471, 192.0.2.1/24 or 192.0.2.1.") ==
+        "to 240.0.0.10:7471, 240.0.0.10/24 or 240.0.0.10.");
+  CHECK(aliases.text("[fd00::1]:1 fd00::1%eth0") == "[3fff:1::10]:1 3fff:1::10%eth0");
+  CHECK(aliases.text("52:54:00:aa:bb:cc enx525400aabbcc.7") ==
+        "02:00:00:00:00:01 enx020000000001.7");
+  CHECK(aliases.text("0002:c903:00f9:bfa0 0x0002c90300f9bfa0 fe80::2:c903:f9:bfa0") ==
+        "0200:0000:0000:0010 0x0200000000000010 fe80::200:0:0:10");
+  const std::string harmless = "libibverbs.so.1.14.44.0 0000:3b:00.0 mlx5_0:1 127.0.0.1 231:192";
+  CHECK(aliases.text(harmless) == harmless);
+}
+
+TEST_CASE("diff shows what matters, once, and not what always differs") {
+  Machine good = healthy_machine();
+  add_roce_device(good, 1);
+  Machine twin = good;
+  twin.place.hostname = "another";
+  twin.devices[0].node_guid = 77;
+  CHECK(compared(good, twin).comparison->differences.empty());
+  CHECK(compared(good, twin).exit_status() == 0);
+
+  twin.process.memlock_soft = 65536;
+  twin.process.environment["NCCL_IB_GID_INDEX"] = "3";
+  twin.place.kernel_release = "6.9";
+  twin.devices[0].ports[0].mtu = twin.devices[1].ports[0].mtu = 1024;
+  const Report report = compared(good, twin);
+  Strings lines;
+  for (const auto& it : report.comparison->differences) {
+    lines.push_back(
+        fmt::format("{}|{}|{}|{}|{}", it.what, join(it.subjects, " "), it.a, it.b, it.matters));
+  }
+  CHECK(lines == Strings{"pinnable memory||unlimited|64 KiB|true",
+                         "MTU|mlx5_0/1 mlx5_1/1|4096|1024|true",
+                         "NCCL_IB_GID_INDEX||not set|3|true", "kernel||6.8.0-1-aws|6.9|false"});
+  CHECK(findings_of(report) == "fail memlock.low");
+  CHECK(report.findings[0].summary.starts_with("only in B"));
+  CHECK(compared(twin, twin).exit_status() == 0);
+}
+
+TEST_CASE("explain reads a line, a file or an id from the command line") {
+  const TemporaryTree tree({{"/job.log", "step 1\r\n\x1b[31mNo IB devices found\x1b[0m\r\n"}});
+  const auto from_file = run_explain(invoked({"explain", "--file", tree.root() + "/job.log"}));
+  const auto from_words = run_explain(invoked({"explain", "No", "IB", "devices", "found"}));
+  CHECK(from_file.matches->at(0).causes == from_words.matches->at(0).causes);
+  CHECK(run_explain(invoked({"explain", "link.slow"})).explanations.at(0).id == "link.slow");
+  CHECK_THROWS_WITH(run_explain(invoked({"explain", "link.slwo"})), doctest::Contains("link.slow"));
+  CHECK_THROWS_WITH(run_explain(invoked({"explain", "--file", tree.root() + "/none"})),
+                    doctest::Contains("ENOENT"));
+}
