@@ -9,19 +9,20 @@ namespace {
 
 constexpr std::size_t deepest_saved_report = 32;
 
-// What an editor or a DOS program leaves around a document.
-std::string_view without_padding(std::string_view text) {
-  return trim(text.substr(0, text.find_last_not_of(std::string_view("\0\x1a \t\r\n", 6)) + 1));
-}
-
-Json parse_document(std::string_view bytes) {
-  const std::string decoded = decode_text(bytes);
-  const auto text = without_padding(decoded);
+// Without what came along with it: a Markdown fence, lines of stderr, or a DOS end-of-file mark.
+std::string_view document_within(std::string_view text) {
+  text = trim(text.substr(0, text.find_last_not_of(std::string_view("\0\x1a` \t\r\n", 7)) + 1));
   if (!text.starts_with('{')) {
-    throw MalformedJson(text.empty() ? "it is empty"
-                                     : "it does not start as JSON; save a report with --json");
+    const auto start = text.find("\n{");
+    if (start == std::string_view::npos) {
+      throw MalformedJson(text.empty() ? "it is empty"
+                                       : "it holds no JSON; save a report with --json");
+    }
+    text.remove_prefix(start + 1);
   }
-  return parse_bounded(text, deepest_saved_report);
+  const auto end = text.rfind("\n}");
+  const bool indented = text.starts_with("{\n ") || text.starts_with("{\r\n ");
+  return indented && end != std::string_view::npos ? text.substr(0, end + 2) : text;
 }
 
 void refuse_newer(const char* what, int version, int known, const std::string& release) {
@@ -78,7 +79,8 @@ tl::expected<SavedReport, std::string> read_saved_report(std::string_view bytes)
         fmt::format("it is larger than {} MiB", largest_saved_report >> 20U));
   }
   try {
-    return saved_report_from(parse_document(bytes));
+    return saved_report_from(
+        parse_bounded(document_within(decode_text(bytes)), deepest_saved_report));
   } catch (const MalformedJson& error) {
     return tl::make_unexpected(error.what());
   }

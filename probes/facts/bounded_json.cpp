@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "probes/facts/json.hpp"
 #include "probes/facts/text.hpp"
 
@@ -31,6 +33,17 @@ void check_shape(std::string_view text, std::size_t deepest) {
 }
 
 }  // namespace
+
+Json as_integer(double number) {
+  constexpr double beyond_unsigned = 0x1p64;
+  if (number != std::trunc(number) || number > beyond_unsigned || number < -0x1p63) {
+    return {};
+  }
+  if (number < 0) {
+    return static_cast<std::int64_t>(number);
+  }
+  return number < beyond_unsigned ? static_cast<std::uint64_t>(number) : ~std::uint64_t{0};
+}
 
 Json parse_bounded(std::string_view text, std::size_t deepest) {
   check_shape(text, deepest);

@@ -6,8 +6,11 @@ namespace rdmadoctor {
 namespace {
 
 constexpr std::array default_directories{"/usr/lib/x86_64-linux-gnu",
+                                         "/lib/x86_64-linux-gnu",
                                          "/usr/lib/aarch64-linux-gnu",
+                                         "/lib/aarch64-linux-gnu",
                                          "/usr/lib/powerpc64le-linux-gnu",
+                                         "/lib/powerpc64le-linux-gnu",
                                          "/usr/lib64",
                                          "/lib64",
                                          "/usr/lib",

@@ -64,7 +64,7 @@ TEST_CASE("every report of schema 1 opens whole, with its findings") {
   }
 }
 
-TEST_CASE("a report saved on Windows reads the same") {
+TEST_CASE("a report saved on Windows or pasted reads the same") {
   const auto clean = fixture("container.json");
   std::string crlf;
   for (const char letter : clean) {
@@ -77,8 +77,19 @@ TEST_CASE("a report saved on Windows reads the same") {
   const auto facts_in = [](const std::string& bytes) {
     return to_sparse_json(read_saved_report(bytes).value().facts);
   };
-  for (const auto& bytes : {crlf, "\xef\xbb\xbf" + crlf, utf16, crlf + "\x1a"}) {
+  for (const auto& bytes : {crlf, "\xef\xbb\xbf" + crlf, utf16, crlf + "\x1a",
+                            "```json\n" + clean + "```\n", "a warning\n" + clean + "exit 1\n"}) {
     CHECK(facts_in(bytes) == facts_in(clean));
+  }
+}
+
+TEST_CASE("a report that has been through jq keeps its unlimited memlock") {
+  Json document = Json::parse(fixture("check.json"));
+  document["facts"]["machine"]["process"]["memlock_soft"] = 18446744073709552000.0;
+  CHECK(read_saved_report(document.dump())->facts.machine.process.memlock_soft.is(unlimited));
+  for (const double wrong : {1.5, -1.0, 1e20}) {
+    document["facts"]["machine"]["process"]["memlock_soft"] = wrong;
+    CHECK(mentions(refusal_of(document.dump()), "memlock_soft: expected an integer"));
   }
 }
 
