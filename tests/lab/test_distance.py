@@ -11,7 +11,6 @@ NODES = "--device /dev/infiniband/uverbs0 --device /dev/infiniband/rdma_cm"
 ALL = f"{NODES} --network host --ulimit memlock=-1:-1"
 
 
-
 def sleeper(guest, via, program="sleep"):
     """Leaves a process in that place, and returns the option that names it."""
     pid = guest.run(f"({via} {program} 4321) >/run/sleeper.log 2>&1 &"
