@@ -8,7 +8,10 @@
 // Every command and option, defined once for the parser and the help.
 namespace rdmadoctor {
 
-using Setter = std::function<void(Invocation&, const std::string&)>;
+using Text = const std::string&;
+using Setter = std::function<void(Invocation&, Text)>;
+
+constexpr double a_day = 86400;
 
 struct OptionDefinition {
   std::string name;
@@ -33,6 +36,8 @@ struct CommandDefinition {
 const std::vector<OptionDefinition>& option_definitions();
 const std::vector<CommandDefinition>& command_definitions();
 
+// Parts of those two lists.
+std::vector<OptionDefinition> traffic_options();
 CommandDefinition mesh_definition();
 std::vector<OptionDefinition> mesh_options();
 

@@ -62,6 +62,14 @@ std::string parse_link_name(std::string_view text, std::size_t longest) {
   return std::string(text);
 }
 
+Endpoint endpoint_from(std::string_view text) {
+  const auto endpoint = parse_endpoint(text);
+  if (!endpoint) {
+    throw BadValue(fmt::format("'{}': {}", text, endpoint.error()));
+  }
+  return *endpoint;
+}
+
 std::string parse_choice(std::string_view text, const Strings& valid) {
   if (!contains(valid, text)) {
     throw BadValue(fmt::format("'{}' is not known{} Valid: {}", text, suggestion(text, valid),

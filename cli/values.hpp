@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "probes/facts/fields.hpp"
+#include "probes/facts/endpoint.hpp"
 #include "probes/facts/text.hpp"
 
 // Option values. Each parser throws BadValue, whose text says what would do.
@@ -27,6 +27,7 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
 double parse_positive(std::string_view text, double most);
 std::string parse_device_pattern(std::string_view text);
 std::string parse_link_name(std::string_view text, std::size_t longest);
+Endpoint endpoint_from(std::string_view text);
 std::string parse_choice(std::string_view text, const Strings& valid);
 
 template <NamedEnum Enum>

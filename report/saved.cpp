@@ -89,12 +89,15 @@ tl::expected<SavedReport, std::string> read_saved_report(std::string_view bytes)
 tl::expected<Options, std::string> options_for_rejudging(const SavedReport& saved,
                                                          const Options& given, bool command_given) {
   Options options = saved.options;
-  // `check` on a report that did more than look asks that report's own question.
-  const bool keeps_question = !command_given || given.command == options.command ||
-                              (given.command == Command::check && !only_looks(options.command));
+  // `check`, as the default, asks a report's own question.
+  const bool keeps_question =
+      !command_given || given.command == options.command || given.command == Command::check;
   if (!keeps_question) {
     const bool of_one_machine = !saved.facts.peer && !saved.facts.mesh;
-    if (!of_one_machine || !(only_looks(given.command) || given.command == Command::check)) {
+    const bool needs_verbs =
+        given.command != Command::link && saved.facts.machine.view() != View::copy;
+    if (!of_one_machine || !only_looks(given.command) ||
+        (needs_verbs && options.command == Command::link)) {
       return tl::make_unexpected(fmt::format("it is a report of `{}`, and cannot answer `{}`",
                                              name_of(options.command), name_of(given.command)));
     }
@@ -102,7 +105,11 @@ tl::expected<Options, std::string> options_for_rejudging(const SavedReport& save
                .devices = options.devices,
                .ignore = options.ignore,
                .timeout_s = options.timeout_s,
-               .no_traffic = saved.facts.tests.empty()};
+               .no_traffic = options.no_traffic};
+    if (given.command == Command::link) {
+      options.expect_ports = saved.options.expect_ports;
+      options.expect_rate_gbit = saved.options.expect_rate_gbit;
+    }
   }
   options.devices = given.devices.empty() ? options.devices : given.devices;
   append(options.ignore, given.ignore);

@@ -94,6 +94,8 @@ void add_cgroups(const FileTree& files, const std::string& directory, Target& ta
   const auto directories = cgroup_directories(files, our_mounts, "devices", directory);
   if (directories.empty()) {
     target.cgroup_failure = {"finding its cgroup", ENOENT};
+  } else if (contains(files.lines(directories.front() + "/cgroup.events"), "frozen 1")) {
+    target.cgroup_failure = {"joining its cgroup", EBUSY, "it is paused, and would freeze us too"};
   } else {
     target.device_cgroup = directories.front();
   }

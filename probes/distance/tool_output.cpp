@@ -1,5 +1,6 @@
 #include "probes/distance/tool_output.hpp"
 
+#include "probes/facts/drivers.hpp"
 #include "probes/facts/text.hpp"
 #include "probes/host/sysfs_values.hpp"
 
@@ -43,8 +44,12 @@ void set_device_field(Device& device, const std::string& key, const std::string&
     device.node_guid.value = parse_guid(value);
   } else if (key == "node guid") {
     device.node_guid.value = parse_number<std::uint64_t>(value);
-  } else if (key == "board_id" || key == "ca type") {
-    device.model = trim(value + " " + device.model);
+  } else if (key == "ca type") {
+    device.model = value;
+  } else if (key == "board_id") {
+    device.board = value;
+  } else if (key == "vendor_id" && value == "0x1d0f") {
+    device.driver_id = driver_with_module("efa")->id;
   } else if (key == "transport" && value.starts_with("iWARP")) {
     device.protocol = "iw";
   }

@@ -188,10 +188,11 @@ struct Device {
   std::optional<VerbsTrial> verbs;
   std::vector<Holder> holders;  // looked for only when it matters
   bool vanished = false;        // removed while it was being examined
-  std::string model;            // the adapter's type and board, as its driver names them
-  std::vector<PcieLink> pcie;   // from the adapter up to the root
+  std::string model;            // the chip, as its driver names it
+  std::string board;
+  std::vector<PcieLink> pcie;  // from the adapter up to the root
   RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
-                    node, ports, verbs, holders, vanished, model, pcie)
+                    node, ports, verbs, holders, vanished, model, board, pcie)
 };
 
 }  // namespace rdmadoctor

@@ -153,8 +153,8 @@ void complete_from_sysfs(const FileTree& files, Device& device) {
   if (device.parent.empty() && !is_software(device)) {
     device.pci = read_pci_function(files, directory + "/device");
     device.numa_node = files.number<int>(directory + "/device/numa_node");
-    device.model = trim(files.value(directory + "/hca_type").value_or({}) + " " +
-                        files.value(directory + "/board_id").value_or({}));
+    device.model = files.value(directory + "/hca_type").value_or({});
+    device.board = files.value(directory + "/board_id").value_or({});
     device.pcie = read_pcie_links(files, directory + "/device");
   }
   for (auto& port : device.ports) {

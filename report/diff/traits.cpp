@@ -103,6 +103,7 @@ class TraitList {
     subject_ = entry.name;
     add("driver", entry.driver.value_or(""));
     add("model", device.model);
+    add("board", device.board);
     add("firmware", entry.firmware.value_or(""));
     add("node", is_live() ? node_state(device.node) : "");
     if (const auto& found = machine_.user_space; found && found->providers && entry.provider) {

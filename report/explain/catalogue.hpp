@@ -17,7 +17,10 @@ struct CatalogueEntry {
 // Every finding, from the lowest layer up: the order in which they are worth fixing.
 std::span<const CatalogueEntry> catalogue();
 
-// Its last part, about clusters.
+// Its parts, in order.
+std::span<const CatalogueEntry> host_entries();
+std::span<const CatalogueEntry> port_entries();
+std::span<const CatalogueEntry> path_entries();
 std::span<const CatalogueEntry> mesh_entries();
 
 const CatalogueEntry* find_in_catalogue(std::string_view id);

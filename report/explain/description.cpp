@@ -65,7 +65,7 @@ Match describe(const Sighting& sighting, std::string_view line, std::uint64_t li
   const Diagnosis& diagnosis = sighting.diagnosis();
   Match match{.id = std::string(sighting.form->id),
               .source = std::string(sighting.source),
-              .role = diagnosis.role,
+              .role = sighting.role(),
               .line_number = line_number,
               .text = excerpt(line, sighting.position),
               .meaning = std::string(diagnosis.meaning),

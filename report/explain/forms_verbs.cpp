@@ -18,7 +18,8 @@ constexpr std::string_view transition =
 constexpr std::string_view queue_creation =
     "ibv_create_cq|mlx5dv_create_cq|ibv_create_qp|mlx5dv_create_qp|rdma_create_qp|ibv_create_srq"
     "|ibv_cmd_create_qp|mlx5dv_devx_umem_reg & FAILED;"
-    "unable to create qp|failed to create qp|couldn't create qp|couldn't create cq"
+    "unable to create qp|failed to create qp|failed to create ud qp|failed to create rc "
+    "qp|couldn't create qp|couldn't create cq"
     "|failed to create cq|failed to create a completion queue (cq)|failed to create a queue pair";
 
 constexpr Form with_errno(std::string_view id, std::string_view pattern, int number,
@@ -122,12 +123,23 @@ constexpr auto verbs_table = std::to_array<Form>({
     with_errno(
         "verbs.queue-no-memory", queue_creation, ENOMEM,
         {"The memory for a queue could not be pinned.", "memlock.low cgroup.limit", "", "check"}),
+    with_errno("verbs.queue-invalid", queue_creation, EINVAL,
+               {"The device refuses a queue of this kind or size.", "provider.mismatch",
+                "it does not support this inline size, depth or QP type;on old SoftRoCE, the "
+                "memlock limit",
+                "devices"}),
     {"verbs.queue",
      "libibverbs",
      queue_creation,
      {"A queue could not be created.", "memlock.low cgroup.limit provider.mismatch",
       "the device does not support this inline size, depth or QP type", "check"}},
 
+    {"verbs.initialise",
+     "libibverbs",
+     "failed to modify & qp to init",
+     {"A queue pair could not be bound to its port and partition.", "link.pkey link.down",
+      "the port number is wrong;the program, such as PSM3, does not support this bonded device",
+      "link"}},
     with_errno("verbs.connect-no-device", transition, ENODEV,
                {"The chosen GID has no network interface in this namespace.",
                 "netns.no-netdev env.device-filter env.gid-index", "", "gids"}),
@@ -179,6 +191,17 @@ constexpr auto verbs_table = std::to_array<Form>({
      "async event|async_event & port error|port_err",
      {"A port went down while the program ran.", "link.flapping link.down link.errors", "",
       "link --watch 60"}},
+    {"verbs.event-gid",
+     "libibverbs",
+     "async event|async_event & gid table change|gid_change",
+     {"An address was added or removed while the program ran. Connections that used its GID break.",
+      "link.flapping env.gid-index", "DHCP, or a pod's interface coming or going", "gids",
+      MatchRole::warning}},
+    {"verbs.vendor-extension",
+     "libibverbs",
+     "ibv_exp_ & invalid comp_mask",
+     {"The program was built for a vendor's libibverbs, and runs with another release of it.",
+      "provider.mismatch", "", "check"}},
     {"verbs.event-fatal",
      "libibverbs",
      "local catastrophic error|local work queue "

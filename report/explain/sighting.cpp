@@ -141,6 +141,12 @@ std::string_view source_of(const Form& form, std::string_view line) {
   return found == nullptr ? form.source : found->second;
 }
 
+bool is_traced(std::string_view line) {
+  return std::ranges::any_of(
+      Keys{"<info>", "<debug>", "<trace>", "ucx debug", "ucx trace", "ucx diag"},
+      [&](auto level) { return mentions(line, level); });
+}
+
 // False if the line lacks a code that the form needs.
 bool read_codes(Sighting& sighting, std::string_view line) {
   const Form& form = *sighting.form;
@@ -175,13 +181,17 @@ const Diagnosis& Sighting::diagnosis() const {
                                                                  : form->diagnosis;
 }
 
+MatchRole Sighting::role() const {
+  return std::max(diagnosis().role, only_traced ? MatchRole::warning : MatchRole::error);
+}
+
 bool Sighting::repeats(const Sighting& other) const {
   // A flush's vendor code says only where in the queue it stood.
   const bool same_vendor_code =
       vendor_code == other.vendor_code || diagnosis().role == MatchRole::consequence;
   return form == other.form && status == other.status && same_vendor_code &&
-         source == other.source && reject_reason == other.reject_reason &&
-         error_number == other.error_number;
+         source == other.source && only_traced == other.only_traced &&
+         reject_reason == other.reject_reason && error_number == other.error_number;
 }
 
 std::optional<Sighting> sight(std::string_view line) {
@@ -190,6 +200,7 @@ std::optional<Sighting> sight(std::string_view line) {
     Sighting sighting{.form = form, .position = position};
     if (read_codes(sighting, marked)) {
       sighting.source = source_of(*form, marked);
+      sighting.only_traced = is_traced(marked);
       return sighting;
     }
   }

@@ -15,8 +15,10 @@ struct Sighting {
   int error_number = 0;
   std::optional<ErrorCqe> cqe;
   std::size_t position = 0;
+  bool only_traced = false;  // logged as a detail, by a library that tries and carries on
 
   [[nodiscard]] const Diagnosis& diagnosis() const;
+  [[nodiscard]] MatchRole role() const;
   // Whether it is the same error, perhaps from another rank or queue pair.
   [[nodiscard]] bool repeats(const Sighting& other) const;
 };

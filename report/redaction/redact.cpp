@@ -6,9 +6,9 @@ namespace {
 // Words of the kernel's or our own, and versions. A version can look like an address, and a host
 // can be named "ubuntu" or "roce".
 constexpr std::array fields_that_identify_nothing{
-    "firmware", "kernel_release", "os_ids",     "os_version",     "release",    "model", "protocol",
-    "kind",     "mode",           "filesystem", "driver",         "configured", "cloud", "family",
-    "code",     "call",           "ignore",     "modules_loaded", "suffix"};
+    "firmware", "kernel_release", "os_ids", "os_version", "release",        "model",      "board",
+    "protocol", "kind",           "mode",   "filesystem", "driver",         "configured", "cloud",
+    "family",   "code",           "call",   "ignore",     "modules_loaded", "suffix"};
 
 // Files, devices and interfaces are not named after hosts, but may be named as one is.
 constexpr std::array fields_without_host_names{
@@ -60,7 +60,8 @@ class Redactor {
   template <class T>
   void visit(std::string_view field, std::map<std::string, T>& items) {
     for (auto& [key, item] : items) {
-      visit(field, item);
+      // Of the variables, only paths can hold a host's name; the others name devices and providers.
+      visit(field == "environment" && !key.ends_with("PATH") ? "device" : field, item);
     }
   }
   template <Record T>

@@ -10,6 +10,9 @@ Examination::Examination(const Machine& examined, const Options& asked)
       if (options.selects(device, port)) {
         ports.push_back(view_of(machine, device, port));
       }
+      if (names_devices()) {
+        all_ports_.push_back(view_of(machine, device, port));
+      }
     }
     if (ports.size() == before && !(device.ports.empty() && options.selects(device))) {
       continue;
@@ -112,15 +115,19 @@ PortList ports_where(const Examination& exam, const std::function<bool(const Por
 PortList twins_of(const Examination& exam, const PortView& view) {
   const auto kind_of = [](const PortView& it) {
     const auto& pci = it.device.pci;
-    return std::tuple(std::string_view(it.device.model), pci ? pci->device : 0,
-                      pci && pci->is_virtual, it.fabric, it.bonded());
+    return std::tuple(std::string_view(it.device.model), std::string_view(it.device.board),
+                      pci ? pci->device : 0, pci && pci->is_virtual, it.fabric, it.bonded());
   };
-  if (view.device.model.empty() && !view.device.pci) {
+  if (view.device.model.empty() && view.device.board.empty() && !view.device.pci) {
     return {};
   }
-  return ports_where(exam, [&](const PortView& it) {
-    return &it != &view && it.active() && kind_of(it) == kind_of(view);
-  });
+  PortList twins;
+  for (const auto& other : exam.all_ports()) {
+    if (&other.port != &view.port && other.active() && kind_of(other) == kind_of(view)) {
+      twins.push_back(&other);
+    }
+  }
+  return twins;
 }
 
 Strings subjects_of(const PortList& ports) {

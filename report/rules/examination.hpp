@@ -66,6 +66,10 @@ class Examination {
   [[nodiscard]] bool knows_if_usable(const PortView& view) const;
   [[nodiscard]] bool usable(const PortView& view) const;
   [[nodiscard]] std::vector<const PortView*> usable_ports() const;
+  // Whatever --device selects.
+  [[nodiscard]] const std::vector<PortView>& all_ports() const {
+    return names_devices() ? all_ports_ : ports;
+  }
   [[nodiscard]] bool names_devices() const { return !options.devices.empty(); }
 
   const Machine& machine;
@@ -76,6 +80,7 @@ class Examination {
   std::vector<Incident> incidents;
 
  private:
+  std::vector<PortView> all_ports_;
   std::vector<Fault> faults_;
   std::multimap<std::string, std::size_t> blocked_subjects_;  // "" stands for all
   std::map<Layer, Check> checks_;

@@ -10,7 +10,20 @@ bool switched_off(const PortView& view) {
   return view.needs_netdev() && view.netdev != nullptr && !view.netdev->up;
 }
 
+bool fell_while_watched(const Port& port) {
+  return port.watch && !port.watch->changes.empty();
+}
+
+// The wire is sound, and something else keeps the port down.
+bool held_down(const PortView& view) {
+  return view.fabric == Fabric::infiniband && view.port.physical_state == PhysicalState::link_up;
+}
+
 std::string why_down(const PortView* view) {
+  if (fell_while_watched(view->port)) {
+    return fmt::format("{} went down {:.1f} s into the watch", view->subject,
+                       view->port.watch->changes.back().at_s);
+  }
   if (view->netdev == nullptr || !view->needs_netdev()) {
     const auto state = view->port.physical_state;
     return fmt::format("{} is DOWN, its physical state {}{}", view->subject, name_of(state),
@@ -27,7 +40,10 @@ std::string why_down(const PortView* view) {
 
 Fixes bring_up(const PortList& ports) {
   Fix switch_on{"host", "bring the interface up", {}, true};
-  Fix look{"host", "check the cable, and the port at its other end"};
+  Fix look{"host", std::ranges::all_of(ports, [](auto* it) { return held_down(*it); })
+                       ? "the cable is sound: look at the subnet manager, or at the host or DPU "
+                         "that owns this function"
+                       : "check the cable, and the port at its other end"};
   bool all_switched_off = true;
   for (const PortView* view : ports) {
     all_switched_off &= switched_off(*view);
@@ -56,7 +72,8 @@ Fixes bring_up(const PortList& ports) {
 void report_down(Examination& exam, bool unused) {
   const auto ports = ports_where(exam, [&](const PortView& view) {
     return view.port.state == PortState::down &&
-           unused == (!view.has_routable_address() && !exam.names_devices());
+           unused == (!view.has_routable_address() && !exam.names_devices() &&
+                      !fell_while_watched(view.port));
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
     exam.add(
@@ -75,7 +92,7 @@ void report_no_subnet_manager(Examination& exam) {
     return;
   }
   const auto subjects = subjects_of(ports);
-  const bool others_work = std::ranges::any_of(exam.ports, [](const PortView& it) {
+  const bool others_work = std::ranges::any_of(exam.all_ports(), [](const PortView& it) {
     return it.fabric == Fabric::infiniband && it.active();
   });
   exam.add(
@@ -95,7 +112,8 @@ void report_no_subnet_manager(Examination& exam) {
                           "these, or whether they are cabled to another fabric"}
                     : Fix{"fabric",
                           "run a subnet manager, on a switch or on one host",
-                          {"systemctl enable --now opensm"},
+                          {driven_by(ports[0]->device, "hfi1") ? "systemctl enable --now opafm"
+                                                               : "systemctl enable --now opensm"},
                           true}}});
 }
 

@@ -62,14 +62,23 @@ void report_partition_elsewhere(Examination& exam) {
   const auto index = std::to_string(first_full_membership(ports[0]->port));
   auto evidence = first_few(ports, pkeys_text);
   evidence.emplace_back("NCCL and perftest use index 0 unless told; UCX and rdma_cm find the key");
+  const bool one_index_fits =
+      std::ranges::all_of(ports_where(exam, &PortView::active), [&](auto* it) {
+        return it->port.pkeys.empty() || std::to_string(first_full_membership(it->port)) == index;
+      });
   exam.add({"link.pkey",
-            exam.machine.process.variable("NCCL_IB_PKEY") == index ? Impact::note : Impact::warning,
+            one_index_fits && exam.machine.process.variable("NCCL_IB_PKEY") == index
+                ? Impact::note
+                : Impact::warning,
             subjects,
             fmt::format("the partition to use on {} is not at index 0", listing(subjects, 3)),
             evidence,
-            {{"shell",
-              "name the index; perftest takes --pkey_index=" + index,
-              {"export NCCL_IB_PKEY=" + index}}}});
+            {one_index_fits ? Fix{"shell",
+                                  "name the index; perftest takes --pkey_index=" + index,
+                                  {"export NCCL_IB_PKEY=" + index}}
+                            : Fix{"fabric",
+                                  "no one index fits every port: have the subnet manager put the "
+                                  "key first, with indx0 in partitions.conf"}}});
 }
 
 }  // namespace

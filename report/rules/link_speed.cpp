@@ -24,13 +24,14 @@ std::optional<Slowness> slowness_of(const Examination& exam, const PortView& vie
       "{} runs at {:g} Gb/s{}", view.subject, rate,
       infiniband && view.port.lanes.known() ? fmt::format(" ({}X)", *view.port.lanes) : "");
   // Several slow ports beside fewer fast ones are another network, as is an Ethernet card's one
-  // slow port beside its one fast one.
+  // slow port beside its one fast one. Where boards are not known, a group may be another board.
   if (const auto alike = twins.size() - faster.size() + 1; faster.size() >= alike) {
     const bool unused = exam.machine.network.netdevs.known() && !view.has_routable_address();
     return Slowness{&view,
                     fmt::format("{}; {} of the same model at {:g}", runs_at,
                                 listing(subjects_of(faster), 2), real_rate(*faster[0]).value_or(0)),
-                    !infiniband && (faster.size() == alike || unused)};
+                    (!infiniband && (faster.size() == alike || unused)) ||
+                        (view.device.board.empty() && alike > 1)};
   }
   if (infiniband && view.port.lanes.is(1) && rate <= fastest_lane_never_sold_alone) {
     return Slowness{&view, runs_at + ": one lane, where a cable has four"};
@@ -78,6 +79,9 @@ std::optional<double> real_rate(const PortView& view) {
 }
 
 Fix look_at_cable(const PortView& view, std::string what) {
+  if (driven_by(view.device, "hfi1")) {
+    return {"fabric", std::move(what), {"opainfo"}, true};
+  }
   if (view.fabric == Fabric::infiniband) {
     return {"fabric",
             std::move(what),

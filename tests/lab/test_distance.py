@@ -29,6 +29,15 @@ def test_a_healthy_container_is_judged_without_traffic(guest):
     assert guest.run(packets) == before
 
 
+def test_a_paused_container_is_looked_at_from_our_own_cgroup(guest):
+    target = sleeper(guest, container(guest, ALL))
+    guest.run("crun pause $(ls /run/crun)")
+    report = doctor(guest, target)
+    assert report.verdict == (0, [])
+    nodes = next(it for it in report.json["checks"] if it["id"] == "nodes")
+    assert nodes["status"] == "skip" and "paused" in nodes["reason"]
+
+
 def test_each_fault_is_set_against_the_host(guest):
     via = container(guest, "--volume /dev/infiniband")
     report = doctor(guest, sleeper(guest, via))

@@ -143,6 +143,15 @@ TEST_CASE("an sosreport's devices come from the output of ibstat and ibv_devinfo
   CHECK(report.devices[1].ports.at(0).rate_gbit == 40);
 }
 
+TEST_CASE("EFA is known by its vendor, whatever its name and link layer") {
+  const Report report =
+      judged_copy({{"/sos_commands/infiniband/ibv_devinfo_-v",
+                    "hca_id: rdmap0s6\nnode_guid: 0000:0000:0000:0000\nvendor_id: 0x1d0f\nport: 1\n"
+                    "state: PORT_ACTIVE (4)\nlink_layer: InfiniBand\n"}});
+  CHECK(findings_of(report).empty());
+  CHECK(report.devices.at(0).ports.at(0).fabric == Fabric::efa);
+}
+
 TEST_CASE("an image is judged by its libraries") {
   const auto elf = *FileTree().read_at("/proc/self/exe", 0, 64);
   using namespace std::string_literals;

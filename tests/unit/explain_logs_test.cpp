@@ -251,3 +251,12 @@ TEST_CASE("matches are written within the page, the first in full") {
     CHECK_MESSAGE(line.size() <= 80, line);
   }
 }
+
+TEST_CASE("what a library only traces does not come before the real error") {
+  CHECK(
+      outline("[1.0] UCX  DEBUG ibv_reg_mr(address=0x10) failed: Bad address\n"
+              "libfabric:1:core<warn> fi_getinfo: provider usnic returned -61 (No data available)\n"
+              "Unable to register MR: Cannot allocate memory\n") ==
+      "3 verbs.register-no-memory x1, 1 verbs.register-bad-address x1, "
+      "2 libfabric.provider-declined x1");
+}

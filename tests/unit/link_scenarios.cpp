@@ -79,6 +79,22 @@ std::vector<Scenario> speed_scenarios() {
                       it.state = PortState::down;
                       it.rate_gbit = 10.0;
                     }),
+      on_four_rails("warn link.slow",
+                    [](auto& devices, Options& options) {
+                      options.devices = {"mlx5_0"};
+                      devices[0].ports[0].rate_gbit = 50.0;
+                    }),
+      on_four_rails("info link.slow",
+                    [](auto& devices, Options&) {
+                      devices[0].ports[0].rate_gbit = devices[1].ports[0].rate_gbit = 50.0;
+                    }),
+      on_four_rails("warn link.slow",
+                    [](auto& devices, Options&) {
+                      devices[0].ports[0].rate_gbit = devices[1].ports[0].rate_gbit = 50.0;
+                      for (auto& device : devices) {
+                        device.board = "MT_1";
+                      }
+                    }),
       {"info link.slow",
        [](Facts& facts, Options&) {
          add_roce_device(facts.machine, 1);
@@ -113,6 +129,19 @@ std::vector<Scenario> identity_scenarios() {
       on_first_rail("warn link.pkey", [](Device&, Port& it) { it.pkeys = {0x7fff, 0x8005}; }),
       on_first_rail("", [](Device&, Port& it) { it.pkeys = {0x8005, 0x7fff}; }),
       on_first_rail("", [](Device&, Port& it) { it.pkeys = {}; }),
+      {"info link.pkey",
+       [](Facts& facts, Options&) {
+         add_infiniband_device(facts.machine, 1);
+         facts.machine.devices[1].ports[0].pkeys = {0x7fff, 0x8005};
+         facts.machine.process.environment["NCCL_IB_PKEY"] = "1";
+       }},
+      {"warn link.pkey",
+       [](Facts& facts, Options&) {
+         add_infiniband_device(facts.machine, 1);
+         add_infiniband_device(facts.machine, 2);
+         facts.machine.devices[1].ports[0].pkeys = {0x7fff, 0x8005};
+         facts.machine.process.environment["NCCL_IB_PKEY"] = "1";
+       }},
       on_first_rail("info device.zero-guid", [](Device& it, Port&) { it.node_guid = 0; }),
       {"warn device.zero-guid",
        [](Facts& facts, Options&) { facts.machine.devices[0].node_guid = 0; }},
@@ -143,7 +172,9 @@ std::vector<Scenario> history_scenarios() {
       watching("warn link.flapping", rose("link_downed", 1, 1, 10)),
       watching("warn link.flapping",
                {10, true, {}, {}, {{2, PortState::down}, {3, PortState::active}}}),
-      watching("info link.down", rose("link_downed", 1, 1, 10), PortState::down),
+      watching("warn link.down", {10, true, {{"link_downed", 1}}, {}, {{3, PortState::down}}},
+               PortState::down),
+      watching("info link.down", {10, true}, PortState::down),
       watching("warn link.errors", rose("local_link_integrity_errors", 1, 1, 10)),
       watching("warn link.errors", rose("symbol_error", 3, 2, 60)),
       watching("", rose("symbol_error", 2, 2, 60)),

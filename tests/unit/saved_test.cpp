@@ -126,6 +126,7 @@ TEST_CASE("a saved report takes new questions and expectations") {
   CHECK(asked("peer.json", {"--min-bandwidth", "100"}).lead()->id == "path.slow");
   CHECK(asked("check.json", {"--expect-ports", "2"}).exit_status() == 1);
   CHECK(asked("peer-blocked.json", {"--ignore", "path.blocked"}).findings.back().ignored);
+  CHECK_THROWS_WITH(asked("link.json", {"gids"}), doctest::Contains("cannot answer `gids`"));
   CHECK_THROWS_WITH(asked("check.json", {"peer"}), doctest::Contains("cannot answer `peer`"));
 }
 
@@ -141,6 +142,12 @@ TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
       CHECK_MESSAGE(!mentions(text, secret), secret, " in ", scenario.findings);
     }
   }
+}
+
+TEST_CASE("a host named as a device is does not change a device filter") {
+  Machine machine = healthy_machine();
+  machine.place.hostname = machine.process.environment["NCCL_IB_HCA"] = "mlx5_0";
+  CHECK(findings_of(redacted(judge({.machine = machine}, {}))).empty());
 }
 
 TEST_CASE("aliases keep equality, family and common prefixes") {
