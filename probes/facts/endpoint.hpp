@@ -2,6 +2,8 @@
 
 #include <tl/expected.hpp>
 
+#include <cstdint>
+
 #include "probes/facts/fact.hpp"
 
 namespace rdmadoctor {
