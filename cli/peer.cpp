@@ -1,42 +1,20 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "probes/host/routes.hpp"
 #include "probes/peer/client.hpp"
 #include "probes/survey.hpp"
-#include "probes/system/jobs.hpp"
 #include "report/judge.hpp"
 #include "report/plan/ladder.hpp"
-#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-std::vector<Route> look_up(std::vector<Route> routes, Deadline deadline) {
-  if (routes.empty()) {
-    return {};
-  }
-  return run_job({}, deadline,
-                 [&] {
-                   for (auto& route : routes) {
-                     route =
-                         look_up_route_from(route.source.value(), route.ifindex, route.destination);
-                   }
-                   return routes;
-                 })
-      .value_or(std::vector<Route>());
-}
-
 void test_rails(PeerClient& client, Facts& facts, const Invocation& invocation,
                 ProgressLine& progress) {
   PeerRun& peer = facts.peer.value();
-  const Options peer_options{.command = Command::peer};
-  Examination local(facts.machine, invocation.options);
-  Examination remote(peer.machine.value(), peer_options);
-  examine_machine(local);
-  examine_machine(remote);
-  peer.routes = look_up(routes_to_look_up(local, remote), invocation.deadline);
-  for (const Rail& rail : find_rails(local, remote, peer)) {
-    climb_ladder(local, remote, rail, [&](const TestPlan& plan) {
+  const UntestedEnds ends(facts.machine, invocation.options, peer.machine.value());
+  client.look_up_routes(routes_to_look_up(ends.local, ends.remote));
+  for (const Rail& rail : find_rails(ends.local, ends.remote, peer)) {
+    climb_ladder(ends.local, ends.remote, rail, [&](const TestPlan& plan) {
       peer.during = test_name(plan.spec);
       progress.show(fmt::format("{}: {}", plan.local.subject(), peer.during));
       return facts.tests.emplace_back(client.run_test(plan));

@@ -8,16 +8,10 @@
 namespace rdmadoctor {
 namespace {
 
-// Settings for other programs do not bear on whether the two machines can talk.
-bool bears_on_peer_test(const Fault& fault) {
-  return catalogue_entry(fault.id).layer == Layer::environment ? fault.from_option
-                                                               : fault.id != "fabric.no-verbs";
-}
-
 // A rail that should connect and does not is a failure, whatever else works.
 std::vector<Finding> findings_at(const Examination& exam, const std::vector<TestRecord>& tests,
                                  EndResult TestRecord::* end) {
-  auto findings = weigh(exam, bears_on_peer_test);
+  auto findings = weigh(exam, bears_on_two_ends);
   const bool failed_here =
       std::ranges::any_of(tests, [&](const TestRecord& it) { return (it.*end).failed(); });
   for (auto& finding : findings) {

@@ -1,40 +1,12 @@
 #include "probes/peer/client.hpp"
 
+#include "probes/host/routes.hpp"
+#include "probes/peer/greeting.hpp"
 #include "probes/peer/limits.hpp"
-#include "probes/peer/secret.hpp"
 #include "probes/peer/tcp.hpp"
 #include "probes/system/jobs.hpp"
 
 namespace rdmadoctor {
-namespace {
-
-constexpr auto time_to_connect = Seconds(4);
-constexpr std::size_t most_addresses_tried = 4;
-
-struct Resolution {
-  std::vector<SocketAddress> addresses;
-  std::optional<Failure> failure;
-  RDMADOCTOR_FIELDS(addresses, failure)
-};
-
-std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadline) {
-  if (const auto ip = Ip::parse(endpoint.host)) {
-    return {{*ip, endpoint.port}};
-  }
-  auto outcome = run_job({}, deadline, [&] {
-    Resolution resolution;
-    resolution.failure = attempt([&] { resolution.addresses = require(resolve_name(endpoint)); });
-    return resolution;
-  });
-  if (!outcome || outcome->failure) {
-    throw CallFailed(outcome ? *outcome->failure
-                             : Failure{"getaddrinfo", ETIMEDOUT, outcome.error().detail});
-  }
-  outcome->addresses.resize(std::min(outcome->addresses.size(), most_addresses_tried));
-  return outcome->addresses;
-}
-
-}  // namespace
 
 PeerClient::PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record)
     : settings_(std::move(settings)),
@@ -51,7 +23,7 @@ Descriptor PeerClient::connect() {
   record_.stage = ControlStage::connect;
   std::optional<Failure> first_failure;
   for (const auto& address : addresses) {
-    auto socket = connect_tcp(address, settings_.deadline.within(time_to_connect));
+    auto socket = connect_tcp(address, settings_.deadline);
     // A refusal says more than an address family that has no route.
     if (socket || !first_failure || socket.error().error == ECONNREFUSED) {
       record_.address = address.ip;
@@ -69,13 +41,7 @@ void PeerClient::greet() {
   const Hello own = own_hello(settings_.release);
   const auto conflict = version_conflict(server);
   record_.release = server.release;
-  const bool proves = server.needs_secret && !settings_.secret.empty();
-  const auto proof = [&](const char* role) {
-    return make_proof(settings_.secret, role, server.nonce, own.nonce);
-  };
-  conversation_.say({.type = MessageType::hello,
-                     .hello = own,
-                     .proof = proves && !conflict ? proof("client") : ""});
+  conversation_.say(answer_hello(server, own, settings_.secret));
   if (conflict) {
     throw Refused(*conflict);
   }
@@ -89,11 +55,21 @@ void PeerClient::greet() {
     throw CallFailed("greeting", answer ? EPROTO : ETIMEDOUT,
                      "the other end did not send its facts");
   }
-  if (proves && !equal_in_constant_time(answer->proof, proof("server"))) {
-    throw Refused({"secret", "the server asked for the secret, but does not know it"});
-  }
+  check_server_proof(server, own, settings_.secret, answer->proof);
   record_.secret_unused = !server.needs_secret && !settings_.secret.empty();
   record_.machine = std::move(answer->machine);
+}
+
+void PeerClient::look_up_routes(std::vector<Route> routes) {
+  const auto look_up = [&] {
+    for (auto& route : routes) {
+      route = look_up_route_from(route.source.value(), route.ifindex, route.destination);
+    }
+    return routes;
+  };
+  if (!routes.empty()) {
+    record_.routes = run_job({}, settings_.deadline, look_up).value_or(std::vector<Route>());
+  }
 }
 
 TestRecord PeerClient::run_test(TestPlan plan) {

@@ -19,6 +19,9 @@ class PeerClient {
  public:
   PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record);
 
+  // Asks the kernel about each, for the record.
+  void look_up_routes(std::vector<Route> routes);
+
   TestRecord run_test(TestPlan plan);
   // The server shows this in its log.
   void say_goodbye(std::string verdict);

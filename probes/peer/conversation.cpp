@@ -3,13 +3,12 @@
 #include <sys/socket.h>
 
 #include "probes/facts/text.hpp"
-#include "probes/peer/limits.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
 
 void Conversation::say(const Message& message) {
-  require(channel_.send(encode_message(message), Deadline::after(limits::silence)));
+  require(channel_.send(encode_message(message), Deadline::after(silence_)));
   last_said_ = Clock::now();
 }
 
@@ -37,9 +36,9 @@ std::optional<Message> Conversation::listen(Deadline deadline, int other_fd) {
       return message;
     }
     const auto now = Clock::now();
-    if (now - last_heard_ >= limits::silence) {
+    if (now - last_heard_ >= silence_) {
       throw CallFailed("receive", ETIMEDOUT,
-                       fmt::format("nothing came for {} s", limits::silence.count()));
+                       fmt::format("nothing came for {} s", silence_.count()));
     }
     if (greeted_ && now - last_said_ >= limits::heartbeat) {
       say({MessageType::heartbeat});
@@ -54,7 +53,7 @@ std::optional<Message> Conversation::listen(Deadline deadline, int other_fd) {
 Message Conversation::expect_hello(Deadline deadline) {
   std::optional<Message> message;
   try {
-    message = listen(deadline.within(limits::silence));
+    message = listen(deadline.within(silence_));
   } catch (const CallFailed&) {
     const auto start = channel_.pending().substr(0, 40);
     if (start.empty() || start[0] == '\0') {

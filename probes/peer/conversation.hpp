@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
 #include "probes/system/channel.hpp"
 
@@ -21,8 +22,8 @@ class Refused : public std::runtime_error {
 // refusal as Refused.
 class Conversation {
  public:
-  Conversation(Descriptor socket, std::size_t frame_limit)
-      : channel_(std::move(socket), frame_limit) {}
+  Conversation(Descriptor socket, std::size_t frame_limit, Seconds silence = limits::silence)
+      : channel_(std::move(socket), frame_limit), silence_(silence) {}
 
   void say(const Message& message);
 
@@ -40,6 +41,7 @@ class Conversation {
   std::optional<Message> take_message();
 
   Channel channel_;
+  Seconds silence_;
   bool greeted_ = false;
   Clock::time_point began_ = Clock::now();
   Clock::time_point last_heard_ = began_;

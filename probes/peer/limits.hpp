@@ -26,6 +26,10 @@ constexpr auto between_tests = Seconds(30);
 constexpr auto survey = Seconds(60);
 constexpr auto turn = Seconds(600);
 
+constexpr std::uint32_t ranks = 100'000;
+constexpr std::size_t frame_to_coordinator = 256U << 10U;
+constexpr auto mesh_silence = Seconds(15);
+
 // Why a server must not run this test; empty if it may.
 std::string objection_to(const TestPlan& plan);
 

@@ -26,6 +26,12 @@ bool is_complete(const Message& message) {
       return message.tally.has_value();
     case MessageType::outcome:
       return message.result.has_value();
+    case MessageType::join:
+      return message.arrival.has_value();
+    case MessageType::order:
+      return message.order.has_value();
+    case MessageType::report:
+      return message.report.has_value();
     default:
       return true;
   }

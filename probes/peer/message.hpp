@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/facts/mesh_exchange.hpp"
 #include "probes/facts/peer.hpp"
 #include "probes/facts/traffic.hpp"
 #include "probes/system/result.hpp"
@@ -24,11 +25,16 @@ enum class MessageType {
   done,
   clear,
   outcome,
-  bye
+  bye,
+  invite,
+  join,
+  order,
+  report
 };
 constexpr auto enum_names(MessageType /*tag*/) {
-  return std::array{"unknown", "hello", "welcome", "refusal", "heartbeat", "wait", "test",
-                    "ready",   "go",    "done",    "clear",   "outcome",   "bye"};
+  return std::array{"unknown", "hello",  "welcome", "refusal", "heartbeat", "wait",
+                    "test",    "ready",  "go",      "done",    "clear",     "outcome",
+                    "bye",     "invite", "join",    "order",   "report"};
 }
 
 struct Hello {
@@ -38,7 +44,8 @@ struct Hello {
   std::string release;
   std::string nonce;
   bool needs_secret = false;
-  RDMADOCTOR_FIELDS(program, version, oldest_version, release, nonce, needs_secret)
+  bool mesh = false;
+  RDMADOCTOR_FIELDS(program, version, oldest_version, release, nonce, needs_secret, mesh)
 };
 
 struct Message {
@@ -53,7 +60,11 @@ struct Message {
   std::optional<Tally> tally;
   std::optional<EndResult> result;
   std::string text;
-  RDMADOCTOR_FIELDS(type, test, hello, proof, machine, refusal, plan, card, tally, result, text)
+  std::optional<RankArrival> arrival;
+  std::optional<PairOrder> order;
+  std::optional<PairReport> report;
+  RDMADOCTOR_FIELDS(type, test, hello, proof, machine, refusal, plan, card, tally, result, text,
+                    arrival, order, report)
 };
 
 std::string encode_message(const Message& message);

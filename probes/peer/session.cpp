@@ -4,8 +4,8 @@
 
 #include "probes/facts/pack.hpp"
 #include "probes/facts/text.hpp"
+#include "probes/peer/greeting.hpp"
 #include "probes/peer/limits.hpp"
-#include "probes/peer/secret.hpp"
 #include "probes/peer/test_relay.hpp"
 
 namespace rdmadoctor {
@@ -67,21 +67,9 @@ class Session {
     Hello own = own_hello(settings_.release);
     own.needs_secret = !settings_.secret.empty();
     client_.say({.type = MessageType::hello, .hello = own});
-    const Message greeting = client_.expect_hello(Deadline::never());
-    const Hello& other = greeting.hello.value();
-    if (const auto conflict = version_conflict(other)) {
-      throw Refused(*conflict);
-    }
-    const auto proof = [&](const char* role) {
-      return make_proof(settings_.secret, role, own.nonce, other.nonce);
-    };
-    if (own.needs_secret && !equal_in_constant_time(greeting.proof, proof("client"))) {
-      throw Refused({"secret", greeting.proof.empty()
-                                   ? "the server needs a secret, and none was given"
-                                   : "the secret is not the server's"});
-    }
+    auto proof = admit_client(own, client_.expect_hello(Deadline::never()), settings_.secret);
     tell_server(Kind::greeted);
-    return own.needs_secret ? proof("server") : "";
+    return proof;
   }
 
   // Keeps the heartbeats going until `fd` is readable. A client has nothing to ask meanwhile.

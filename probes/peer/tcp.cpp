@@ -3,13 +3,22 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
+#include "probes/system/jobs.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 constexpr int socket_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-constexpr int backlog = 128;
+constexpr int backlog = 65535;  // all ranks of a mesh call at once; the kernel caps it
+constexpr auto time_to_connect = Seconds(4);
+constexpr std::size_t most_addresses_tried = 4;
+
+struct Resolution {
+  std::vector<SocketAddress> addresses;
+  std::optional<Failure> failure;
+  RDMADOCTOR_FIELDS(addresses, failure)
+};
 
 void set_option(const Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
@@ -33,6 +42,23 @@ Result<Listener> listen_on(const SocketAddress& address) {
 
 }  // namespace
 
+std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadline) {
+  if (const auto ip = Ip::parse(endpoint.host)) {
+    return {{*ip, endpoint.port}};
+  }
+  auto outcome = run_job({}, deadline, [&] {
+    Resolution resolution;
+    resolution.failure = attempt([&] { resolution.addresses = require(resolve_name(endpoint)); });
+    return resolution;
+  });
+  if (!outcome || outcome->failure) {
+    throw CallFailed(outcome ? *outcome->failure
+                             : Failure{"getaddrinfo", ETIMEDOUT, outcome.error().detail});
+  }
+  outcome->addresses.resize(std::min(outcome->addresses.size(), most_addresses_tried));
+  return outcome->addresses;
+}
+
 Result<Descriptor> connect_tcp(const SocketAddress& address, Deadline deadline) {
   RawAddress raw(address);
   Descriptor socket(::socket(raw.family(), SOCK_STREAM | socket_flags, 0));
@@ -40,7 +66,7 @@ Result<Descriptor> connect_tcp(const SocketAddress& address, Deadline deadline) 
   if (error == EINPROGRESS) {
     socklen_t length = sizeof error;
     error = ETIMEDOUT;
-    if (wait_for(socket.get(), POLLOUT, deadline)) {
+    if (wait_for(socket.get(), POLLOUT, deadline.within(time_to_connect))) {
       getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &length);
     }
   }

@@ -6,6 +6,10 @@
 
 namespace rdmadoctor {
 
+// The first few. Throws CallFailed if the name has none in time.
+std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadline);
+
+// It gives up after a few seconds, or at the deadline.
 Result<Descriptor> connect_tcp(const SocketAddress& address, Deadline deadline);
 
 struct Listener {

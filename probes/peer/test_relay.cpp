@@ -4,6 +4,7 @@
 #include "probes/facts/text.hpp"
 #include "probes/peer/exchange.hpp"
 #include "probes/peer/limits.hpp"
+#include "probes/system/wait.hpp"
 #include "probes/traffic/surroundings.hpp"
 
 namespace rdmadoctor {
@@ -75,18 +76,10 @@ void TestRelay::hear_other_end(const Message& message, Progress& progress) {
   }
 }
 
-TestRecord TestRelay::run(const Message& order, Deadline deadline,
-                          const std::function<void()>& on_wait) {
-  const TestPlan& plan = order.plan.value();
-  if (!worker_) {
-    worker_.emplace([&](Channel& parent) { take_part_in_tests(parent, machine_, role_); });
-  }
-  worker_->expect_work(worker_patience, presence_path(machine_, plan.local.device));
-  std::ignore = worker_->channel().send(pack(order), Deadline::after(Seconds(1)));
-  Progress progress{order, role_ == Role::responder};
+void TestRelay::see_through(Progress& progress, Deadline deadline,
+                            const std::function<void()>& on_wait) {
   while (!progress.own || (role_ == Role::initiator && progress.other_knows && !progress.other)) {
     if (deadline.passed()) {
-      worker_.reset();
       throw CallFailed("testing", ETIMEDOUT, "the test did not end in time");
     }
     const int worker_fd = progress.own ? -1 : worker_.value().channel().fd();
@@ -98,6 +91,39 @@ TestRecord TestRelay::run(const Message& order, Deadline deadline,
     }
     hear_worker(progress);
     deadline = progress.own ? deadline.within(time_for_outcome) : deadline;
+  }
+}
+
+// Killing the worker would leave the kernel to destroy queue pairs with packets in flight, which
+// old SoftRoCE may not survive. So it first gets a moment to stop by itself.
+void TestRelay::wind_down(const Progress& progress) {
+  const HeldInterrupts held;
+  const auto deadline = Deadline::after(Milliseconds(500));
+  const Message stop{
+      .type = MessageType::done, .test = progress.order.test, .tally = Tally{.failed = true}};
+  if (worker_ && !progress.own && worker_->channel().send(pack(stop), deadline)) {
+    auto frame = worker_->channel().receive(deadline);
+    while (frame && !unpack<Message>(*frame).result) {
+      frame = worker_->channel().receive(deadline);
+    }
+  }
+  worker_.reset();
+}
+
+TestRecord TestRelay::run(const Message& order, Deadline deadline,
+                          const std::function<void()>& on_wait) {
+  const TestPlan& plan = order.plan.value();
+  if (!worker_) {
+    worker_.emplace([&](Channel& parent) { take_part_in_tests(parent, machine_, role_); });
+  }
+  worker_->expect_work(worker_patience, presence_path(machine_, plan.local.device));
+  std::ignore = worker_->channel().send(pack(order), Deadline::after(Seconds(1)));
+  Progress progress{order, role_ == Role::responder};
+  try {
+    see_through(progress, deadline, on_wait);
+  } catch (const std::exception&) {
+    wind_down(progress);
+    throw;
   }
   if (plan.spec.connect == Connect::rsocket) {
     worker_.reset();

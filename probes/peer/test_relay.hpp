@@ -20,6 +20,8 @@ class TestRelay {
 
  private:
   struct Progress;
+  void see_through(Progress& progress, Deadline deadline, const std::function<void()>& on_wait);
+  void wind_down(const Progress& progress);
   void hear_worker(Progress& progress);
   void hear_other_end(const Message& message, Progress& progress);
   void give_up_on_worker(const Failure& reason, Progress& progress);

@@ -15,7 +15,12 @@ struct ReleaseVerbs {
   void operator()(ibv_mr* region) const { load_verbs().dereg_mr(region); }
   void operator()(ibv_comp_channel* channel) const { load_verbs().destroy_comp_channel(channel); }
   void operator()(ibv_cq* queue) const { load_verbs().destroy_cq(queue); }
-  void operator()(ibv_qp* pair) const { load_verbs().destroy_qp(pair); }
+  void operator()(ibv_qp* pair) const {
+    // The error state flushes what is posted and refuses what still arrives.
+    ibv_qp_attr stopped{.qp_state = IBV_QPS_ERR};
+    load_verbs().modify_qp(pair, &stopped, IBV_QP_STATE);
+    load_verbs().destroy_qp(pair);
+  }
   void operator()(ibv_ah* address) const { load_verbs().destroy_ah(address); }
   void operator()(rdma_event_channel* channel) const { load_cm().destroy_event_channel(channel); }
   void operator()(rdma_addrinfo* list) const { load_cm().freeaddrinfo(list); }

@@ -2,6 +2,7 @@
 
 #include "report/plan/test_specs.hpp"
 #include "report/rules/gid_choice.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -167,6 +168,12 @@ bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
   return same_kind(local, remote) && !local.ip->is_link_local_v6();
 }
 
+UntestedEnds::UntestedEnds(const Machine& ours, const Options& options, const Machine& theirs)
+    : local(ours, options), remote(theirs, remote_options) {
+  examine_machine(local);
+  examine_machine(remote);
+}
+
 std::vector<Route> routes_to_look_up(const Examination& local, const Examination& remote) {
   std::vector<Face> theirs;
   for (const End& end : ends_of(remote)) {
@@ -191,7 +198,7 @@ std::vector<Route> routes_to_look_up(const Examination& local, const Examination
 }
 
 std::vector<Rail> find_rails(const Examination& local, const Examination& remote,
-                             const PeerRun& peer) {
+                             const PeerRun& peer, Pairing pairing) {
   auto ours = ends_of(local);
   auto theirs = ends_of(remote);
   const auto candidates = candidates_best_first(ours, theirs, peer);
@@ -211,8 +218,10 @@ std::vector<Rail> find_rails(const Examination& local, const Examination& remote
   }
   for (const auto& each : candidates) {
     const bool sure = each.rail.reach == Reach::same_subnet;
-    if (local.names_devices() ? !each.local->paired
-                              : sure && !(each.local->paired && each.remote->paired)) {
+    const bool left_over = local.names_devices()
+                               ? !each.local->paired
+                               : sure && !(each.local->paired && each.remote->paired);
+    if (left_over && pairing == Pairing::every_port) {
       take(each);
     }
   }

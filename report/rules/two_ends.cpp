@@ -1,8 +1,14 @@
 #include "report/rules/two_ends.hpp"
 
+#include "report/explain/catalogue.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+bool bears_on_two_ends(const Fault& fault) {
+  return catalogue_entry(fault.id).layer == Layer::environment ? fault.from_option
+                                                               : fault.id != "fabric.no-verbs";
+}
 
 bool starves_rsockets(const Machine& machine, const TestSpec& spec) {
   return spec.connect == Connect::rsocket && pinnable_bytes(machine) < (1U << 20U);
@@ -13,12 +19,8 @@ TwoEnds::TwoEnds(const Facts& facts, const Options& options)
       tests(facts.tests),
       local(facts.machine, options),
       remote(peer.machine ? *peer.machine : unknown_machine, peer_options) {
-  // The rails are those that were found before any test had shown more.
-  Examination local_before(local.machine, options);
-  Examination remote_before(remote.machine, peer_options);
-  examine_machine(local_before);
-  examine_machine(remote_before);
-  rails = find_rails(local_before, remote_before, peer);
+  const UntestedEnds before(local.machine, options, remote.machine);
+  rails = find_rails(before.local, before.remote, peer);
   for (const auto& record : tests) {
     note_test_end(local, record.plan.spec, record.plan.local, record.local);
     note_test_end(remote, record.plan.spec, record.plan.remote, record.remote);

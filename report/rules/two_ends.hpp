@@ -26,6 +26,9 @@ class TwoEnds {
   [[nodiscard]] std::string peer_name() const;
 };
 
+// Settings for other programs do not bear on whether two machines can talk.
+bool bears_on_two_ends(const Fault& fault);
+
 // Whether this is an rsocket test that the memlock limit there is bound to stop.
 bool starves_rsockets(const Machine& machine, const TestSpec& spec);
 

@@ -1,0 +1,129 @@
+#include "probes/mesh/roster.hpp"
+
+#include <fmt/format.h>
+
+#include "probes/facts/pack.hpp"
+#include "probes/facts/text.hpp"
+#include "probes/peer/conversation.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::size_t most_refusals_kept = 4;
+constexpr std::size_t most_examples_kept = 32;
+constexpr std::size_t longest_host_name = 253;
+constexpr std::size_t largest_profile = 32U << 10U;
+
+void shorten_trouble(std::optional<PairTrouble>& trouble) {
+  if (trouble) {
+    trouble->text = trouble->text.substr(0, longest_trouble_text);
+  }
+}
+
+bool has_sane_figures(const RailReading& reading) {
+  return std::ranges::all_of(std::array{reading.gbit_out, reading.gbit_in, reading.latency_us},
+                             [](double it) { return it >= 0 && it < 1e9; });
+}
+
+}  // namespace
+
+void Roster::check_arrival(const RankArrival& arrival) const {
+  const auto refuse_if = [](bool wrong, std::string why) {
+    if (wrong) {
+      throw Refused({"request", std::move(why)});
+    }
+  };
+  refuse_if(arrival.job != job_, "it belongs to another job; give each its own --coordinator-port");
+  refuse_if(arrival.size != run_.ranks.size() || arrival.rank >= arrival.size,
+            fmt::format("it is rank {} of {}, and rank 0 expects {} ranks", arrival.rank,
+                        arrival.size, run_.ranks.size()));
+  refuse_if(run_.ranks[arrival.rank].presence != Presence::absent,
+            fmt::format("rank {} has joined already", arrival.rank));
+  refuse_if(closed_, fmt::format("rank {} came after the tests had begun", arrival.rank));
+  refuse_if(arrival.host.size() > longest_host_name || arrival.gids.size() > most_mesh_ports ||
+                arrival.profile.ports.size() > most_mesh_ports ||
+                pack(arrival.profile).size() > largest_profile,
+            fmt::format("rank {} says more about itself than is allowed", arrival.rank));
+}
+
+void Roster::keep_example(const RankArrival& arrival, Machine machine) {
+  bool shows_more = false;
+  for (const auto& finding : arrival.profile.findings) {
+    shows_more |= run_.examples.size() < most_examples_kept &&
+                  exemplified_.insert(finding.severity + finding.id).second;
+  }
+  if (shows_more) {
+    run_.examples.push_back({arrival.rank, std::move(machine)});
+  }
+}
+
+void Roster::enrol(RankArrival arrival, std::optional<Machine> machine) {
+  check_arrival(arrival);
+  if (machine) {
+    keep_example(arrival, std::move(*machine));
+  }
+  if (!arrival.gids.empty()) {
+    identities_[arrival.rank] = pack(arrival.host) + pack(arrival.gids);
+  }
+  const auto [entry, is_new] =
+      profile_numbers_.try_emplace(pack(arrival.profile), run_.profiles.size());
+  if (is_new) {
+    run_.profiles.push_back(std::move(arrival.profile));
+  }
+  run_.ranks[arrival.rank] = {std::move(arrival.host), Presence::present, entry->second};
+  ++arrived_;
+}
+
+void Roster::close() {
+  closed_ = true;
+  std::set<std::string> taken;
+  for (auto& [number, identity] : std::exchange(identities_, {})) {
+    MeshRank& rank = run_.ranks[number];
+    rank.spare = rank.presence == Presence::present && !taken.insert(std::move(identity)).second;
+  }
+}
+
+void Roster::note_loss(std::uint32_t rank, const Failure& failure) {
+  run_.ranks[rank].presence = failure.error == ETIMEDOUT ? Presence::hung : Presence::died;
+  run_.ranks[rank].loss = fmt::format(
+      "{}: {}", run_.rounds == 0 ? "before the tests" : fmt::format("in round {}", run_.rounds),
+      (failure.detail.empty() ? errno_text(failure.error) : failure.detail)
+          .substr(0, longest_trouble_text));
+}
+
+void Roster::note_refusal(const Ip& from, const std::string& why) {
+  if (run_.refusals.size() < most_refusals_kept) {
+    add_once(run_.refusals, fmt::format("{} was turned away: {}", from.text(),
+                                        why.substr(0, longest_trouble_text)));
+  }
+}
+
+std::optional<std::uint16_t> Roster::port_index(std::uint32_t rank,
+                                                const std::string& subject) const {
+  const auto& ports = run_.profiles[run_.ranks[rank].profile.value()].ports;
+  const auto found = std::ranges::find(ports, subject, &MeshPort::subject);
+  return found == ports.end() ? std::nullopt : std::optional<std::uint16_t>(found - ports.begin());
+}
+
+void Roster::file_report(RankPair pair, bool retest, PairReport report) {
+  if (report.rails.size() > most_mesh_ports ||
+      !std::ranges::all_of(report.rails, has_sane_figures, &NamedReading::reading)) {
+    throw CallFailed("receive", EPROTO, "its report makes no sense");
+  }
+  PairTest test{run_.rounds, retest, pair.from, pair.to, std::move(report.trouble)};
+  shorten_trouble(test.trouble);
+  test.rails.reserve(report.rails.size());
+  for (auto& [local, remote, reading] : report.rails) {
+    const auto from = port_index(pair.from, local);
+    const auto to = port_index(pair.to, remote);
+    if (from && to) {
+      reading.from = *from;
+      reading.to = *to;
+      shorten_trouble(reading.trouble);
+      test.rails.push_back(std::move(reading));
+    }
+  }
+  run_.tests.push_back(std::move(test));
+}
+
+}  // namespace rdmadoctor

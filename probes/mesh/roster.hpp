@@ -1,0 +1,43 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "probes/facts/mesh_exchange.hpp"
+
+namespace rdmadoctor {
+
+// Keeps the record of a run. What ranks say is checked here, and made compact.
+class Roster {
+ public:
+  // `run` has an entry for each rank that is expected.
+  Roster(MeshRun& run, std::string job) : run_(run), job_(std::move(job)) {}
+
+  // Throws Refused for a rank that does not belong.
+  void enrol(RankArrival arrival, std::optional<Machine> machine);
+  // Nobody joins after this, and of ranks with the same ports all but the lowest stand by.
+  void close();
+  void note_loss(std::uint32_t rank, const Failure& failure);
+  void note_refusal(const Ip& from, const std::string& why);
+  // Throws CallFailed for a report that makes no sense.
+  void file_report(RankPair pair, bool retest, PairReport report);
+
+  [[nodiscard]] bool complete() const { return arrived_ == run_.ranks.size(); }
+  [[nodiscard]] std::size_t arrived() const { return arrived_; }
+
+ private:
+  void check_arrival(const RankArrival& arrival) const;
+  void keep_example(const RankArrival& arrival, Machine machine);
+  [[nodiscard]] std::optional<std::uint16_t> port_index(std::uint32_t rank,
+                                                        const std::string& subject) const;
+
+  MeshRun& run_;
+  std::string job_;
+  std::size_t arrived_ = 0;
+  bool closed_ = false;
+  std::unordered_map<std::string, std::uint32_t> profile_numbers_;
+  std::map<std::uint32_t, std::string> identities_;
+  std::set<std::string> exemplified_;
+};
+
+}  // namespace rdmadoctor
