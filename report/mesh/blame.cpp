@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
+#include "report/mesh/digest.hpp"
 #include "report/mesh/disjoint_sets.hpp"
 
 namespace rdmadoctor {
@@ -12,19 +14,7 @@ namespace {
 // A group is tried against this many of the largest before it counts as cut off.
 constexpr std::size_t most_rival_groups = 4;
 constexpr std::size_t failures_that_convict = 3;
-
-// All the results of one pair.
-struct PairHistory {
-  PairResult last_failure;
-  std::uint32_t failures = 0;
-  bool bad = false;  // the last time
-
-  [[nodiscard]] bool confirmed() const { return bad && failures >= 2; }
-};
-
-std::pair<Suspect, Suspect> ends_in_order(const PairResult& result) {
-  return {std::min(result.from, result.to), std::max(result.from, result.to)};
-}
+constexpr std::size_t most_without_witness = 8;
 
 // The failures between two groups.
 struct Rift {
@@ -34,13 +24,21 @@ struct Rift {
 
 class BlameFinder {
  public:
-  BlameFinder(std::size_t suspects, Proof proof)
-      : proof_(proof), partners_(suspects), group_of_(suspects) {}
+  BlameFinder(ResultsDigest digest, Proof proof)
+      : proof_(proof),
+        blame_{.groups = std::move(digest.groups)},
+        partners_(std::move(digest.partners)),
+        group_of_(partners_.size()),
+        histories_(std::move(digest.ever_bad)) {}
 
-  Blame find(PairResults results) {
-    form_groups(read_histories(std::move(results)));
+  Blame find() {
+    find_rifts();
     for (const auto& family : families()) {
-      judge_family(family);
+      if (is_alone(family[0])) {
+        ask_for_witnesses(family);
+      } else {
+        judge_family(family);
+      }
     }
     file_failures_between_groups();
     judge_failures_within_groups();
@@ -52,37 +50,8 @@ class BlameFinder {
   using Group = std::uint32_t;  // its place in `Blame::groups`, where the largest come first
   using GroupPair = std::pair<Group, Group>;
 
-  // Keeps the pairs that were ever bad, and joins those that were good at last.
-  DisjointSets read_histories(PairResults results) {
-    DisjointSets joined(partners_.size());
-    std::ranges::stable_sort(results, {}, ends_in_order);
-    for (auto at = results.begin(); at != results.end();) {
-      PairHistory history;
-      const auto ends = ends_in_order(*at);
-      for (; at != results.end() && ends_in_order(*at) == ends; ++at) {
-        history = {at->bad ? *at : history.last_failure, history.failures + (at->bad ? 1 : 0),
-                   at->bad};
-      }
-      ++partners_.at(ends.first);
-      ++partners_.at(ends.second);
-      if (!history.bad) {
-        joined.unite(ends.first, ends.second);
-      }
-      if (history.failures > 0) {
-        histories_.push_back(history);
-      }
-    }
-    return joined;
-  }
-
-  void form_groups(DisjointSets joined) {
-    auto& groups = blame_.groups;
-    groups.resize(partners_.size());
-    for (Suspect suspect = 0; suspect < partners_.size(); ++suspect) {
-      groups[joined.root(suspect)].push_back(suspect);
-    }
-    std::erase_if(groups, [](const Suspects& it) { return it.empty(); });
-    std::ranges::stable_sort(groups, std::greater(), &Suspects::size);
+  void find_rifts() {
+    const auto& groups = blame_.groups;
     for (Group group = 0; group < groups.size(); ++group) {
       for (const Suspect suspect : groups[group]) {
         group_of_[suspect] = group;
@@ -92,6 +61,9 @@ class BlameFinder {
       if (const auto between = groups_of(history); between.first != between.second) {
         rifts_[between].failures += history.failures;
         rifts_[between].retested |= history.last_failure.retest;
+        if (history.last_failure.retest) {
+          retested_.insert({between.first, between.second});
+        }
       }
     }
   }
@@ -118,7 +90,7 @@ class BlameFinder {
     }
     std::vector<std::vector<Group>> found;
     for (auto& [root, family] : members) {
-      if (family.size() > 1 && !is_alone(root)) {
+      if (family.size() > 1) {
         found.push_back(std::move(family));
       }
     }
@@ -145,6 +117,15 @@ class BlameFinder {
     }
     blame_.questions.push_back({group, family[0]});
     return proof_ == Proof::failure && rift.failures >= failures_that_convict;
+  }
+
+  // A few that have met only each other need a partner that works. Many are a rail that is down.
+  void ask_for_witnesses(const std::vector<Group>& family) {
+    for (const Group group : family) {
+      if (family.size() <= most_without_witness && !is_alone(0) && !retested_.contains(group)) {
+        blame_.questions.push_back({group, 0});
+      }
+    }
   }
 
   void judge_family(const std::vector<Group>& family) {
@@ -253,6 +234,7 @@ class BlameFinder {
   std::vector<Group> group_of_;
   std::vector<PairHistory> histories_;
   std::map<GroupPair, Rift> rifts_;
+  std::set<Group> retested_;
   std::map<Suspect, std::size_t> culprit_at_;
   std::map<Group, std::size_t> partition_of_;
 };
@@ -260,7 +242,7 @@ class BlameFinder {
 }  // namespace
 
 Blame assign_blame(std::size_t suspects, PairResults results, Proof proof) {
-  return BlameFinder(suspects, proof).find(std::move(results));
+  return BlameFinder(digest_results(suspects, std::move(results)), proof).find();
 }
 
 }  // namespace rdmadoctor

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "report/mesh/causes.hpp"
+#include "report/mesh/splits.hpp"
 #include "report/rules/examination.hpp"
 #include "report/words.hpp"
 
@@ -18,7 +19,9 @@ class BlameRules {
   void judge() {
     const Blame& blame = diagnosis_.blame;
     report_culprits();
-    report_partitions();
+    for (const Split& split : find_splits(cluster_, diagnosis_)) {
+      report_split(split);
+    }
     if (!blame.pairs.empty()) {
       report_pairs(blame.pairs);
     }
@@ -95,7 +98,7 @@ class BlameRules {
                       fmt::format("{} {}", causes_.headline(kind, true),
                                   listing(whole_hosts ? cluster_.names(ranks) : ports)));
     const Culprit& first = *culprits[0];
-    finding.evidence = {fmt::format("{} was bad with {} of {}, which do well with others",
+    finding.evidence = {fmt::format("{} was bad with {} of its {}",
                                     whole_hosts ? cluster_.name(ranks[0]) : ports[0],
                                     first.failures.size(), counted(first.partners, "partner")),
                         causes_.line_about(most_telling(first.failures))};
@@ -106,34 +109,8 @@ class BlameRules {
     inquiry_.add(std::move(finding), ranks, HostsAre::bad);
   }
 
-  [[nodiscard]] std::vector<RankList> ranks_in(const Partition& partition) const {
-    std::vector<RankList> groups;
-    for (const auto& group : partition.groups) {
-      std::set<std::uint32_t> ranks;
-      for (const Suspect suspect : group) {
-        ranks.insert(rank_of(suspect));
-      }
-      groups.emplace_back(ranks.begin(), ranks.end());
-    }
-    if (groups.size() == 2 && groups[0].size() == groups[1].size()) {
-      std::ranges::sort(groups);
-    }
-    return groups;
-  }
-
-  // Rails that split in the same way are one finding.
-  void report_partitions() {
-    std::map<std::vector<RankList>, std::vector<const Partition*>> by_split;
-    for (const auto& partition : diagnosis_.blame.partitions) {
-      by_split[ranks_in(partition)].push_back(&partition);
-    }
-    for (const auto& [groups, rails] : by_split) {
-      report_split(groups, rails);
-    }
-  }
-
-  void report_split(const std::vector<RankList>& groups,
-                    const std::vector<const Partition*>& rails) {
+  void report_split(const Split& split) {
+    const auto& [groups, rails] = split;
     const PairResults& failures = rails[0]->failures;
     const TroubleKind kind = causes_.commonest(failures);
     Finding finding = finding_about("mesh.partition",
@@ -142,8 +119,10 @@ class BlameRules {
     std::vector<Strings> names;
     RankList cut_off;
     for (const auto& group : groups) {
-      names.push_back(cluster_.names(group));
-      append(cut_off, &group == groups.data() ? RankList() : group);
+      names.push_back(cluster_.names({group.begin(), group.end()}));
+      if (&group != groups.data()) {
+        cut_off.insert(cut_off.end(), group.begin(), group.end());
+      }
     }
     for (const Partition* rail : rails) {
       add_subject(finding, rail->groups[0][0]);
@@ -191,15 +170,27 @@ class BlameRules {
     const auto who = pairs.size() == 1
                          ? listing(cluster_.names({rank_of(pairs[0].from), rank_of(pairs[0].to)}))
                          : fmt::format("{} pairs of hosts", pairs.size());
-    for (const auto& failure : failures) {
-      inquiry_.summary.bad_pairs.push_back(
-          {causes_.end_of(failure.from), causes_.end_of(failure.to)});
+    Finding finding = finding_about(
+        "mesh.pair",
+        fmt::format("{} {}", causes_.headline(causes_.commonest(failures), false), who));
+    if (looks_like_congestion()) {
+      finding.severity = Severity::info;
+      finding.evidence = {fmt::format("{} more were so only once, as when flows collide",
+                                      diagnosis_.blame.recovered)};
+    } else {
+      for (const auto& failure : failures) {
+        inquiry_.summary.bad_pairs.push_back(
+            {causes_.end_of(failure.from), causes_.end_of(failure.to)});
+      }
     }
-    add_for_pairs(
-        finding_about(
-            "mesh.pair",
-            fmt::format("{} {}", causes_.headline(causes_.commonest(failures), false), who)),
-        failures, pairs);
+    add_for_pairs(std::move(finding), failures, pairs);
+  }
+
+  // Where many are slow by chance, some are so twice.
+  [[nodiscard]] bool looks_like_congestion() const {
+    const Blame& blame = diagnosis_.blame;
+    return diagnosis_.of_outliers() &&
+           blame.recovered >= std::max<std::size_t>(blame.pairs.size(), 3);
   }
 
   void report_undecided(const PairResults& failures) {

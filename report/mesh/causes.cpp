@@ -109,7 +109,7 @@ Fix Causes::look_closer(const PairResult& example) const {
   const BadPort from = end_of(example.from);
   const BadPort to = end_of(example.to);
   return {from.host,
-          fmt::format("for the details, start `rdmadoctor serve` on {} and run", to.host),
+          fmt::format("with `rdmadoctor serve` on {}, this tells more", to.host),
           {fmt::format("rdmadoctor peer {}{}", shell_quote(to.host),
                        from.port.empty() ? "" : " --device " + shell_quote(from.port))}};
 }

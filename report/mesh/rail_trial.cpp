@@ -42,8 +42,8 @@ class RailTrial {
     for (const TestSpec& spec : {specs[0], specs[1], back}) {
       const TestRecord record = test(spec);
       if (!record.passed()) {
-        return {.trouble = trouble_in(
-                    record, record.corrupt() ? TroubleKind::corrupt : diagnose(spec.direction))};
+        return {.trouble =
+                    trouble_in(record, record.corrupt() ? TroubleKind::corrupt : diagnose())};
       }
       results.push_back(summarise(record, machine_));
     }
@@ -82,11 +82,16 @@ class RailTrial {
   }
 
   // A path that still connects, and yet loses one full packet, has a hop with a smaller MTU.
-  TroubleKind diagnose(Direction direction) {
+  TroubleKind diagnose() {
     TestSpec packet = maker_.plain(TestKind::size, std::min(rail_.local.mtu, rail_.remote.mtu));
     packet.op = packet.transport == Transport::rc ? Op::write : Op::send;
-    packet.direction = direction;
-    return !test(packet).passed() && connect().passed() ? TroubleKind::mtu : TroubleKind::unknown;
+    for (const Direction direction : {Direction::out, Direction::in}) {
+      packet.direction = direction;
+      if (!test(packet).passed()) {
+        return connect().passed() ? TroubleKind::mtu : TroubleKind::unknown;
+      }
+    }
+    return TroubleKind::unknown;
   }
 
   const Rail& rail_;

@@ -19,10 +19,10 @@ class RetestPlanner {
         busy_(cluster.size()),
         doubtful_(cluster.size()),
         reached_(cluster.size()) {
-    read_tests();
     for (const auto& diagnosis : diagnoses_) {
       note_doubts(diagnosis);
     }
+    read_tests();
   }
 
   std::vector<RankPair> plan() {
@@ -45,7 +45,8 @@ class RetestPlanner {
         ++retests_[std::minmax(test.from, test.to)];
       }
       if (cluster_.counts(test) && !test.trouble) {
-        reached_[test.from] = reached_[test.to] = true;
+        reached_[test.from] = reached_[test.from] || !doubtful_[test.to];
+        reached_[test.to] = reached_[test.to] || !doubtful_[test.from];
       }
     }
   }
@@ -135,7 +136,7 @@ class RetestPlanner {
                                              : usual.latency_us / reading.latency_us;
   }
 
-  // Those that rested, or whose partners were all lost or out of reach.
+  // Those that rested, or whose partners were all lost, out of reach or bad themselves.
   void test_the_untested() {
     Ranks untested;
     Ranks partners;

@@ -1,5 +1,7 @@
 """A mesh of two guests, started by hand and by Slurm."""
 
+from pathlib import Path
+
 import pytest
 
 from cluster import get_slurm, start_slurm
@@ -53,6 +55,10 @@ def test_under_slurm(hardware):
         report = doctor(pair[0], "mesh", via="srun -N2")
         assert report.verdict == (0, []) and report.json["mesh"]["launcher"] == "slurm"
         assert [it["host"] for it in report.json["mesh"]["ranks"]] == ["node1", "node2"]
+
+        script = Path(__file__).parents[2] / "packaging/mesh/mesh.sbatch"
+        text = pair[0].run(f"cd /run; sbatch -N2 --wait -o /run/job.out {script}; cat /run/job.out")
+        assert "RDMA works among 2 hosts." in text
 
         limited = f"cd /; ulimit -Sl 64; {NOBODY} srun -N2"
         report = doctor(pair[0], "mesh", via=limited)

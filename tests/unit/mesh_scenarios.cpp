@@ -1,9 +1,99 @@
+#include "tests/unit/mesh_cluster.hpp"
 #include "tests/unit/scenarios.hpp"
 
 namespace rdmadoctor {
+namespace {
+
+Scenario in_cluster(std::string findings, const SimulatedCluster& cluster,
+                    const Options& asked = {}) {
+  return {std::move(findings), [=](Facts& facts, Options& options) {
+            options = asked;
+            options.command = Command::mesh;
+            facts.mesh = cluster.run(options);
+          }};
+}
+
+Scenario with_rails_that_fail(std::string findings,
+                              const std::function<bool(RankPair, std::uint16_t)>& fails,
+                              TroubleKind kind = TroubleKind::blocked) {
+  return in_cluster(
+      std::move(findings),
+      {.rails = 2, .stage_rail = [=](RankPair pair, std::uint16_t rail, RailReading& reading) {
+         if (fails(pair, rail)) {
+           reading.trouble = no_answer(kind);
+         }
+       }});
+}
+
+Scenario with_figures_of_node2(std::string findings, double gbit, double latency_us,
+                               const Options& asked = {}) {
+  return in_cluster(std::move(findings),
+                    {.stage_rail =
+                         [=](RankPair pair, std::uint16_t, RailReading& reading) {
+                           if (touches(pair, 2)) {
+                             reading = {.gbit_out = 190, .gbit_in = gbit, .latency_us = latency_us};
+                           }
+                         }},
+                    asked);
+}
+
+Scenario with_node2(std::string findings, const std::function<void(RankProfile&)>& stage) {
+  return in_cluster(std::move(findings), {.rails = 2, .stage_rank = [=](RankArrival& it) {
+                                            if (it.rank == 2) {
+                                              stage(it.profile);
+                                            }
+                                            return true;
+                                          }});
+}
+
+Scenario with_pairs_of_node2(std::string findings, const std::function<void(PairReport&)>& stage) {
+  return in_cluster(std::move(findings),
+                    {.rails = 2, .stage_pair = [=](RankPair pair, PairReport& report) {
+                       if (touches(pair, 2)) {
+                         stage(report);
+                       }
+                     }});
+}
+
+}  // namespace
 
 std::vector<Scenario> mesh_scenarios() {
-  return {};
+  return {
+      in_cluster("", {}),
+      in_cluster("", {.size = 40}),
+      in_cluster("fail mesh.absent", {.stage_rank = [](RankArrival& it) { return it.rank != 3; }}),
+      in_cluster("fail mesh.lost",
+                 {.dies_in_round = [](auto rank, auto round) { return rank == 1 && round == 2; }}),
+      with_rails_that_fail("fail mesh.host", [](RankPair pair, auto) { return touches(pair, 2); }),
+      with_rails_that_fail(
+          "fail mesh.port", [](RankPair pair, auto rail) { return touches(pair, 2) && rail == 1; },
+          TroubleKind::mtu),
+      with_rails_that_fail(
+          "fail mesh.pair",
+          [](RankPair pair, auto) { return touches(pair, 2) && touches(pair, 0); }),
+      with_rails_that_fail("fail mesh.partition",
+                           [](RankPair pair, auto) { return pair.from / 2 != pair.to / 2; }),
+      with_rails_that_fail("fail mesh.fabric", [](RankPair, auto rail) { return rail == 0; }),
+      with_pairs_of_node2("fail mesh.host",
+                          [](PairReport& it) { it = {no_answer(TroubleKind::control)}; }),
+      with_pairs_of_node2("fail mesh.port", [](PairReport& it) { it.rails.pop_back(); }),
+      with_figures_of_node2("", 160, 4),
+      with_figures_of_node2("warn mesh.slow", 100, 20),
+      with_figures_of_node2("warn mesh.latency", 190, 20),
+      with_figures_of_node2("fail path.slow", 100, 2, {.min_bandwidth_gbit = 150}),
+      with_node2("warn path.mtu-mismatch", [](RankProfile& it) { it.ports[1].mtu = 1024; }),
+      with_node2("warn mesh.drift", [](RankProfile& it) { it.ports[0].firmware = "20.31.1014"; }),
+      with_node2("warn mesh.drift", [](RankProfile& it) { it.ports[0].rate_gbit = 100; }),
+      with_node2("warn mesh.drift",
+                 [](RankProfile& it) { it.ports[0].gid_type = "RoCE v2 link-local"; }),
+      with_node2("warn mesh.drift", [](RankProfile& it) { it.rdma_core = 39; }),
+      with_node2("warn mesh.drift", [](RankProfile& it) { it.ports.pop_back(); }),
+      with_node2("warn link.down",
+                 [](RankProfile& it) {
+                   it.ports.pop_back();
+                   it.findings = {{"link.down", "warn", {"mlx5_1/1"}, "mlx5_1/1 is down"}};
+                 }),
+  };
 }
 
 }  // namespace rdmadoctor

@@ -1,0 +1,52 @@
+
+
+#include "probes/mesh/roster.hpp"
+#include "probes/peer/conversation.hpp"
+#include "report/formats/formats.hpp"
+#include "report/mesh/judge_mesh.hpp"
+#include "report/mesh/schedule.hpp"
+
+namespace {
+
+using namespace rdmadoctor;
+
+constexpr std::uint32_t ranks = 4;
+
+// A `join` arrives as it says. A `report` answers the first order that is still open.
+MeshRun run_from(std::string_view lines, const Options& options) {
+  MeshRun run{.ranks = std::vector<MeshRank>(ranks)};
+  Roster roster(run, "");
+  MeshRound round;
+  for (const auto& line : split(lines, "\n")) {
+    const Message message = decode_message(line).value_or(Message{});
+    if (message.report && round.pairs.empty()) {
+      roster.close();
+      round = next_mesh_round(run, options).value_or(MeshRound{});
+      ++run.rounds;
+    }
+    try {
+      if (message.arrival) {
+        roster.enrol(*message.arrival, message.machine);
+      } else if (message.report && !round.pairs.empty()) {
+        roster.file_report(round.pairs.back(), round.retest, *message.report);
+        round.pairs.pop_back();
+      }
+    } catch (const Refused& refused) {
+      roster.note_refusal({}, refused.what());
+    } catch (const CallFailed& error) {
+      roster.note_loss(round.pairs.back().from, error.failure());
+    }
+  }
+  return run;
+}
+
+}  // namespace
+
+// Whatever the ranks say, one message a line, there is a report.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const Options options{.command = Command::mesh};
+  const Report report =
+      judge_mesh({.mesh = run_from({reinterpret_cast<const char*>(data), size}, options)}, options);
+  render_text(report, {.verbose = true});
+  return 0;
+}

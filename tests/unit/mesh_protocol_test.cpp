@@ -1,0 +1,108 @@
+#include <doctest/doctest.h>
+
+#include <list>
+
+#include "probes/mesh/coordinator.hpp"
+#include "probes/mesh/member.hpp"
+#include "probes/peer/client.hpp"
+#include "probes/system/worker.hpp"
+#include "report/judge.hpp"
+#include "tests/unit/mesh_cluster.hpp"
+#include "tests/unit/support.hpp"
+
+using namespace rdmadoctor;
+
+namespace {
+
+// The real coordinator and members on loopback. Only the RDMA tests are simulated.
+class LoopbackMesh {
+ public:
+  void start(
+      std::uint32_t rank,
+      const std::function<void(MemberSettings&)>& change = [](MemberSettings&) {}) {
+    const auto same = [](Machine machine) { return machine; };
+    MemberSettings settings{
+        .coordinator = {{"127.0.0.1", listener_.address.port}},
+        .arrival = cluster_.arrival(rank).value(),
+        .session = {"secret", "", [] { return Machine{}; }, same},
+        .test_partner = [this](const Endpoint& partner, const std::string& key, Deadline deadline) {
+          PeerRun record;
+          const Machine machine;
+          if (const auto failure = attempt(
+                  [&] { PeerClient({partner, key, "", deadline, [] {}}, machine, record); })) {
+            return PairReport{PairTrouble{TroubleKind::control, describe(*failure)}};
+          }
+          return cluster_.report({}, 0);
+        }};
+    change(settings);
+    members_.emplace_back([&](Channel& parent) {
+      std::string ending = "dismissed";
+      try {
+        take_part_in_mesh(settings);
+      } catch (const std::runtime_error& error) {
+        ending = error.what();
+      }
+      require(parent.send(ending, Deadline::never()));
+    });
+  }
+
+  Report run() {
+    const Options options{.command = Command::mesh};
+    MeshRun run{.ranks = std::vector<MeshRank>(cluster_.size)};
+    coordinate_mesh(
+        listener_, {},
+        {.secret = "secret",
+         .seconds_for_a_rail = 30,
+         .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); }},
+        run);
+    return judge({.mesh = run}, options);
+  }
+
+  Strings endings() {
+    Strings found;
+    for (auto& member : members_) {
+      found.push_back(member.channel().receive(Deadline::after(Seconds(30))).value_or("gone"));
+    }
+    return found;
+  }
+
+ private:
+  SimulatedCluster cluster_{.size = 3};
+  Listener listener_ = listen_tcp(SocketAddress{ip("127.0.0.1")}, 0);
+  std::list<Worker> members_;
+};
+
+}  // namespace
+
+TEST_CASE("ranks that do not belong are turned away and the others finish") {
+  LoopbackMesh mesh;
+  mesh.start(1, [](MemberSettings& it) { it.session.secret = "guess"; });
+  mesh.start(1, [](MemberSettings& it) { it.arrival.size = 5; });
+  mesh.start(1, [](MemberSettings& it) { it.arrival.job = "other"; });
+  for (const std::uint32_t rank : {0, 1, 2}) {
+    mesh.start(rank);
+  }
+  const Report report = mesh.run();
+  CHECK(report.verdict == "RDMA works among 3 hosts.");
+  CHECK(report.mesh->pairs.size() == 3);
+  const Strings endings = mesh.endings();
+  CHECK(mentions(endings[0], "the secret is not the server's"));
+  CHECK(mentions(endings[1], "rank 0 expects 3 ranks"));
+  CHECK(mentions(endings[2], "another job"));
+  CHECK(std::ranges::count(endings, "dismissed") == 3);
+}
+
+TEST_CASE("a rank that reports nonsense is lost and its partners are not blamed") {
+  LoopbackMesh mesh;
+  mesh.start(0);
+  mesh.start(1, [](MemberSettings& it) {
+    it.test_partner = [](const Endpoint&, const std::string&, Deadline) {
+      return PairReport{.rails = {{"", "", {.gbit_out = -1}}}};
+    };
+  });
+  mesh.start(2);
+  const Report report = mesh.run();
+  CHECK(findings_of(report) == "fail mesh.lost");
+  CHECK(report.mesh->bad_hosts == Strings{"node1"});
+  CHECK(mentions(mesh.endings()[1], "rank 0 was lost"));
+}
