@@ -13,7 +13,7 @@ TroubleKind seen_from_the_other_end(TroubleKind kind) {
 }
 
 std::string headline_of_trouble(TroubleKind kind, bool one_end) {
-  const auto where = one_end ? "on" : "between";
+  const std::string_view where = one_end ? "on" : "between";
   switch (kind) {
     case TroubleKind::control:
       return one_end ? "the other ranks have no TCP connection with"
