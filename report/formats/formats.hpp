@@ -8,9 +8,9 @@ namespace rdmadoctor {
 
 struct Report;
 
-enum class Format { text, json };
+enum class Format { text, json, junit, prometheus };
 constexpr auto enum_names(Format /*tag*/) {
-  return std::array{"text", "json"};
+  return std::array{"text", "json", "junit", "prometheus"};
 }
 
 struct TextStyle {
@@ -23,5 +23,7 @@ std::string render(const Report& report, Format format, TextStyle style);
 
 std::string render_text(const Report& report, TextStyle style);
 std::string render_json(const Report& report);
+std::string render_junit(const Report& report);
+std::string render_prometheus(const Report& report);
 
 }  // namespace rdmadoctor
