@@ -48,21 +48,24 @@ if(RDMADOCTOR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# The arguments after the folder are its subfolders that belong to other targets.
 function(add_folder_library name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT name STREQUAL facts)
-    list(FILTER sources EXCLUDE REGEX "/probes/facts/[^/]*$")
-  endif()
+  foreach(subfolder ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "^${folder}/${subfolder}/")
+  endforeach()
   add_library(${name} STATIC ${sources})
 endfunction()
 
 add_folder_library(facts probes/facts)
 target_include_directories(facts PUBLIC ${PROJECT_SOURCE_DIR})
+# From fmt 12.2, <fmt/core.h> declares fmt::format only on request.
+target_compile_definitions(facts PUBLIC FMT_DEPRECATED_HEAVY_CORE)
 target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
-add_folder_library(probes probes)
+add_folder_library(probes probes facts)
 target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
 target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBMD}
                       ${CMAKE_DL_LIBS} pthread)
@@ -74,17 +77,25 @@ add_folder_library(report report)
 target_link_libraries(report PUBLIC facts)
 target_compile_definitions(report PRIVATE RDMADOCTOR_VERSION="${PROJECT_VERSION}")
 
-add_folder_library(cli cli)
+add_folder_library(cli cli manual)
 target_link_libraries(cli PUBLIC probes report PRIVATE CLI11::CLI11)
+
+if(NOT RDMADOCTOR_SANITIZE)
+  set(runtime_link_options -static-libstdc++ -static-libgcc)
+endif()
 
 add_executable(rdmadoctor cli/main.cpp)
 target_link_libraries(rdmadoctor PRIVATE cli)
 # Hidden, or the machine's libibverbs would bind to our copies of libnl and the C++ runtime.
-target_link_options(rdmadoctor PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections -Wl,-z,relro,-z,now)
-if(NOT RDMADOCTOR_SANITIZE)
-  target_link_options(rdmadoctor PRIVATE -static-libstdc++ -static-libgcc)
-endif()
+target_link_options(rdmadoctor PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections -Wl,-z,relro,-z,now
+                    ${runtime_link_options})
+
+include(cmake/manual.cmake)
+
 install(TARGETS rdmadoctor)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY packaging TYPE DOC  PATTERN release EXCLUDE)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

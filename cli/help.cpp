@@ -1,5 +1,6 @@
+#include "cli/help.hpp"
+
 #include "cli/command_line.hpp"
-#include "cli/definitions.hpp"
 #include "report/formats/page.hpp"
 
 namespace rdmadoctor {
@@ -22,16 +23,12 @@ void write_heading(Page& page, std::string_view heading) {
 
 void write_options(Page& page, std::optional<Command> command) {
   write_heading(page, "Options, before or after the command:");
-  for (const auto& option : option_definitions()) {
+  for (const auto& option : documented_options()) {
     if (command ? option.applies_to(*command)
                 : option.commands.empty() || option.name == "--device") {
       write_item(page, std::string(trim(option.name + " " + option.value)), option.help);
     }
   }
-}
-
-std::string usage_of(const CommandDefinition& definition) {
-  return std::string(trim(fmt::format("{} {}", name_of(definition.command), definition.argument)));
 }
 
 void write_program_help(Page& page) {
@@ -56,12 +53,24 @@ void write_command_help(Page& page, const CommandDefinition& definition) {
   page.wrap(fmt::format("rdmadoctor {}: {}", usage_of(definition), definition.question), 0);
   write_heading(page, "Examples:");
   for (const auto& example : definition.examples) {
-    page.put(fmt::format("  rdmadoctor {} {}", name_of(definition.command), example)).end_line();
+    const auto line = fmt::format("rdmadoctor {} {}", name_of(definition.command), example);
+    page.pad_to(2).put(trim(line)).end_line();
   }
   write_options(page, definition.command);
 }
 
 }  // namespace
+
+std::vector<OptionDefinition> documented_options() {
+  auto options = option_definitions();
+  options.push_back({"--help", "", "show examples and options"});
+  options.push_back({"--version", "", "show the release"});
+  return options;
+}
+
+std::string usage_of(const CommandDefinition& definition) {
+  return std::string(trim(fmt::format("{} {}", name_of(definition.command), definition.argument)));
+}
 
 std::string help_text(std::optional<Command> command) {
   Page page({});

@@ -12,7 +12,8 @@ namespace rdmadoctor {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  if (std::cmp_equal(syscall(SYS_getrandom, bytes.data(), count, 0), count)) {
+  // By the kernel's name for it: glibc 2.17 has neither a wrapper nor a SYS_ name.
+  if (std::cmp_equal(syscall(__NR_getrandom, bytes.data(), count, 0), count)) {
     return bytes;
   }
   const Descriptor source(open("/dev/urandom", O_RDONLY | O_CLOEXEC));

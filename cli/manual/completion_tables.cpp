@@ -1,0 +1,96 @@
+#include "cli/help.hpp"
+#include "cli/manual/manual.hpp"
+#include "report/explain/catalogue.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// NAME is not here: after an option it is a new name, and only as an argument that of a device.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> placeholder_kinds{{
+    {"FILE", "file"},
+    {"DIR", "directory"},
+    {"PID", "pid"},
+    {"ID", "finding"},
+    {"IF", "interface"},
+    {"NAME[/PORT]", "port"},
+    {"ENDPOINT", "host"},
+    {"HOST", "host"},
+    {"HOSTS", "host"},
+}};
+
+std::string kind_of_value(const std::string& placeholder) {
+  if (placeholder.empty() || mentions(placeholder, "|")) {
+    return placeholder;
+  }
+  if (placeholder.ends_with(".json")) {
+    return "file";
+  }
+  const auto* known =
+      find_where(placeholder_kinds, [&](auto& it) { return it.first == placeholder; });
+  return std::string(known != nullptr ? known->second : "text");
+}
+
+// Of "[ID | TEXT]", the first alternative is completed.
+std::string kinds_of_arguments(std::string_view usage) {
+  Strings kinds;
+  for (const auto& word : split(usage.substr(0, usage.find(" | ")), " []")) {
+    const auto placeholder = word.substr(0, word.find("..."));
+    kinds.push_back(placeholder == "NAME" ? "device" : kind_of_value(placeholder));
+  }
+  return join(kinds, " ");
+}
+
+std::string quoted_row(Shell shell, std::string_view row) {
+  std::string quoted = "'";
+  for (const char letter : row) {
+    if (letter == '\'') {
+      quoted += shell == Shell::fish ? "\\'" : "'\\''";
+    } else {
+      quoted.append(letter == '\\' && shell == Shell::fish ? 2 : 1, letter);
+    }
+  }
+  return quoted + "'";
+}
+
+std::string shell_array(Shell shell, std::string_view name, Strings rows) {
+  for (auto& row : rows) {
+    row = quoted_row(shell, row);
+  }
+  return shell == Shell::fish
+             ? fmt::format("set -l {} \\\n    {}\n", name, join(rows, " \\\n    "))
+             : fmt::format("local -a {}=(\n    {}\n  )\n", name, join(rows, "\n    "));
+}
+
+std::string option_row(const OptionDefinition& option) {
+  Strings commands;
+  for (const auto& definition : command_definitions()) {
+    if (option.applies_to(definition.command)) {
+      commands.emplace_back(name_of(definition.command));
+    }
+  }
+  return fmt::format("{};{};,{},;{}", option.name, kind_of_value(option.value), join(commands, ","),
+                     option.help);
+}
+
+}  // namespace
+
+std::string completion_tables(Shell shell) {
+  Strings commands;
+  for (const auto& definition : command_definitions()) {
+    commands.push_back(fmt::format("{};{};{}", name_of(definition.command),
+                                   kinds_of_arguments(definition.argument), definition.question));
+  }
+  Strings options;
+  for (const auto& option : documented_options()) {
+    options.push_back(option_row(option));
+  }
+  Strings findings;
+  for (const auto& entry : catalogue()) {
+    findings.push_back(fmt::format("{};{}", entry.id, entry.title));
+  }
+  return shell_array(shell, "command_rows", commands) + "  " +
+         shell_array(shell, "option_rows", options) + "  " +
+         shell_array(shell, "finding_rows", findings);
+}
+
+}  // namespace rdmadoctor

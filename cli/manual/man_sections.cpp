@@ -1,0 +1,84 @@
+#include "cli/help.hpp"
+#include "cli/manual/manual.hpp"
+#include "report/explain/catalogue.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// One input line that roff prints as it is. What stands between backquotes is set in bold.
+std::string roff_line(std::string_view text) {
+  std::string line = text.starts_with('.') ? "\\&" : "";
+  bool bold = false;
+  for (const char letter : text) {
+    switch (letter) {
+      case '`':
+        bold = !bold;
+        line += bold ? "\\fB" : "\\fR";
+        break;
+      case '\\':
+        line += "\\e";
+        break;
+      case '-':
+        line += "\\-";
+        break;
+      case '\'':
+        line += "\\(aq";
+        break;
+      default:
+        line += letter;
+    }
+  }
+  return line + "\n";
+}
+
+std::string roff_item(std::string_view term, std::string_view text) {
+  return ".TP\n" + roff_line(term) + roff_line(text);
+}
+
+std::string as_sentence(std::string_view phrase) {
+  std::string sentence(phrase);
+  sentence.at(0) = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence.at(0))));
+  return sentence + ".";
+}
+
+std::string commands_taking(const OptionDefinition& option) {
+  Strings names;
+  for (const Command command : option.commands) {
+    names.push_back(fmt::format("`{}`", name_of(command)));
+  }
+  return names.empty() ? "" : ".br\n" + roff_line("For " + join(names, ", ") + ".");
+}
+
+}  // namespace
+
+std::string man_commands() {
+  std::string section;
+  for (const auto& definition : command_definitions()) {
+    section += roff_item("`" + usage_of(definition) + "`", definition.question) + ".IP\n.EX\n";
+    for (const auto& example : definition.examples) {
+      const auto line = fmt::format("rdmadoctor {} {}", name_of(definition.command), example);
+      section += roff_line(trim(line));
+    }
+    section += ".EE\n";
+  }
+  return section;
+}
+
+std::string man_options() {
+  std::string section;
+  for (const auto& option : documented_options()) {
+    const auto term = fmt::format("`{}` {}", option.name, option.value);
+    section += roff_item(trim(term), as_sentence(option.help)) + commands_taking(option);
+  }
+  return section;
+}
+
+std::string man_findings() {
+  std::string section;
+  for (const auto& entry : catalogue()) {
+    section += roff_item(fmt::format("`{}`", entry.id), entry.title);
+  }
+  return section;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,32 @@
+# The pod starts only once RDMA has carried data, and is ready only while a port is usable.
+# Fill in your image, with rdmadoctor added, and the resource that `kubectl describe node` lists.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: rdma-job
+spec:
+  # RoCE needs the adapter's interface: this, or a Multus network on it.
+  hostNetwork: true
+  initContainers:
+    # It has the job's image, resources and privileges, since those are what it examines.
+    - name: rdma-check
+      image: &image my-image
+      command: [rdmadoctor, check, --timeout, "60"]
+      terminationMessagePolicy: FallbackToLogsOnError
+      resources: &resources
+        limits:
+          rdma/RESOURCE: 1
+      securityContext: &security
+        capabilities:
+          add: [IPC_LOCK]
+  containers:
+    - name: job
+      image: *image
+      resources: *resources
+      securityContext: *security
+      readinessProbe:
+        exec:
+          command: [rdmadoctor, check, --no-traffic, --timeout, "15"]
+        periodSeconds: 30
+        timeoutSeconds: 20
+        failureThreshold: 2
