@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -5,11 +6,14 @@ import pytest
 from debian import own_suite
 from guests import Hardware, boot
 from kernels import get_kernel
+from programs import DIST
 
 
 def pytest_addoption(parser):
     parser.addoption("--binary", type=Path, default=Path(__file__).parents[2] / "build/rdmadoctor")
     parser.addoption("--kernel", help="by default, that of this machine's own Debian suite")
+    parser.addoption("--rewrite-guides", action="store_true",
+                     help="put what their commands now print into docs/guide-*.md")
 
 
 def pytest_runtest_setup(item):
@@ -23,6 +27,13 @@ def pytest_runtest_setup(item):
 def hardware(request):
     return Hardware(get_kernel(request.config.getoption("kernel")),
                     request.config.getoption("binary").resolve())
+
+
+@pytest.fixture(scope="session")
+def shipped(hardware):
+    """For guests that get the portable binary, and keep what a test installs in them."""
+    assert (DIST / "rdmadoctor").exists(), "run ./dev package first"
+    return replace(hardware, binary=DIST / "rdmadoctor", memory_mib=2048)
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,15 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
+from jsonschema import Draft202012Validator  # type: ignore[import]
+
 from guests import Guest, Outcome
 from kernels import get_siw
+from programs import SOURCE
 
 Json = dict[str, Any]
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
+SCHEMA = json.loads((SOURCE / "docs/report.schema.json").read_text())
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Report:
 def read_report(outcome: Outcome) -> Report:
     assert outcome.out.startswith("{"), outcome
     report = Report(outcome.status, json.loads(outcome.out))
-    assert report.json["schema_version"] == 1
+    Draft202012Validator(SCHEMA).validate(report.json)
     alarms = [it for it in report.json["findings"] if it["severity"] != "info"]
     assert all(it["summary"] and it["evidence"] and it["fixes"] for it in alarms), report
     if report.exit < 2:

@@ -1,31 +1,47 @@
-"""Other releases of rdma-core than the one that the program was compiled against."""
+"""The portable binary, with other releases of rdma-core and glibc than it was compiled against."""
 
 import pytest
 
-from doctor import doctor
+from doctor import doctor, peer, serve
 from guests import boot
 from kernels import get_root
+from programs import from_conda_forge
 
-LIBRARIES = "usr/lib/x86_64-linux-gnu"
-# An older C library could not run the program, and a newer rdma-core needs its own.
-OLDER = f"""mkdir /run/old; cp -a $root/{LIBRARIES}/lib{{ibverbs,rdmacm}}.so* /run/old
-    mount --bind $root/{LIBRARIES}/libibverbs /{LIBRARIES}/libibverbs"""
-NEWER = """mkdir -p $root/{dev,sys,proc,usr/local/bin}
-    cp /usr/local/bin/rdmadoctor $root/usr/local/bin
-    for it in dev sys proc; do mount --rbind /$it $root/$it; done"""
+pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the kernel is not what it tests")]
+
+RELEASES = {"bullseye": range(33, 34), "forky": range(56, 1000)}
 
 
-@pytest.mark.slow
-@pytest.mark.own_kernel("the kernel is not what it tests")
-@pytest.mark.parametrize("suite, stage, via, releases", [
-    ("bullseye", OLDER, "LD_LIBRARY_PATH=/run/old", range(33, 34)),
-    ("forky", NEWER, "chroot {}", range(56, 1000)),
-], ids=["bullseye", "forky"])
-def test_check_and_loopback(hardware, suite, stage, via, releases):
-    root = get_root(suite)
-    with boot(hardware, 1) as [guest]:
-        guest.run(f"root={root}; {stage}")
-        for command in ("check", "loopback --duration 0.05 --connect cm", "addrinfo 192.0.2.1"):
-            report = doctor(guest, command, via.format(root))
-            assert report.verdict == (0, [])
-            assert report.json["facts"]["machine"]["user_space"]["verbs"]["release"] in releases
+def enter(guest, root):
+    """Copies the binary into that root, and returns a prefix that runs a command there."""
+    guest.run(f"""cd {root}; mkdir -p dev sys proc usr/local/bin
+        cp /usr/local/bin/rdmadoctor usr/local/bin
+        for it in dev sys proc; do mount --rbind /$it $it; done""")
+    return f"chroot {root}"
+
+
+def release_in(report):
+    return report.json["facts"]["machine"]["user_space"]["verbs"]["release"]
+
+
+def test_the_oldest_and_newest_of_debian_alone_and_together(shipped):
+    roots = {suite: get_root(suite) for suite in RELEASES}
+    with boot(shipped, 2) as pair:
+        old, new = (enter(guest, root) for guest, root in zip(pair, roots.values()))
+        for guest, via, releases in zip(pair, (old, new), RELEASES.values()):
+            for command in ("check", "loopback --duration 0.05 --connect cm", "addrinfo 192.0.2.1"):
+                report = doctor(guest, command, via)
+                assert report.verdict == (0, []) and release_in(report) in releases
+            print("rdma-core", release_in(report))
+        serve(pair[1], via=new)
+        report = peer(pair[0], "--duration 0.1", via=old)
+        assert report.exit == 0 and report.tests() == report.tests(verified=True)
+        assert {it["connect"] for it in report.tests()} == {"verbs", "cm", "rsocket"}
+
+
+def test_it_starts_with_nothing_but_the_c_library_of_centos_7(shipped):
+    root = from_conda_forge("sysroot_linux-64=2.17") / "x86_64-conda-linux-gnu/sysroot"
+    with boot(shipped, 1) as [guest]:
+        report = doctor(guest, via=enter(guest, root))
+        assert report.verdict == (1, ["library.missing"])
+        assert report.json["devices"][0]["ports"][0]["netdev"] == "eth0"

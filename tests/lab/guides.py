@@ -1,0 +1,41 @@
+"""Types the commands of a guide into guests."""
+
+import re
+from pathlib import Path
+
+from guests import Guest
+
+# A prompt and its command, with continued lines; then the output, up to the next prompt or fence.
+STEP = re.compile(r"^(?P<host>\w+)# (?P<command>(?:.*\\\n)*.*\n)(?P<output>(?:(?!\w+# |```).*\n)*)",
+                  re.MULTILINE)
+
+
+def failures(output: str) -> list[str]:
+    return re.findall(r"^  FAIL +(\w+)", output, re.MULTILINE)
+
+
+def type_in(guest: Guest, command: str) -> tuple[int, str]:
+    if command.startswith("rdmadoctor serve"):
+        # It keeps its terminal, so the guide goes on in another.
+        command = (f"({command}) &>/run/server.log &\n"
+                   "wait_until grep -q 'On the other' /run/server.log; cat /run/server.log")
+    outcome = guest.attempt(f"set +e; cd /root; ulimit -l 8192; exec 2>&1\n{command}", 240)
+    return outcome.status, outcome.out
+
+
+def follow(guide: Path, hosts: dict[str, Guest], rewrite: bool) -> list[int]:
+    """Returns each command's exit status. What fails must be what the guide shows failing."""
+    statuses = []
+
+    def step(shown: re.Match[str]) -> str:
+        status, output = type_in(hosts[shown["host"]], shown["command"])
+        print(shown["command"], output, sep="")
+        statuses.append(status)
+        assert rewrite or failures(output) == failures(shown["output"])
+        assert rewrite or bool(output) == bool(shown["output"])
+        return f"{shown['host']}# {shown['command']}{output}"
+
+    text = STEP.sub(step, guide.read_text())
+    if rewrite:
+        guide.write_text(text)
+    return statuses

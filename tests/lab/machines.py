@@ -1,0 +1,68 @@
+"""Makes a guest into what a user has: with the package installed, and systemd or podman.
+
+These changes are not undone, so they are for guests that a test has booted for itself.
+"""
+
+from pathlib import Path
+
+from debian import run
+from guests import Guest
+from kernels import cached
+from programs import DIST, lacking_here, whole_root
+
+RECIPES = "/usr/share/doc/rdmadoctor/packaging"
+
+# Process 1 is the lab's, so systemd gets namespaces of its own, and none of the host's services.
+START_SYSTEMD = """mkdir -p /sys/fs/cgroup/init /run/units
+    mount --bind /run/units /etc/systemd/system
+    (echo $BASHPID >/sys/fs/cgroup/init/cgroup.procs
+     exec unshare --pid --fork --mount-proc --cgroup --uts sh -c 'umount /sys/fs/cgroup
+         mount -t cgroup2 cgroup2 /sys/fs/cgroup
+         exec /lib/systemd/systemd --unit=basic.target') &>/run/systemd.log &
+    wait_until pgrep -x systemd
+    for tool in systemctl journalctl; do
+        echo "exec nsenter -a -t $(pgrep -ox systemd) /bin/$tool \\\"\\$@\\\"" >/usr/local/bin/$tool
+        chmod +x /usr/local/bin/$tool
+    done
+    wait_until test -S /run/systemd/private; systemctl start basic.target"""
+
+CONFIGURE_PODMAN = """mkdir -p /var/lib/containers; hide /var/lib/containers
+    modprobe -a bridge veth nft_compat nft_chain_nat
+    for tool in iptables ip6tables; do ln -sf xtables-nft-multi /usr/sbin/$tool; done
+    printf '%s\\n' '[engine]' 'cgroup_manager="cgroupfs"' 'events_logger="none"' \\
+        >/etc/containers/containers.conf"""
+
+
+def install_deb(guest: Guest) -> None:
+    """Into a database with only the C library: an emulated guest reads a full one for minutes."""
+    (guest.folder / "status").write_text(run("dpkg-query", "--status", "libc6"))
+    guest.run("hide /var/lib/dpkg; cd /var/lib/dpkg; mkdir info updates; cp /lab/status .;"
+              "hide /etc/dpkg;"  # it may say to leave documentation out
+              f"rm /usr/local/bin/rdmadoctor; dpkg --install {DIST}/*.deb")
+
+
+def link_in(guest: Guest, root: Path) -> None:
+    guest.run(f'for it in {root}/*/; do cp -asn "$it." "/$(basename "$it")/"; done')
+
+
+def start_systemd(guest: Guest) -> None:
+    guest.run(START_SYSTEMD)
+
+
+class Podman:
+    """Made before the guest boots, which may not see the host's new files."""
+
+    def __init__(self) -> None:
+        self.root = lacking_here("podman", "crun", "netavark", "iptables")
+        files = whole_root("bullseye", "ibverbs-utils", "ibverbs-providers", "librdmacm1")
+
+        def pack(home: Path, _scratch: Path) -> None:
+            run("tar", "-C", files, "--exclude=./usr/share", "-cf", home / "image.tar", ".")
+
+        self.image = cached("image-bullseye", pack) / "image.tar"
+
+    def install(self, guest: Guest) -> None:
+        """Leaves myimage, which has Debian 11's RDMA libraries and ibv_devinfo."""
+        link_in(guest, self.root)
+        guest.run(CONFIGURE_PODMAN)
+        guest.run(f"podman import --quiet {self.image} myimage", 240)

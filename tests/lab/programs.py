@@ -1,0 +1,49 @@
+"""Other people's programs, for tests: unpacked into the cache, so that no daemon starts."""
+
+import zlib
+from pathlib import Path
+
+from debian import CACHE, Suite, own_suite, run
+from kernels import cached
+
+SOURCE = Path(__file__).resolve().parents[2]
+DIST = SOURCE / "dist"
+
+
+def from_debian(*packages: str) -> Path:
+    """A root with just these, of this machine's own suite."""
+    return cached("only-" + "_".join(packages),
+                  lambda home, scratch: Suite(own_suite(), scratch).unpack(list(packages), home))
+
+
+def lacking_here(*packages: str) -> Path:
+    """A root with what this machine, and so a guest, lacks to run them."""
+
+    def unpack(home: Path, scratch: Path) -> None:
+        lists = Suite(own_suite(), scratch)
+        states = run("dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package}\n")
+        needed = {it for it in lists.closure(*packages)
+                  if f"installed {it}" not in states.splitlines()}
+        lists.unpack(sorted(needed | set(packages)), home)
+
+    return cached("with-" + "_".join(packages), unpack)
+
+
+def whole_root(suite: str, *packages: str) -> Path:
+    """A root of any suite, with these and all that they depend on."""
+
+    def unpack(home: Path, scratch: Path) -> None:
+        lists = Suite(suite, scratch)
+        lists.unpack(lists.closure(*packages), home)
+
+    return cached(f"root-{suite}-{zlib.crc32(' '.join(packages).encode()):08x}", unpack)
+
+
+def from_conda_forge(*packages: str) -> Path:
+    """A prefix. It is made in place, since its files may hold its path."""
+    prefix = CACHE / ("conda-" + "_".join(packages))
+    if not (prefix / "complete").exists():
+        run("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge",
+            "--prefix", prefix, *packages)
+        (prefix / "complete").touch()
+    return prefix

@@ -1,0 +1,43 @@
+"""Each guide, word for word, with the .deb installed."""
+
+import pytest
+
+from doctor import on_both
+from guests import boot
+from guides import follow
+from machines import Podman, install_deb, start_systemd
+from programs import SOURCE
+
+pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the guides show one kernel's output")]
+
+
+@pytest.fixture
+def exits_of(request):
+    rewrite = request.config.getoption("rewrite_guides")
+    return lambda name, **hosts: follow(SOURCE / f"docs/guide-{name}.md", hosts, rewrite)
+
+
+def test_the_container_guide(shipped, exits_of):
+    podman = Podman()
+    with boot(shipped, 1) as [guest]:
+        install_deb(guest)
+        podman.install(guest)
+        assert exits_of("container", host=guest) == [255, 1, 0, 0]
+
+
+def test_the_softroce_guide(shipped, exits_of):
+    with boot(shipped, 2) as pair:
+        on_both(pair, "hostname vm$NODE; rdma link delete rxe0; wait_until rmmod rdma_rxe")
+        pair[1].run("drop udp dport 4791")
+        for guest in pair:
+            install_deb(guest)
+        start_systemd(pair[0])
+        assert exits_of("softroce", vm1=pair[0], vm2=pair[1]) == [0, 0, 0, 1, 0, 0, 0, 0]
+        assert pair[0].run("systemctl is-active rdmadoctor-softroce@eth0") == "active\n"
+
+
+def test_the_ci_guide(shipped, exits_of):
+    with boot(shipped, 1) as [guest]:
+        install_deb(guest)
+        start_systemd(guest)
+        assert exits_of("ci", node1=guest) == [0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0]
