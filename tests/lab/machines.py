@@ -15,6 +15,9 @@ RECIPES = "/usr/share/doc/rdmadoctor/packaging"
 # Process 1 is the lab's, so systemd gets namespaces of its own, and none of the host's services.
 START_SYSTEMD = """mkdir -p /sys/fs/cgroup/init /run/units
     mount --bind /run/units /etc/systemd/system
+    for slow in ldconfig systemd-{tmpfiles-setup,journal-flush,journal-catalog-update}; do
+        ln -s /dev/null /run/units/$slow.service
+    done
     (echo $BASHPID >/sys/fs/cgroup/init/cgroup.procs
      exec unshare --pid --fork --mount-proc --cgroup --uts sh -c 'umount /sys/fs/cgroup
          mount -t cgroup2 cgroup2 /sys/fs/cgroup
