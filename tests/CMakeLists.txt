@@ -25,7 +25,9 @@ if(RDMADOCTOR_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     add_executable(${fuzzer} ${source})
     target_link_libraries(${fuzzer} PRIVATE probes report)
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
-    add_test(NAME ${fuzzer} COMMAND ${fuzzer} -seed=1 -runs=8000 -seed_inputs=${seeds})
+    # A report is large, and each is judged.
+    add_test(NAME ${fuzzer} COMMAND ${fuzzer} -seed=1
+             -runs=$<IF:$<STREQUAL:${subject},report>,300,5000> -seed_inputs=${seeds})
   endforeach()
 endif()
 

@@ -10,8 +10,6 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::uint64_t small_limit = 1U << 20U;
-
 Library describe_library(const LoadedLibrary& loaded, const char* soname,
                          const Libraries& libraries) {
   Library library{loaded.path.empty() ? libraries.find(soname) : loaded.path, loaded.error};
@@ -83,7 +81,7 @@ void open_and_register(Device& device, const Process& process, VerbsTrial& trial
   const auto domain = allocate_domain(context.get());
   const auto page = static_cast<std::size_t>(getpagesize());
   // Whether a capability lifts the limit depends on the user namespace and even on the driver.
-  if (const auto limit = process.memlock_soft.value_or(unlimited); limit < small_limit) {
+  if (const auto limit = process.memlock_soft.value_or(unlimited); limit < workable_memlock) {
     const auto refusal = attempt([&] { register_bytes(domain.get(), limit + page); });
     trial.over_limit_error = refusal ? refusal->error : 0;
   }

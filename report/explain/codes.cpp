@@ -4,9 +4,9 @@ namespace rdmadoctor {
 namespace {
 
 constexpr int no_syndrome = -1;
-constexpr Diagnosis device_fault{"The adapter failed a work request without a more exact reason.",
-                                 "", "a firmware or driver fault, which the kernel log shows",
-                                 "check"};
+constexpr Interpretation device_fault{
+    "The adapter failed a work request without a more exact reason.", "",
+    "a firmware or driver fault, which the kernel log shows", "check"};
 
 constexpr auto statuses = std::to_array<CompletionStatus>({
     {1,
@@ -112,14 +112,14 @@ constexpr auto statuses = std::to_array<CompletionStatus>({
     {21, no_syndrome, "GENERAL_ERR", "general error", device_fault},
 });
 
-constexpr Diagnosis no_listener{
+constexpr Interpretation no_listener{
     "The other machine answered, but nothing listens on that rdma_cm port.",
     "cm.failed route.shared-subnet addr.not-rdma",
     "the server is not running, or listens on another port, address or address family",
     "peer HOST"};
-constexpr Diagnosis bad_address{"The other machine does not accept the path's addresses.",
-                                "path.no-common-gid route.shared-subnet cm.failed", "",
-                                "peer HOST"};
+constexpr Interpretation bad_address{"The other machine does not accept the path's addresses.",
+                                     "path.no-common-gid route.shared-subnet cm.failed", "",
+                                     "peer HOST"};
 
 constexpr auto reasons = std::to_array<RejectReason>({
     {1, "no queue pair available"},

@@ -9,7 +9,7 @@ struct CompletionStatus {
   int mlx5_syndrome;
   std::string_view name;
   std::string_view words;
-  Diagnosis diagnosis;
+  Interpretation interpretation;
 };
 
 std::span<const CompletionStatus> completion_statuses();
@@ -21,7 +21,7 @@ const CompletionStatus& general_error();
 struct RejectReason {
   int number;
   std::string_view words;
-  Diagnosis diagnosis;  // without a meaning where the form's own will do
+  Interpretation interpretation;  // without a meaning where the form's own will do
 };
 
 const RejectReason* reject_reason(std::int64_t number);

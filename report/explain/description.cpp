@@ -62,18 +62,18 @@ std::string_view peer_named_in(std::string_view line) {
 }  // namespace
 
 Match describe(const Sighting& sighting, std::string_view line, std::uint64_t line_number) {
-  const Diagnosis& diagnosis = sighting.diagnosis();
+  const Interpretation& interpretation = sighting.interpretation();
   Match match{.id = std::string(sighting.form->id),
               .source = std::string(sighting.source),
               .role = sighting.role(),
               .line_number = line_number,
               .text = excerpt(line, sighting.position),
-              .meaning = std::string(diagnosis.meaning),
+              .meaning = std::string(interpretation.meaning),
               .details = details_of(sighting),
-              .causes = split(diagnosis.causes, " "),
-              .other_causes = split(diagnosis.other_causes, ";")};
-  if (!diagnosis.command.empty()) {
-    match.command = fmt::format("rdmadoctor {}", diagnosis.command);
+              .causes = split(interpretation.causes, " "),
+              .other_causes = split(interpretation.other_causes, ";")};
+  if (!interpretation.command.empty()) {
+    match.command = fmt::format("rdmadoctor {}", interpretation.command);
   }
   if (const auto peer = peer_named_in(line); !peer.empty()) {
     match.details.push_back({"peer", std::string(peer)});

@@ -6,7 +6,7 @@
 
 namespace rdmadoctor {
 
-struct Diagnosis {
+struct Interpretation {
   std::string_view meaning;
   std::string_view causes;        // finding ids between spaces, likeliest first
   std::string_view other_causes;  // between semicolons
@@ -17,7 +17,7 @@ struct Diagnosis {
 // What else is read from a line.
 enum class Reading {
   error_number,
-  completion,  // a status, which gives the diagnosis
+  completion,  // a status, which gives the interpretation
   rejection,   // a reject reason, which may refine it
   nothing,     // no error: the line only outdates or pre-empts other forms
 };
@@ -33,7 +33,7 @@ struct Form {
   std::string_view id;
   std::string_view source;  // for "verbs." and "rdmacm." forms, unless the line names a program
   std::string_view pattern;
-  Diagnosis diagnosis;
+  Interpretation interpretation;
   Reading reading = Reading::error_number;
   int only_errno = 0;
   std::string_view outdated_by;  // dropped from a log that also has this form

@@ -23,8 +23,8 @@ constexpr std::string_view queue_creation =
     "|failed to create cq|failed to create a completion queue (cq)|failed to create a queue pair";
 
 constexpr Form with_errno(std::string_view id, std::string_view pattern, int number,
-                          Diagnosis diagnosis) {
-  return {id, "libibverbs", pattern, diagnosis, Reading::error_number, number};
+                          Interpretation interpretation) {
+  return {id, "libibverbs", pattern, interpretation, Reading::error_number, number};
 }
 
 constexpr auto verbs_table = std::to_array<Form>({

@@ -172,23 +172,23 @@ bool read_codes(Sighting& sighting, std::string_view line) {
 
 }  // namespace
 
-const Diagnosis& Sighting::diagnosis() const {
+const Interpretation& Sighting::interpretation() const {
   if (status != nullptr) {
-    return status->diagnosis;
+    return status->interpretation;
   }
   const auto* reason = rdmadoctor::reject_reason(reject_reason.value_or(0));
-  return reason != nullptr && !reason->diagnosis.meaning.empty() ? reason->diagnosis
-                                                                 : form->diagnosis;
+  return reason != nullptr && !reason->interpretation.meaning.empty() ? reason->interpretation
+                                                                      : form->interpretation;
 }
 
 MatchRole Sighting::role() const {
-  return std::max(diagnosis().role, only_traced ? MatchRole::warning : MatchRole::error);
+  return std::max(interpretation().role, only_traced ? MatchRole::warning : MatchRole::error);
 }
 
 bool Sighting::repeats(const Sighting& other) const {
   // A flush's vendor code says only where in the queue it stood.
   const bool same_vendor_code =
-      vendor_code == other.vendor_code || diagnosis().role == MatchRole::consequence;
+      vendor_code == other.vendor_code || interpretation().role == MatchRole::consequence;
   return form == other.form && status == other.status && same_vendor_code &&
          source == other.source && only_traced == other.only_traced &&
          reject_reason == other.reject_reason && error_number == other.error_number;

@@ -17,7 +17,7 @@ struct Sighting {
   std::size_t position = 0;
   bool only_traced = false;  // logged as a detail, by a library that tries and carries on
 
-  [[nodiscard]] const Diagnosis& diagnosis() const;
+  [[nodiscard]] const Interpretation& interpretation() const;
   [[nodiscard]] MatchRole role() const;
   // Whether it is the same error, perhaps from another rank or queue pair.
   [[nodiscard]] bool repeats(const Sighting& other) const;

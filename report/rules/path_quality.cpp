@@ -1,38 +1,16 @@
 #include "report/rules/path_quality.hpp"
 
+#include "report/rules/loss_counters.hpp"
+
 namespace rdmadoctor {
 namespace {
-
-constexpr std::uint64_t fewest_events = 3;
-constexpr std::uint64_t packets_per_event = 10'000;
 
 constexpr double shortest_stall_ms = 20;
 constexpr double shortest_unexplained_software_stall_ms = 150;
 constexpr double times_the_usual = 10;
 
-// Of rxe, mlx5, bnxt_re and irdma.
-constexpr std::array loss_counters{"completer_retry_err", "duplicate_request",
-                                   "out_of_seq_request",  "rcvd_seq_err",
-                                   "implied_nak_seq_err", "local_ack_timeout_err",
-                                   "out_of_sequence",     "packet_seq_err",
-                                   "roce_adp_retrans",    "dup_req",
-                                   "oos_drop_count",      "seq_err_naks_rcvd",
-                                   "to_retransmits",      "tcpRetransSegs",
-                                   "RetransSegs"};
-
-constexpr std::array packet_counters{"sent_pkts", "rcvd_pkts", "tx_pkts", "rx_pkts"};
-
 Counters losses_at(const EndResult& end) {
-  Counters counters = end.counter_increases.value_or(Counters());
-  std::erase_if(counters, [](const auto& it) { return !contains(loss_counters, it.first); });
-  return counters;
-}
-
-// One lost packet moves several counters, so the largest stands for them all.
-std::uint64_t largest(const Counters& counters) {
-  return counters.empty()
-             ? 0
-             : std::ranges::max_element(counters, {}, &Counters::value_type::second)->second;
+  return losses_among(end.counter_increases.value_or(Counters()));
 }
 
 // The port's own count where it has one, since its errors include other programs' too.
@@ -41,9 +19,7 @@ std::uint64_t packets_in(const TestRecord& record) {
   std::uint64_t packets =
       (record.local.sent + record.remote.sent) * ((record.plan.spec.size + mtu - 1) / mtu);
   for (const EndResult* end : {&record.local, &record.remote}) {
-    for (const auto& [name, increase] : end->counter_increases.value_or(Counters())) {
-      packets = contains(packet_counters, name) ? std::max(packets, increase) : packets;
-    }
+    packets = std::max(packets, packets_among(end->counter_increases.value_or(Counters())));
   }
   return packets;
 }
@@ -57,8 +33,8 @@ void add_into(Counters& total, const Counters& more) {
 }  // namespace
 
 std::uint64_t loss_events(const TestRecord& record) {
-  const auto local = largest(losses_at(record.local));
-  const auto remote = largest(losses_at(record.remote));
+  const auto local = largest_count(losses_at(record.local));
+  const auto remote = largest_count(losses_at(record.remote));
   const bool both_count = record.local.counter_increases && record.remote.counter_increases;
   return both_count ? std::min(local, remote) : std::max(local, remote);
 }
@@ -71,9 +47,7 @@ std::optional<Loss> loss_in(const Records& records) {
     add_into(loss.local, losses_at(record->local));
     add_into(loss.remote, losses_at(record->remote));
   }
-  const bool enough =
-      loss.events >= fewest_events && loss.events >= loss.packets / packets_per_event;
-  return enough ? std::optional(loss) : std::nullopt;
+  return is_enough_loss(loss.events, loss.packets) ? std::optional(loss) : std::nullopt;
 }
 
 std::optional<Stall> stall_in(const TestRecord& record) {

@@ -11,7 +11,7 @@ bool bears_on_two_ends(const Fault& fault) {
 }
 
 bool starves_rsockets(const Machine& machine, const TestSpec& spec) {
-  return spec.connect == Connect::rsocket && pinnable_bytes(machine) < (1U << 20U);
+  return spec.connect == Connect::rsocket && pinnable_bytes(machine) < workable_memlock;
 }
 
 TwoEnds::TwoEnds(const Facts& facts, const Options& options)

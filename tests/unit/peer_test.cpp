@@ -84,7 +84,8 @@ TEST_CASE("InfiniBand ends find a partition that they share") {
       (facts.tests.at(0).plan.local.pkey_index == 2 && facts.tests[0].plan.remote.pkey_index == 1));
   facts.tests.clear();
   simulate_peer(facts, options, with_pkeys({0x7fff, 0x0002}), [](TestRecord&) {});
-  CHECK(findings_of(judge(facts, options)) == "fail path.no-common-gid");
+  CHECK(findings_of(judge(facts, options)) ==
+        "fail path.no-common-gid, warn link.pkey, warn link.pkey");
 }
 
 TEST_CASE("a server lends only the ports and addresses that it has") {
