@@ -191,7 +191,7 @@ class Conclusion {
     }
     report_.recipes = {
         {"host",
-         "the link is gone after a reboot; to keep it, install rdmadoctor in /usr/local/bin, save "
+         "the link is gone after a reboot; to keep it, have rdmadoctor installed, save "
          "this as /etc/systemd/system/softroce.service, and enable it",
          {"systemctl enable softroce"},
          true,

@@ -117,7 +117,10 @@ void write_checks(Page& page, const Report& report) {
   const bool all = lists_passing_checks(report) || page.verbose();
   for (const std::string_view layer : enum_names(Layer{})) {
     const Check* check = find_where(report.checks, [&](const Check& it) { return it.id == layer; });
-    if (check != nullptr && all && check->status == CheckStatus::ok) {
+    // The note on the memlock limit says all that the check would.
+    const bool noted = layer == name_of(Layer::limits) &&
+                       std::ranges::count(report.findings, "memlock.low", &Finding::id) > 0;
+    if (check != nullptr && all && check->status == CheckStatus::ok && !noted) {
       write_line(page, "ok", Ink::green, layer, check->summary);
     }
     for (const auto& finding : report.findings) {

@@ -26,7 +26,7 @@ void report_no_netdev(Examination& exam) {
     here.push_back(netdev.name);
   }
   Strings evidence{here.empty() ? "none of its interfaces is in this network namespace"
-                                : "this network namespace has only " + listing(here)};
+                                : "this network namespace has only its own " + listing(here)};
   if (const auto gids = ports[0]->port.gids.value_or({});
       !gids.empty() && ports[0]->fabric == Fabric::roce) {
     evidence.push_back(fmt::format("GID {} of {} belongs to another",
