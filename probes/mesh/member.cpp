@@ -37,10 +37,11 @@ class MeshMember {
     const Listener listener = listen_for_partners(settings_.coordinator.at(0).port);
     const ServerSettings serving{.session = session_, .log = [](const std::string&) {}};
     server_.emplace([&](Channel&) { run_server(listener, serving); }, listener.socket.get());
-    announce(listener.address.port);
+    port_ = listener.address.port;
   }
 
   void follow_orders() {
+    announce();
     while (true) {
       const int tester_fd = tester_ ? tester_->channel().fd() : -1;
       const auto message = line_->listen(tester_ ? test_deadline_ : settings_.deadline, tester_fd);
@@ -115,10 +116,10 @@ class MeshMember {
                                          settings_.coordinator.at(0).text(), describe(*failure)));
   }
 
-  void announce(std::uint16_t port) {
+  void announce() {
     Message message{
         .type = MessageType::join, .machine = settings_.machine, .arrival = settings_.arrival};
-    message.arrival->port = port;
+    message.arrival->port = port_;
     if (encode_message(message).size() > limits::frame_to_coordinator) {
       message.machine.reset();
     }
@@ -163,6 +164,7 @@ class MeshMember {
   std::optional<Conversation> line_;
   std::optional<Worker> server_;
   std::optional<Worker> tester_;
+  std::uint16_t port_ = 0;
   std::uint32_t round_ = 0;
   Deadline test_deadline_ = Deadline::never();
 };

@@ -40,8 +40,9 @@ def test_of_two_hosts_neither_is_blamed(pair):
 def test_the_others_leave_when_rank_0_dies(pair):
     waiting = MESH.replace("--ranks 2", "--ranks 3")
     second = pair[1].start(waiting)
-    pair[0].run(f"{waiting} & joined() {{ ss -Htn 'sport 18600' | grep -q ESTAB; }};"
-                "wait_until joined; sleep 1; kill -9 $!")
+    pair[0].run(f"{waiting} & echo $! >/run/rank0")
+    pair[1].run("joined() { ss -Hltn | grep -q 18601; }; wait_until joined")
+    pair[0].run("kill -9 $(cat /run/rank0)")
     outcome = pair[1].finish(second)
     assert (outcome.status, outcome.out) == (3, "") and "rank 0 was lost" in outcome.err
 
