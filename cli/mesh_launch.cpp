@@ -126,7 +126,7 @@ class PlaceFinder {
       return {{place_.hosts.front()}};
     }
     if (is_set("MASTER_ADDR")) {
-      return {parsed("MASTER_ADDR", parse_coordinator)};
+      return {parsed("MASTER_ADDR", endpoint_from)};
     }
     auto guesses =
         place_.launcher == Launcher::open_mpi ? where_mpirun_is() : std::vector<Endpoint>();
@@ -142,14 +142,6 @@ class PlaceFinder {
 };
 
 }  // namespace
-
-Endpoint parse_coordinator(const std::string& text) {
-  const auto endpoint = parse_endpoint(text);
-  if (!endpoint) {
-    throw BadValue(fmt::format("'{}': {}", text, endpoint.error()));
-  }
-  return *endpoint;
-}
 
 MeshPlace find_mesh_place(const MeshLaunch& launch, const LaunchEnvironment& environment) {
   return PlaceFinder(launch, environment).find();

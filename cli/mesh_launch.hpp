@@ -34,8 +34,6 @@ using LaunchEnvironment = std::function<std::string(const char*)>;
 // Throws BadValue, saying what is missing and how to give it.
 MeshPlace find_mesh_place(const MeshLaunch& launch, const LaunchEnvironment& environment);
 
-Endpoint parse_coordinator(const std::string& text);
-
 // Slurm's form: "gpu[01-03,7],rack[1-2]n[0-1]". Throws BadValue.
 Strings expand_host_list(std::string_view text);
 

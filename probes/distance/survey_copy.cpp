@@ -32,32 +32,40 @@ std::optional<std::string> origin_of(const FileTree& files) {
                                                                       : std::nullopt;
 }
 
-// An archive usually unpacks into one folder, so that is looked into as well.
-Result<FileTree> open_copy(const std::string& directory, bool look_inside = true) {
-  auto confinement = Confinement::open(directory);
+// An archive usually unpacks into one folder.
+std::optional<std::string> only_folder_in(const FileTree& files) {
+  Strings folders = files.list("/").value_or({});
+  std::erase_if(folders, [&](const std::string& name) {
+    return name.starts_with('.') || name == "__MACOSX" || files.link_target("/" + name).known() ||
+           !files.list("/" + name).known();
+  });
+  return folders.size() == 1 ? std::optional(folders[0]) : std::nullopt;
+}
+
+Result<FileTree> open_confined(const std::string& directory, const std::string& origin) {
+  auto confinement = Confinement::open(directory, origin);
   if (!confinement) {
     const int error = confinement.error().error;
     return failed(directory, error, error == ENOTDIR ? "unpack or mount it first" : "");
   }
   const FileTree files(std::move(*confinement));
-  const auto names = files.list("/");
-  if (!names.known()) {
-    return failed(directory, names.error);
+  const int error = files.list(origin).error;
+  return error == 0 ? Result<FileTree>(files) : failed(directory, error);
+}
+
+Result<FileTree> open_copy(const std::string& directory) {
+  auto top = directory;
+  auto files = open_confined(top, "/");
+  if (const auto folder = files && !origin_of(*files) ? only_folder_in(*files) : std::nullopt) {
+    top += "/" + *folder;
+    files = open_confined(top, "/");
   }
-  if (const auto origin = origin_of(files)) {
-    return Confinement::open(directory, *origin).map([](Confinement it) {
-      return FileTree(std::move(it));
-    });
+  if (!files) {
+    return files;
   }
-  Strings folders = *names;
-  std::erase_if(folders, [&](const std::string& name) {
-    return name.starts_with('.') || name == "__MACOSX" || files.link_target("/" + name).known() ||
-           !files.list("/" + name).known();
-  });
-  if (look_inside && folders.size() == 1) {
-    return open_copy(directory + "/" + folders[0], false);
-  }
-  return failed(directory, ENOENT, "it holds no sysfs tree, sosreport or image");
+  const auto origin = origin_of(*files);
+  return origin ? open_confined(top, *origin)
+                : failed(directory, ENOENT, "it holds no sysfs tree, sosreport or image");
 }
 
 std::string first_value(const FileTree& files, std::initializer_list<const char*> paths) {

@@ -34,7 +34,11 @@ void check_shape(std::string_view text, std::size_t deepest) {
 
 }  // namespace
 
-Json as_integer(double number) {
+Json as_integer(const Json& json) {
+  if (!json.is_number_float()) {
+    return json.is_number() ? json : Json();
+  }
+  const auto number = json.get<double>();
   constexpr double beyond_unsigned = 0x1p64;
   if (number != std::trunc(number) || number > beyond_unsigned || number < -0x1p63) {
     return {};

@@ -24,8 +24,8 @@ struct MalformedJson : std::runtime_error {
 Json parse_bounded(std::string_view text, std::size_t deepest);
 
 // jq and JavaScript hold every number as a double, which rounds the largest integer up to 2^64.
-// Null for a fraction, or a number out of range.
-Json as_integer(double number);
+// Null for anything but a whole number in range.
+Json as_integer(const Json& json);
 
 // Valid JSON whatever the strings hold, and in ASCII, so that it is safe on a terminal too.
 inline std::string dump(const Json& json, int indent = -1) {
@@ -108,10 +108,8 @@ struct JsonReader {
     value = json.get<bool>();
   }
   template <std::integral T>
-  static void read(const Json& json, T& value) {
-    if (json.is_number_float()) {
-      return read(as_integer(json.get<double>()), value);
-    }
+  static void read(const Json& number, T& value) {
+    const Json json = as_integer(number);
     expect(json.is_number_unsigned()  ? std::in_range<T>(json.get<std::uint64_t>())
            : json.is_number_integer() ? std::in_range<T>(json.get<std::int64_t>())
                                       : false,

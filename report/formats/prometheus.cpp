@@ -107,9 +107,19 @@ void expose_finding(Exposition& out, const Finding& finding) {
   }
 }
 
-void expose_ports(Exposition& out, const std::vector<DeviceEntry>& devices) {
+// A run that never looked must not claim that there are no usable ports.
+bool knows_usable_ports(const Report& report) {
+  const Machine& machine = report.facts.value().machine;
+  if (report.devices.empty()) {
+    return machine.surveyed && !report.mesh &&
+           (machine.view() != View::copy || machine.kernel.sysfs_has_rdma);
+  }
+  return report.options.command != Command::link;
+}
+
+void expose_ports(Exposition& out, const Report& report) {
   int usable = 0;
-  for (const auto& device : devices) {
+  for (const auto& device : report.devices) {
     for (const auto& port : device.ports) {
       const auto labels =
           metric_label("device", device.name) + metric_label("port", std::to_string(port.port));
@@ -125,7 +135,9 @@ void expose_ports(Exposition& out, const std::vector<DeviceEntry>& devices) {
       }
     }
   }
-  out.add(metric::usable_ports, "", usable);
+  if (knows_usable_ports(report)) {
+    out.add(metric::usable_ports, "", usable);
+  }
 }
 
 void expose_test(Exposition& out, const TestResult& test) {
@@ -163,9 +175,8 @@ std::string render_prometheus(const Report& report) {
   for (const auto& finding : report.findings) {
     expose_finding(out, finding);
   }
-  // A run that never looked must not claim that there are no ports.
-  if (report.facts && report.facts->machine.surveyed) {
-    expose_ports(out, report.devices);
+  if (report.facts) {
+    expose_ports(out, report);
   }
   for (const auto& test : report.tests) {
     expose_test(out, test);

@@ -111,3 +111,12 @@ TEST_CASE("a warning fails its JUnit case only when strict") {
   CHECK(failures(false) == 0);
   CHECK(failures(true) == 2);
 }
+
+TEST_CASE("only a command that tries the ports says how many are usable") {
+  const auto says = [](const Report& report) {
+    return mentions(render_prometheus(report), "usable_ports");
+  };
+  CHECK(says(judge({.machine = healthy_machine()}, {})));
+  CHECK(!says(judge({.machine = healthy_machine()}, {.command = Command::link})));
+  CHECK(!says(mesh_scenarios().at(0).report()));
+}

@@ -25,13 +25,9 @@ Invocation invoked(const Strings& arguments) {
 }
 
 // Later releases may add fields, and must keep all that was there.
-void check_holds_all_of(const Json& now, const Json& saved, const std::string& path) {
-  if (!saved.is_structured()) {
-    CHECK_MESSAGE(now == saved, path);
-    return;
-  }
-  for (const auto& [key, value] : saved.items()) {
-    check_holds_all_of(now.at(Json::json_pointer("/" + key)), value, path + "/" + key);
+void check_holds_all_of(const Json& now, const Json& saved) {
+  for (const auto& change : Json::diff(saved, now)) {
+    CHECK_MESSAGE(change["op"] == "add", change.dump());
   }
 }
 
@@ -55,7 +51,7 @@ TEST_CASE("every report of schema 1 opens whole, with its findings") {
     const auto saved = Json::parse(fixture(name));
     const auto now = Json::parse(render_json(run_saved(invoked({"--from", fixtures + name}))));
     for (const char* part : {"command", "status", "facts", "options", "tests", "devices"}) {
-      check_holds_all_of(now[part], saved[part], part);
+      check_holds_all_of(now[part], saved[part]);
     }
     REQUIRE(now["findings"].size() == saved["findings"].size());
     for (std::size_t at = 0; at < saved["findings"].size(); ++at) {
