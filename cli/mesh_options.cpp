@@ -33,7 +33,7 @@ std::vector<OptionDefinition> mesh_options() {
       {"--join-timeout", "SECONDS", "how long the ranks wait for each other; 60 by default",
        only_mesh,
        [](Invocation& it, Text text) {
-         mesh_options_in(it).join_timeout_s = parse_positive(text, 86400);
+         mesh_options_in(it).join_timeout_s = parse_positive(text, a_day);
        }},
       {"--rank", "N", "this one's number, from 0; by default, what the launcher says", only_mesh,
        [](Invocation& it, Text text) { it.launch.rank = parse_rank_count(text, 0); }},
