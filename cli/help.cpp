@@ -25,7 +25,9 @@ void write_options(Page& page, std::optional<Command> command) {
   write_heading(page, "Options, before or after the command:");
   for (const auto& option : documented_options()) {
     if (command ? option.applies_to(*command)
-                : option.commands.empty() || option.name == "--device") {
+                : option.commands.empty() ||
+                      contains(std::array{"--device", "--pid", "--root", "--from", "--redact"},
+                               option.name)) {
       write_item(page, std::string(trim(option.name + " " + option.value)), option.help);
     }
   }

@@ -20,6 +20,21 @@ std::size_t hash_of(std::uint64_t opening) {
   return (opening * 0x9e3779b97f4a7c15U) >> 47U;
 }
 
+// By its letters alone, since the line's case and spacing have not been evened out yet.
+bool may_begin_with(std::string_view text, std::string_view phrase) {
+  const auto is_letter = [](char it) { return (it | 0x20) >= 'a' && (it | 0x20) <= 'z'; };
+  std::size_t at = 0;
+  for (const char letter : phrase) {
+    while (at < text.size() && !is_letter(text[at])) {
+      ++at;
+    }
+    if (is_letter(letter) && (at == text.size() || (text[at++] | 0x20) != letter)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Spaces around a clause are layout; those beside a "|" belong to the phrase.
 Strings phrases_of(std::string_view clause) {
   Strings phrases;
@@ -79,7 +94,11 @@ std::span<const FormIndex::Anchor> FormIndex::anchors_at(const char* text) const
 
 bool FormIndex::may_fit(std::string_view line) const {
   for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
-    if (hashed_openings_[hash_of(opening_at(&line[at]))] && !anchors_at(&line[at]).empty()) {
+    const auto begins_here = [&](const Anchor& it) {
+      return may_begin_with(line.substr(at), it.phrase);
+    };
+    if (hashed_openings_[hash_of(opening_at(&line[at]))] &&
+        std::ranges::any_of(anchors_at(&line[at]), begins_here)) {
       return true;
     }
   }

@@ -53,6 +53,7 @@ TEST_CASE("every report of schema 1 opens whole, with its findings") {
     for (const char* part : {"command", "status", "facts", "options", "tests", "devices"}) {
       check_holds_all_of(now[part], saved[part]);
     }
+    check_holds_all_of(now.value("mesh", Json()), saved.value("mesh", Json()));
     REQUIRE(now["findings"].size() == saved["findings"].size());
     for (std::size_t at = 0; at < saved["findings"].size(); ++at) {
       CHECK(now["findings"][at]["id"] == saved["findings"][at]["id"]);
