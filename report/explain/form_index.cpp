@@ -28,9 +28,10 @@ bool may_begin_with(std::string_view text, std::string_view phrase) {
     while (at < text.size() && !is_letter(text[at])) {
       ++at;
     }
-    if (is_letter(letter) && (at == text.size() || (text[at++] | 0x20) != letter)) {
+    if (is_letter(letter) && (at == text.size() || (text[at] | 0x20) != letter)) {
       return false;
     }
+    at += is_letter(letter) ? 1 : 0;
   }
   return true;
 }

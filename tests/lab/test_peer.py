@@ -90,6 +90,7 @@ def test_stalls_beside_cpu_throttling(pair):
     assert report.verdict == (0, ["path.stalls"]) and "throttled" in report.evidence("path.stalls")
 
 
+@pytest.mark.slow
 def test_a_routed_pair_behind_a_management_address(pair):
     pair[0].run(f"{SECOND_RAIL}; rdma link delete rxe0")
     pair[1].run(ROUTER)
@@ -151,6 +152,7 @@ def test_with_ibacm_answering(pair):
     assert report.verdict == (0, []) and rungs(report)["cm"] == "ok"
 
 
+@pytest.mark.slow
 def test_with_ibacm_stuck(pair):
     pair[0].run("start_ibacm --stuck")
     serve(pair[1])

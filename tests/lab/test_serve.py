@@ -82,6 +82,7 @@ def test_a_dead_or_frozen_client_does_not_block_the_next(pair, signal):
     assert "lost during a test" in pair[1].run("cat /run/server.log")
 
 
+@pytest.mark.slow
 def test_a_second_client_is_told_to_wait(pair):
     serve(pair[1])
     first = pair[0].start(
@@ -97,6 +98,7 @@ def test_a_second_client_is_told_to_wait(pair):
     ("ip link set eth0 down", "peer.unreachable"),
     ("drop udp dport 4791", "path.blocked"),
 ])
+@pytest.mark.slow
 def test_the_survivor_says_what_happened(pair, mishap, finding):
     serve(pair[1])
     client = pair[0].start(LONG)
