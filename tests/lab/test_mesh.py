@@ -25,7 +25,7 @@ def test_two_rails_and_a_wrong_mtu(pair):
     pair[1].run("ip link set eth1 mtu 9000")
     report = mesh(pair)
     assert report.verdict == (0, ["path.mtu-mismatch"]) and report.json["mesh"]["bad_hosts"] == []
-    [tested] = report.json["mesh"]["pairs"]
+    [tested] = [it for it in report.json["mesh"]["pairs"] if not it["retest"]]
     assert tested["from_ports"] == tested["to_ports"] == ["rxe0/1", "rxe1/1"]
     assert min(tested["gbit_out"] + tested["gbit_in"] + tested["latency_us"]) > 0
 
