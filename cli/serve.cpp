@@ -16,11 +16,12 @@ std::optional<SocketAddress> bind_address(const Invocation& invocation) {
   if (!invocation.bind) {
     return std::nullopt;
   }
-  const auto addresses = resolve_name(*invocation.bind);
-  if (!addresses || addresses->empty()) {
+  std::vector<SocketAddress> addresses;
+  attempt([&] { addresses = addresses_of(*invocation.bind, invocation.deadline); });
+  if (addresses.empty()) {
     throw BadInput(fmt::format("--bind {}: it has no address", invocation.bind->host));
   }
-  return addresses->front();
+  return addresses.front();
 }
 
 // The address that a client would most likely be given.

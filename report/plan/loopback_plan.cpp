@@ -35,8 +35,7 @@ std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& optio
   std::vector<TestPlan> plans;
   for (const PortView* view : exam.usable_ports()) {
     const Gid* gid = chosen_gid(*view, options.traffic);
-    const auto& pkeys = view->port.pkeys;
-    const bool limited_member = !pkeys.empty() && std::ranges::max(pkeys) < 0x8000;
+    const bool limited_member = !view->port.pkeys.empty() && !full_membership_index(view->port);
     if ((gid == nullptr && view->fabric == Fabric::roce) || limited_member) {
       continue;
     }

@@ -39,13 +39,12 @@ bool same_subnet(const Face& local, const Face& remote) {
 
 // The first partition that both are in, and of which at least one is a full member.
 bool agree_on_partition(const Port& local, const Port& remote, Rail& rail) {
-  constexpr int membership = 0x8000;
   for (std::size_t ours = 0; ours < local.pkeys.size(); ++ours) {
     for (std::size_t theirs = 0; theirs < remote.pkeys.size(); ++theirs) {
       const int left = local.pkeys[ours];
       const int right = remote.pkeys[theirs];
-      if ((left & ~membership) != 0 && ((left ^ right) & ~membership) == 0 &&
-          ((left | right) & membership) != 0) {
+      if ((left & ~full_member) != 0 && ((left ^ right) & ~full_member) == 0 &&
+          ((left | right) & full_member) != 0) {
         rail.local.pkey_index = static_cast<int>(ours);
         rail.remote.pkey_index = static_cast<int>(theirs);
         return true;

@@ -15,12 +15,6 @@ constexpr std::uint32_t largest_swept = 1U << 20U;
 constexpr std::uint64_t usual_memory = 4U << 20U;
 constexpr std::uint64_t overhead = 4096;  // the control area, and rounding to pages
 
-// Of two limited members of a partition, neither may talk to the other.
-int full_membership_index(const Port& port) {
-  const auto full = std::ranges::find_if(port.pkeys, [](int pkey) { return (pkey & 0x8000) != 0; });
-  return full == port.pkeys.end() ? 0 : static_cast<int>(full - port.pkeys.begin());
-}
-
 void add_ip(const PortView& view, const Gid* gid, PortAddress& address) {
   int best = -1;
   for (const Netdev* netdev : view.interfaces) {
@@ -43,7 +37,7 @@ PortAddress address_of(const PortView& view, const Gid* gid) {
                       .fabric = view.fabric,
                       .gid = gid != nullptr ? std::optional(*gid) : std::nullopt,
                       .lid = view.port.lid.value_or(0),
-                      .pkey_index = full_membership_index(view.port),
+                      .pkey_index = full_membership_index(view.port).value_or(0),
                       .mtu = view.port.mtu.value_or(1024),
                       .needs_grh = view.port.needs_grh,
                       .software = is_software(view.device)};

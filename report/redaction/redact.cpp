@@ -6,15 +6,15 @@ namespace {
 // Words of the kernel's or our own, and versions. A version can look like an address, and a host
 // can be named "ubuntu" or "roce".
 constexpr std::array fields_that_identify_nothing{
-    "firmware",       "kernel_release", "os_ids", "os_version", "release",    "model",
-    "board",          "protocol",       "kind",   "mode",       "filesystem", "driver",
-    "configured",     "cloud",          "family", "code",       "call",       "ignore",
-    "modules_loaded", "suffix",         "id",     "severity",   "gid_type"};
+    "firmware", "kernel_release", "os_ids", "os_version",     "release", "model",      "board",
+    "protocol", "kind",           "mode",   "filesystem",     "driver",  "configured", "cloud",
+    "family",   "code",           "ignore", "modules_loaded", "suffix",  "id",         "severity",
+    "gid_type"};
 
 // Files, devices and interfaces are not named after hosts, but may be named as one is.
 constexpr std::array fields_without_host_names{
     "name", "netdev", "parent",           "device",      "devices", "subject", "subjects",
-    "path", "files",  "config_directory", "mount_point", "step",    "during"};
+    "path", "files",  "config_directory", "mount_point", "step",    "call",    "during"};
 
 class Redactor {
  public:

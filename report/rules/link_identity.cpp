@@ -4,8 +4,6 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr int full_member = 0x8000;
-
 bool ipoib_should_be_up(const Examination& exam, const PortView& view) {
   const auto twins = twins_of(exam, view);
   const auto twins_with = [&](bool up) {
@@ -24,15 +22,11 @@ std::string pkeys_text(const PortView* view) {
   return fmt::format("{} has {}", view->subject, listing(slots));
 }
 
-std::ptrdiff_t first_full_membership(const Port& port) {
-  return std::ranges::find_if(port.pkeys, [](int pkey) { return (pkey & full_member) != 0; }) -
-         port.pkeys.begin();
-}
-
 PortList ports_without_default_partition(const Examination& exam, bool has_another) {
   return ports_where(exam, [&](const PortView& view) {
-    const auto index = first_full_membership(view.port);
-    return view.active() && index > 0 && has_another == (index < std::ssize(view.port.pkeys));
+    const auto index = full_membership_index(view.port);
+    return view.active() && !view.port.pkeys.empty() && index != 0 &&
+           has_another == index.has_value();
   });
 }
 
@@ -59,13 +53,13 @@ void report_partition_elsewhere(Examination& exam) {
     return;
   }
   const auto subjects = subjects_of(ports);
-  const auto index = std::to_string(first_full_membership(ports[0]->port));
+  const auto first = full_membership_index(ports[0]->port);
+  const auto index = std::to_string(first.value());
   auto evidence = first_few(ports, pkeys_text);
   evidence.emplace_back("NCCL and perftest use index 0 unless told; UCX and rdma_cm find the key");
-  const bool one_index_fits =
-      std::ranges::all_of(ports_where(exam, &PortView::active), [&](auto* it) {
-        return it->port.pkeys.empty() || std::to_string(first_full_membership(it->port)) == index;
-      });
+  const bool one_index_fits = std::ranges::all_of(
+      ports_where(exam, &PortView::active),
+      [&](auto* it) { return it->port.pkeys.empty() || full_membership_index(it->port) == first; });
   exam.add({"link.pkey",
             one_index_fits && exam.machine.process.variable("NCCL_IB_PKEY") == index
                 ? Impact::note

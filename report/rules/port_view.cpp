@@ -68,6 +68,11 @@ const Netdev* interface_holding(const Network& network, const Gid& gid) {
   });
 }
 
+std::optional<int> full_membership_index(const Port& port) {
+  const int* full = find_where(port.pkeys, [](int pkey) { return (pkey & full_member) != 0; });
+  return full == nullptr ? std::nullopt : std::optional(static_cast<int>(full - port.pkeys.data()));
+}
+
 PortView view_of(const Machine& machine, const Device& device, const Port& port) {
   const Network& network = machine.network;
   PortView view{device, port, fmt::format("{}/{}", device.name, port.number),

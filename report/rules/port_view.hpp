@@ -31,6 +31,11 @@ struct PortView {
   [[nodiscard]] bool has_routable_address() const;
 };
 
+// The bit of a partition key without which two members may not talk to each other.
+constexpr int full_member = 0x8000;
+
+std::optional<int> full_membership_index(const Port& port);
+
 PortView view_of(const Machine& machine, const Device& device, const Port& port);
 
 // The interface here to which a GID's address is assigned. Both must agree, since an index or a

@@ -141,6 +141,16 @@ TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
   }
 }
 
+TEST_CASE("the address of a peer that cannot be reached is replaced too") {
+  const PeerRun peer{.stage = ControlStage::connect,
+                     .failure = Failure{"TCP connection to 198.51.100.7:18600", ECONNREFUSED}};
+  const auto text =
+      render_json(redacted(judge({.machine = healthy_machine(), .peer = peer},
+                                 {.command = Command::peer, .endpoint = Endpoint{"gpu7"}})));
+  CHECK((mentions(text, "TCP connection to 24") && !mentions(text, "198.51") &&
+         !mentions(text, "gpu7")));
+}
+
 TEST_CASE("a host named as a device is does not change a device filter") {
   Machine machine = healthy_machine();
   machine.place.hostname = machine.process.environment["NCCL_IB_HCA"] = "mlx5_0";
