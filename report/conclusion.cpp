@@ -103,7 +103,7 @@ class Conclusion {
   }
 
   [[nodiscard]] std::optional<std::string> about_copy() const {
-    if (facts_.machine.devices.empty() && !facts_.machine.kernel.sysfs_has_rdma) {
+    if (copy_lacks_device_list(facts_.machine)) {
       return either(facts_.machine.user_space.has_value(),
                     "The libraries that RDMA needs are there. The copy shows no devices.",
                     "RDMA is not usable with what this copy holds.");

@@ -121,6 +121,18 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string_view address_kind_text(const Ip& ip) {
+  return ip.is_v4() ? "IPv4" : ip.is_link_local_v6() ? "link-local" : "IPv6";
+}
+
+std::string increases_listing(const Counters& increases) {
+  Strings parts;
+  for (const auto& [name, increase] : increases) {
+    parts.push_back(fmt::format("{} +{}", name, increase));
+  }
+  return listing(parts);
+}
+
 std::string shell_quote(std::string_view text) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";

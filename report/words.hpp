@@ -22,6 +22,11 @@ std::string microseconds_text(double microseconds);
 std::string_view fabric_text(Fabric fabric);
 std::string_view gid_type_text(GidType type);
 
+std::string_view address_kind_text(const Ip& ip);
+
+// "a +1 and b +2"
+std::string increases_listing(const Counters& increases);
+
 // One shell word that means exactly this text, and is itself printable.
 std::string shell_quote(std::string_view text);
 

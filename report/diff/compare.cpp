@@ -1,6 +1,7 @@
 #include "report/diff/compare.hpp"
 
 #include "report/diff/traits.hpp"
+#include "report/rules/rules.hpp"
 #include "report/rules/severity.hpp"
 #include "report/words.hpp"
 
@@ -50,8 +51,7 @@ void compare_traits(const Report& a, const Report& b, Differences& differences) 
 }
 
 bool lists_devices(const Machine& machine) {
-  return machine.surveyed && (machine.view() != View::copy || machine.kernel.sysfs_has_rdma ||
-                              !machine.devices.empty());
+  return machine.surveyed && !copy_lacks_device_list(machine);
 }
 
 void compare_device_lists(const Machine& a, const Machine& b, Differences& differences) {

@@ -7,10 +7,7 @@ namespace rdmadoctor {
 namespace {
 
 std::string gid_kind(const GidEntry& gid) {
-  const char* family = gid.address.is_v4()              ? "IPv4"
-                       : gid.address.is_link_local_v6() ? "link-local"
-                                                        : "IPv6";
-  return fmt::format("{}, {}", gid_type_text(gid.type), family);
+  return fmt::format("{}, {}", gid_type_text(gid.type), address_kind_text(gid.address));
 }
 
 std::string node_state(const std::optional<Node>& node) {
@@ -55,9 +52,8 @@ class TraitList {
   }
 
   template <class T>
-  void add_number(std::string what, const std::optional<T>& number, const char* unit = "",
-                  bool matters = true) {
-    add(std::move(what), number ? fmt::format("{}{}", *number, unit) : "", matters);
+  void add_number(std::string what, const std::optional<T>& number, bool matters = true) {
+    add(std::move(what), number ? std::to_string(*number) : "", matters);
   }
 
   void add_flag(std::string what, std::optional<bool> flag, const char* yes, const char* no) {
@@ -74,7 +70,7 @@ class TraitList {
 
   void add_process() {
     const Process& process = machine_.process;
-    add_number("user", std::optional(process.uid), "", false);
+    add_number("user", std::optional(process.uid), false);
     add_flag("user namespace", process.initial_user_namespace.value, "the host's", "its own");
     add_flag("network namespace", process.initial_net_namespace.value, "the host's", "its own");
     add_flag("RDMA netns mode", machine_.kernel.netns_shared, "shared", "exclusive");
@@ -112,7 +108,7 @@ class TraitList {
     if (!device.pcie.empty() && device.pcie[0].speed.known() && device.pcie[0].width.known()) {
       add("PCIe link", fmt::format("{:g} GT/s x{}", *device.pcie[0].speed, *device.pcie[0].width));
     }
-    add_number("NUMA node", entry.numa_node, "", false);
+    add_number("NUMA node", entry.numa_node, false);
     for (const auto& port : entry.ports) {
       const auto same = [&](const Port& it) { return it.number == port.port; };
       subject_ = fmt::format("{}/{}", entry.name, port.port);

@@ -161,7 +161,7 @@ class DriftRules {
         .severity = Severity::warn,
         .side = Side::path,
         .summary = fmt::format("{} is different on {}", words.name, listing(cluster_.names(ranks))),
-        .evidence = first_few(drift.lines, [](const std::string& it) { return it; }),
+        .evidence = first_few(drift.lines),
         .fixes = {{words.where, words.fix}}};
     for (const Suspect port : drift.ports) {
       add_subject_to(finding.subjects, cluster_.port(port).subject);

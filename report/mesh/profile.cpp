@@ -1,6 +1,7 @@
 #include "report/mesh/profile.hpp"
 
 #include "report/plan/test_specs.hpp"
+#include "report/rules/link.hpp"
 #include "report/rules/rules.hpp"
 #include "report/rules/severity.hpp"
 #include "report/rules/two_ends.hpp"
@@ -20,11 +21,9 @@ std::string kind_of_gid(const PortAddress& address) {
   if (address.fabric != Fabric::roce || !address.gid) {
     return {};
   }
-  const Ip& ip = address.gid->address;
+
   return fmt::format("{} {}", gid_type_text(address.gid->type),
-                     ip.is_v4()              ? "IPv4"
-                     : ip.is_link_local_v6() ? "link-local"
-                                             : "IPv6");
+                     address_kind_text(address.gid->address));
 }
 
 MeshPort describe_mesh_port(const PortView& view, const PortAddress& address,
@@ -38,8 +37,7 @@ MeshPort describe_mesh_port(const PortView& view, const PortAddress& address,
                               : "",
           .firmware = device.firmware.value_or({}),
           .gid_type = kind_of_gid(address),
-          // A software device's rate is a guess that says nothing of what it can carry.
-          .rate_gbit = address.software ? std::nullopt : view.port.rate_gbit.value,
+          .rate_gbit = real_rate(view),
           .mtu = address.mtu,
           .netdev = netdev != nullptr ? netdev->name : "",
           .netdev_mtu = netdev != nullptr ? netdev->mtu : 0};

@@ -109,4 +109,8 @@ Strings first_few(const std::vector<Item>& items, Describe describe) {
   return lines;
 }
 
+inline Strings first_few(const Strings& lines) {
+  return first_few(lines, std::identity());
+}
+
 }  // namespace rdmadoctor

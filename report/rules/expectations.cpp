@@ -57,7 +57,7 @@ void examine_expectations(Examination& exam, const std::vector<TestRecord>& test
                                          : fmt::format("{} {} short of the expected performance",
                                                        listing(fault.subjects),
                                                        agreeing(fault.subjects, "falls", "fall"));
-  fault.evidence = first_few(misses, [](const std::string& line) { return line; });
+  fault.evidence = first_few(misses);
   const bool software =
       !exam.devices.empty() &&
       std::ranges::all_of(exam.devices, [](const Device* it) { return is_software(*it); });

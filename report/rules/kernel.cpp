@@ -181,10 +181,14 @@ std::string devices_summary(const Examination& exam) {
 
 }  // namespace
 
+bool copy_lacks_device_list(const Machine& machine) {
+  return machine.view() == View::copy && !machine.kernel.sysfs_has_rdma && machine.devices.empty();
+}
+
 void examine_kernel(Examination& exam) {
   const Machine& machine = exam.machine;
   const Kernel& kernel = machine.kernel;
-  if (machine.view() == View::copy && !kernel.sysfs_has_rdma && machine.devices.empty()) {
+  if (copy_lacks_device_list(machine)) {
     exam.skip(Layer::kernel, "the copy has no /sys/class/infiniband, and no output of ibstat");
     return;
   }

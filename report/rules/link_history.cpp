@@ -47,7 +47,7 @@ struct Remarks {
             impact,
             subjects,
             fmt::format("{} {}", listing(subjects, 3), what),
-            first_few(lines, [](const std::string& line) { return line; }),
+            first_few(lines),
             {std::move(fix)}};
   }
 };
@@ -73,11 +73,9 @@ std::string drops_since_boot(const Port& port) {
 }
 
 std::string increases_text(const Counters& increases, const PortWatch& watch) {
-  Strings parts;
-  for (const auto& [name, increase] : increases) {
-    parts.push_back(fmt::format("{} +{}", name, increase));
-  }
-  return parts.empty() ? "" : fmt::format("counted {} in {:.0f} s", listing(parts), watch.seconds);
+  return increases.empty()
+             ? ""
+             : fmt::format("counted {} in {:.0f} s", increases_listing(increases), watch.seconds);
 }
 
 std::string errors_while_watched(const Port& port) {

@@ -139,7 +139,7 @@ void report_degraded_pcie(Examination& exam) {
   }
   fault.summary =
       "a PCIe link has trained below what both its ends can do, on " + listing(fault.subjects, 3);
-  fault.evidence = first_few(shortfalls, [](const std::string& line) { return line; });
+  fault.evidence = first_few(shortfalls);
   fault.fixes = {{"host",
                   "reseat the card and its riser, and check the slot's speed and bifurcation in "
                   "the BIOS",
@@ -165,7 +165,7 @@ void report_degraded_bonds(Examination& exam) {
   }
   fault.summary = fmt::format("{} {} a member that is down or slow", listing(bonds, 3),
                               agreeing(bonds, "has", "have"));
-  fault.evidence = first_few(troubles, [](const std::string& line) { return line; });
+  fault.evidence = first_few(troubles);
   fault.fixes = {{"host",
                   "bring that member up, and check its cable and switch port",
                   {"cat " + shell_quote("/proc/net/bonding/" + bonds[0])}}};

@@ -95,12 +95,12 @@ void fail_lacking_ports(Examination& exam, const PortList& usable, std::size_t e
 }  // namespace
 
 void examine_port_expectations(Examination& exam) {
-  const auto usable = ports_where(exam, [&](auto& it) { return counts_as_usable(exam, it); });
   const auto rate = exam.options.expect_rate_gbit;
   const auto count = exam.options.expect_ports;
   if (!rate && !count) {
     return;
   }
+  const auto usable = ports_where(exam, [&](auto& it) { return counts_as_usable(exam, it); });
   PortList slow = usable;
   std::erase_if(slow, [&](const PortView* it) { return real_rate(*it) >= rate; });
   if (rate && !slow.empty() && (!count || usable.size() - slow.size() < count)) {

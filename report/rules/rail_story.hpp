@@ -59,11 +59,7 @@ class RailStory {
   }
 
   static std::string counters_text(const Counters& counters) {
-    Strings parts;
-    for (const auto& [name, increase] : counters) {
-      parts.push_back(fmt::format("{} +{}", name, increase));
-    }
-    return parts.empty() ? "nothing" : listing(parts);
+    return counters.empty() ? "nothing" : increases_listing(counters);
   }
 
   TwoEnds& ends_;

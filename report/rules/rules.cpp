@@ -14,7 +14,7 @@ void examine_copy(Examination& exam) {
   for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
     exam.skip(layer, not_in_a_copy);
   }
-  if (!exam.machine.kernel.sysfs_has_rdma && exam.machine.devices.empty()) {
+  if (copy_lacks_device_list(exam.machine)) {
     exam.skip(Layer::link, not_in_a_copy);
     exam.revise_each([](Fault& fault) {
       for (auto& fix : fault.fixes) {

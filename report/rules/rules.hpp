@@ -8,6 +8,9 @@ namespace rdmadoctor {
 
 inline constexpr const char* not_in_a_copy = "the copy does not show this";
 
+// As in an image: not that there are none.
+bool copy_lacks_device_list(const Machine& machine);
+
 void examine_kernel(Examination& exam);
 void examine_incidents(Examination& exam);
 void examine_nodes(Examination& exam);
