@@ -76,7 +76,7 @@ TEST_CASE("a copy is read wherever it was cut from") {
     files.merge(copied_port(devices, "mlx5_1", "2: INIT"));
     CHECK_MESSAGE(findings_of(judged_copy(files)) == "warn link.no-sm", devices);
   }
-  const TemporaryTree tree({{"/notes.txt", ""}});
+  const TemporaryTree tree(Files{{"/notes.txt", ""}});
   CHECK(mentions(describe(survey_copy(tree.root(), Deadline::never()).error()), "no sysfs tree"));
   CHECK(mentions(describe(survey_copy(tree.root() + "/notes.txt", Deadline::never()).error()),
                  "unpack"));

@@ -223,7 +223,8 @@ TEST_CASE("diff shows what matters, once, and not what always differs") {
 }
 
 TEST_CASE("explain reads a line, a file or an id from the command line") {
-  const TemporaryTree tree({{"/job.log", "step 1\r\n\x1b[31mNo IB devices found\x1b[0m\r\n"}});
+  const std::string log = "step 1\r\n\x1b[31mNo IB devices found\x1b[0m\r\n";
+  const TemporaryTree tree({{"/job.log", log}});
   const auto from_file = run_explain(invoked({"explain", "--file", tree.root() + "/job.log"}));
   const auto from_words = run_explain(invoked({"explain", "No", "IB", "devices", "found"}));
   CHECK(from_file.matches->at(0).causes == from_words.matches->at(0).causes);
