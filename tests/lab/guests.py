@@ -15,6 +15,11 @@ from pathlib import Path
 from debian import LabError
 from kernels import HERE, Kernel, make_initrd
 
+# QEMU 7.2 corrupts the flags register when it emulates cmpxchg16b, and a busy kernel then panics in
+# unrelated code. Without cx16 the CPU is below x86-64-v2, which no root of the lab needs. A root of
+# RHEL 9 or later would need it, and so a newer QEMU.
+EMULATED_CPU = "qemu64,-cx16,+ssse3,+sse4.1,+sse4.2,+popcnt"
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -45,7 +50,7 @@ def qemu_command(hardware: Hardware, node: int, mode: str, folder: Path) -> list
     command = [
         "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
         "-accel", "kvm" if kvm else "tcg",
-        "-cpu", "host" if kvm else "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
+        "-cpu", "host" if kvm else EMULATED_CPU,
         "-smp", str(hardware.cpus), "-m", str(hardware.memory_mib),
         "-kernel", str(hardware.kernel.home / "vmlinux"),
         "-initrd", str(make_initrd(hardware.kernel, folder)),
