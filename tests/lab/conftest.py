@@ -1,10 +1,11 @@
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from debian import own_suite
-from guests import Hardware, boot
+from guests import Hardware, SharedGuests
 from kernels import get_kernel
 from programs import DIST
 
@@ -37,25 +38,18 @@ def shipped(hardware):
 
 
 @pytest.fixture(scope="session")
-def booted(hardware):
-    with boot(hardware, 2) as guests:
-        yield guests
-
-
-def lend(guests):
-    yield guests
-    for guest in guests:
-        guest.begin_reset()
-    for guest in guests:
-        guest.await_ready()
+def shared_guests(hardware):
+    with closing(SharedGuests(hardware)) as shared:
+        yield shared
 
 
 @pytest.fixture
-def guest(booted):
-    for guests in lend(booted[:1]):
+def guest(shared_guests):
+    with shared_guests.use(1) as guests:
         yield guests[0]
 
 
 @pytest.fixture
-def pair(booted):
-    yield from lend(booted)
+def pair(shared_guests):
+    with shared_guests.use(2) as guests:
+        yield guests

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -36,7 +37,7 @@ class Outcome:
     err: str
 
 
-def furnish(folder: Path, hardware: Hardware) -> None:
+def fill_shared_folder(folder: Path, hardware: Hardware) -> None:
     """Fills the folder that the guest sees as /lab."""
     shutil.copytree(HERE / "guest", folder)
     shutil.copy(hardware.binary, folder / "rdmadoctor")
@@ -54,7 +55,8 @@ def qemu_command(hardware: Hardware, node: int, mode: str, folder: Path) -> list
         "-smp", str(hardware.cpus), "-m", str(hardware.memory_mib),
         "-kernel", str(hardware.kernel.home / "vmlinux"),
         "-initrd", str(make_initrd(hardware.kernel, folder)),
-        "-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests "
+        # An oops becomes a panic, a panic reboots at once, and -no-reboot then ends QEMU.
+        "-append", "console=ttyS0 loglevel=1 oops=panic panic=-1 mitigations=off cryptomgr.notests "
                    f"NODE={node} LAB_MODE={mode}",
         "-virtfs", f"local,path=/,mount_tag=host,readonly=on,{sharing}",
         "-virtfs", f"local,path={folder},mount_tag=lab,{sharing}",
@@ -83,13 +85,52 @@ def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
         process.wait()
 
 
+class GuestDied(LabError):
+    """The QEMU of a guest has exited, as it does when the guest's kernel panics."""
+
+
+def console_of(folder: Path) -> str:
+    """The end of what a guest has printed on its console, which is enough for a whole panic."""
+    console = folder / "console"
+    return console.read_text(errors="replace")[-20000:] if console.exists() else ""
+
+
+class Monitor:
+    """Watches the QEMU processes of guests that were booted together."""
+
+    def __init__(self) -> None:
+        self.processes: dict[Path, subprocess.Popen[bytes]] = {}
+        # True once a death or a timeout has been raised. The guests must not be used after that.
+        self.failed = False
+
+    def check_alive(self) -> None:
+        for folder, process in self.processes.items():
+            if process.poll() is not None:
+                self.failed = True
+                raise GuestDied(f"{folder.name} died: QEMU exited with status {process.returncode}."
+                                f" Its console:\n{console_of(folder)}")
+
+    def wait_readable(self, source: socket.socket, deadline: float, what: str) -> None:
+        """Raises as soon as any of the guests dies, since one may be waiting for the other."""
+        while not select.select([source], [], [], 0.2)[0]:
+            self.check_alive()
+            if time.monotonic() > deadline:
+                self.failed = True
+                consoles = "".join(f"\nThe console of {it.name}:\n{console_of(it)}"
+                                   for it in self.processes)
+                raise LabError(f"timed out waiting for {what}{consoles}")
+
+
 class Guest:
     """Runs bash scripts as root, with the functions of guest/stage.sh."""
 
-    def __init__(self, kernel: Kernel, folder: Path, line: socket.socket) -> None:
+    def __init__(self, kernel: Kernel, folder: Path, serial: socket.socket,
+                 monitor: Monitor) -> None:
         self.kernel = kernel
         self.folder = folder
-        self._line = line
+        self.monitor = monitor
+        self.qemu = monitor.processes[folder]
+        self._serial = serial
         self._unread = b""
         self._statuses: dict[str, int] = {}
         self._numbers = itertools.count()
@@ -97,7 +138,7 @@ class Guest:
     def start(self, script: str) -> str:
         job = f"job{next(self._numbers)}"
         (self.folder / f"{job}.sh").write_text(script + "\n", errors="surrogateescape")
-        self._line.sendall(f"{job}\n".encode())
+        self._send(job)
         return job
 
     def finish(self, job: str, seconds: float = 120) -> Outcome:
@@ -116,50 +157,96 @@ class Guest:
         return outcome.out
 
     def begin_reset(self) -> None:
-        self._line.sendall(b"reset\n")
+        self._send("reset")
 
     def await_ready(self) -> None:
         self._status_of("ready", 180)
 
+    def _send(self, line: str) -> None:
+        try:
+            self._serial.sendall(f"{line}\n".encode())
+        except ConnectionError:
+            self._raise_death()
+
+    def _raise_death(self) -> None:
+        """QEMU closes the serial port only when it exits."""
+        self.qemu.wait(60)
+        self.monitor.check_alive()
+
     def _status_of(self, job: str, seconds: float) -> int:
         deadline = time.monotonic() + seconds
         while job not in self._statuses:
-            self._line.settimeout(max(deadline - time.monotonic(), 0.01))
+            self.monitor.wait_readable(self._serial, deadline, f"{job} of {self.folder.name}")
             try:
-                received = self._line.recv(4096)
-            except OSError:
+                received = self._serial.recv(4096)
+            except ConnectionError:
                 received = b""
             if not received:
-                console = (self.folder / "console").read_text(errors="replace")
-                raise LabError(f"no answer from the guest for {job}\n{console[-3000:]}")
+                self._raise_death()
             *lines, self._unread = (self._unread + received).split(b"\n")
             for line in lines:
                 name, status = line.decode().split()
                 self._statuses[name] = int(status)
+        self.monitor.check_alive()
         return self._statuses.pop(job)
 
 
 @contextmanager
 def boot(hardware: Hardware, count: int) -> Iterator[list[Guest]]:
-    """One guest or two, each with rxe0 on eth0, which is 192.0.2.1 or 192.0.2.2."""
+    """Boots one guest or two, each with rxe0 on eth0, which is 192.0.2.1 or 192.0.2.2."""
     with ExitStack() as stack:
         parent = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rdmadoctor-lab-")))
+        monitor = Monitor()
         guests = []
         for node in range(1, count + 1):
             folder = parent / f"node{node}"
-            furnish(folder, hardware)
+            fill_shared_folder(folder, hardware)
             listener = stack.enter_context(socket.socket(socket.AF_UNIX))
-            listener.bind(str(parent / f"line{node}"))
+            listener.bind(str(parent / f"serial{node}"))
             listener.listen()
-            listener.settimeout(30)
-            stack.enter_context(running([
+            monitor.processes[folder] = stack.enter_context(running([
                 *qemu_command(hardware, node, "agent", folder),
-                "-serial", f"file:{folder}/console", "-serial", f"unix:{parent}/line{node}"]))
+                "-serial", f"file:{folder}/console", "-serial", f"unix:{parent}/serial{node}"]))
             try:
-                line = stack.enter_context(listener.accept()[0])
-            except OSError as error:
+                monitor.wait_readable(listener, time.monotonic() + 120, "QEMU to start")
+            except GuestDied as error:
                 raise LabError("QEMU did not start; the lab needs version 7.2 or later") from error
-            guests.append(Guest(hardware.kernel, folder, line))
+            serial = stack.enter_context(listener.accept()[0])
+            guests.append(Guest(hardware.kernel, folder, serial, monitor))
         for guest in guests:
             guest.await_ready()
         yield guests
+        if not monitor.failed:
+            monitor.check_alive()
+
+
+class SharedGuests:
+    """Two guests that tests use in turn. If either dies or hangs, the next test gets new ones."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self._hardware = hardware
+        self._stack = ExitStack()
+        self._guests: list[Guest] = []
+
+    @contextmanager
+    def use(self, count: int) -> Iterator[list[Guest]]:
+        """Yields the first guest or both, and resets them afterwards."""
+        if not self._guests:
+            self._guests = self._stack.enter_context(boot(self._hardware, 2))
+        guests, monitor = self._guests[:count], self._guests[0].monitor
+        try:
+            yield guests
+        finally:
+            try:
+                if not monitor.failed:
+                    for guest in guests:
+                        guest.begin_reset()
+                    for guest in guests:
+                        guest.await_ready()
+            finally:
+                if monitor.failed:
+                    self.close()
+
+    def close(self) -> None:
+        self._guests = []
+        self._stack.close()

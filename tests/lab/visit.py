@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from debian import LabError
-from guests import Hardware, furnish, qemu_command, running
+from guests import Hardware, console_of, fill_shared_folder, qemu_command, running
 from kernels import SUITES, get_kernel
 
 
@@ -25,9 +25,7 @@ def run_command(hardware: Hardware, folder: Path, words: list[str]) -> int:
             sys.stdout.buffer.write(output.read())
             sys.stdout.flush()
     if not (folder / "status").exists():
-        console = folder / "console"
-        console.touch()
-        raise LabError("the guest stopped early\n" + console.read_text(errors="replace"))
+        raise LabError("the guest stopped early\n" + console_of(folder))
     return int((folder / "status").read_text())
 
 
@@ -43,7 +41,7 @@ def main() -> int:
     hardware = Hardware(get_kernel(args.kernel), args.binary, args.cpus)
     with tempfile.TemporaryDirectory(prefix="rdmadoctor-lab-") as parent:
         folder = Path(parent, "node1")
-        furnish(folder, hardware)
+        fill_shared_folder(folder, hardware)
         if args.command:
             return run_command(hardware, folder, args.command)
         return subprocess.call([*qemu_command(hardware, 1, "shell", folder),
