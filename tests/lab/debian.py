@@ -14,10 +14,11 @@ class LabError(Exception):
 
 
 def run(*words: object, cwd: Path | None = None) -> str:
+    """Returns the output. The time limit allows for a whole build at the lowest priority."""
     command = [str(word) for word in words]
     path = os.environ.get("PATH", "") + ":/usr/sbin:/sbin"
     try:
-        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=1200,
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=3600,
                               env={**os.environ, "PATH": path})
     except (OSError, subprocess.TimeoutExpired) as error:
         raise LabError(f"{command[0]}: {error}") from error

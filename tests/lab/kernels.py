@@ -72,6 +72,11 @@ def get_kernel(name: str | None) -> Kernel:
     return Kernel(suite, cached(f"kernel-{suite}", download))
 
 
+def other_kernels() -> list[str]:
+    """The names in SUITES, without that of the default kernel."""
+    return [name for name, suite in SUITES.items() if suite != own_suite()]
+
+
 def make_initrd(kernel: Kernel, folder: Path) -> Path:
     stage = folder / "initrd"
     (stage / "modules").mkdir(parents=True)
