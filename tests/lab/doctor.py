@@ -102,8 +102,8 @@ def container(guest: Guest, docker_run: str, root: str = "/", **changes: Json) -
 
 def serve(guest: Guest, arguments: str = "", via: str = "") -> None:
     """Starts the server, whose pid is then in /run/server and its output in /run/server.log."""
-    guest.run(f"({via} rdmadoctor serve {arguments}) >/run/server.log 2>&1 &"
-              "wait_until grep -q Listening /run/server.log; pgrep -ox rdmadoctor >/run/server")
+    guest.run(f"rm -f /run/server.log; ({via} rdmadoctor serve {arguments}) >/run/server.log 2>&1 &"
+              "wait_until grep -qs Listening /run/server.log; pgrep -ox rdmadoctor >/run/server")
 
 
 def peer(guest: Guest, arguments: str = "", via: str = "", seconds: float = 120) -> Report:

@@ -32,8 +32,13 @@ def test_root_is_not_bound_by_a_small_limit(guest):
 
 
 def test_the_gid_is_found_past_holes_in_the_table(guest):
-    guest.run("ip -4 addr flush eth0; for n in 1 2 3; do ip addr add 10.$n.0.1/24 dev eth0; done;"
-              "sleep 0.5; ip addr del 10.1.0.1/24 dev eth0; ip addr del 10.2.0.1/24 dev eth0")
+    # The kernel updates the table in the background, in the order of the changes.
+    guest.run("""has() { grep -qs "ffff:$1" /sys/class/infiniband/rxe0/ports/1/gids/?; }
+        lacks() { ! has "$1"; }
+        ip -4 addr flush eth0; for n in 1 2 3; do ip addr add 10.$n.0.1/24 dev eth0; done
+        wait_until has 0a03:0001
+        ip addr del 10.1.0.1/24 dev eth0; ip addr del 10.2.0.1/24 dev eth0
+        wait_until lacks 0a02:0001""")
     report = doctor(guest)
     assert report.verdict == (0, []) and report.tests(gid="10.3.0.1", status="ok")
 

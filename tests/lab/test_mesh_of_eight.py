@@ -65,7 +65,7 @@ def test_a_slow_link(cluster):
 def test_a_rank_that_is_lost(cluster, signal, presence):
     jobs = start_ranks(cluster, f"{QUICK} --rounds 3")
     cluster.run("sending() { rdma statistic show link rxe13/1 | grep -q ' sent_pkts [1-9]'; };"
-                f"wait_until sending || wait_until sending; kill -{signal} $(cat /run/rank3)")
+                f"wait_until sending; kill -{signal} $(cat /run/rank3)")
     report, others = finish_ranks(cluster, jobs[:3] + jobs[4:])
     assert report.verdict == (1, ["mesh.lost"]) and report.json["mesh"]["bad_hosts"] == ["host3"]
     ranks = report.json["mesh"]["ranks"]

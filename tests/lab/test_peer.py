@@ -77,16 +77,21 @@ def test_different_mtus(pair):
 def test_loss(pair):
     pair[1].run("drop udp dport 4791 numgen inc mod 200 == 0")
     serve(pair[1])
-    report = peer(pair[0])
+    # A count of messages, unlike a duration, loses as many packets on a slow host as on a fast one.
+    report = peer(pair[0], "--iterations 32")
     assert report.verdict == (0, ["path.loss"]) and report.tests(retest=True)
 
 
 def test_stalls_beside_cpu_throttling(pair):
-    pair[0].run("echo +cpu >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p /sys/fs/cgroup/slow;"
-                "echo 50000 300000 >/sys/fs/cgroup/slow/cpu.max")
+    in_cgroup = "echo $BASHPID >/sys/fs/cgroup/slow/cgroup.procs;"
     serve(pair[1])
-    report = peer(pair[0], "--connect verbs --only latency --duration 0.9",
-                  via="echo $BASHPID >/sys/fs/cgroup/slow/cgroup.procs;")
+    # The busy loop has the lowest priority. It uses up whatever the client leaves of the quota, so
+    # the cgroup is throttled in every period, however little CPU the client needs.
+    pair[0].run(f"""echo +cpu >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p /sys/fs/cgroup/slow
+        echo 100000 400000 >/sys/fs/cgroup/slow/cpu.max
+        ({in_cgroup} exec chrt --idle 0 sh -c 'while :; do :; done') &
+        wait_until grep -q '^nr_throttled [1-9]' /sys/fs/cgroup/slow/cpu.stat""")
+    report = peer(pair[0], "--connect verbs --only latency --duration 0.9", via=in_cgroup)
     assert report.verdict == (0, ["path.stalls"]) and "throttled" in report.evidence("path.stalls")
 
 
@@ -127,7 +132,7 @@ def test_an_ipv6_control_channel_and_rail(pair):
 def test_the_peers_own_fault_and_its_cure_while_serving(pair):
     pair[1].run("hide /dev/infiniband")
     serve(pair[1])
-    assert "uverbs0" in pair[1].run("cat /run/server.log")
+    pair[1].run("wait_until grep -q uverbs0 /run/server.log")
     report = peer(pair[0])
     assert report.verdict == (1, ["node.missing"])
     assert report.finding("node.missing")["side"] == "peer"

@@ -2,8 +2,8 @@ import pytest
 
 from doctor import NOBODY, doctor
 
-HOLD_PORT = ("python3 -c 'import socket, time; s = socket.socket(2, 2); s.bind((\"\", 4791));"
-             "time.sleep(99)' & wait_until grep -q :12B7 /proc/net/udp")
+HOLD_PORT = ("python3 -c 'import signal, socket; s = socket.socket(2, 2); s.bind((\"\", 4791));"
+             "signal.pause()' & wait_until grep -q :12B7 /proc/net/udp")
 
 
 def links(guest):

@@ -79,18 +79,18 @@ def test_a_dead_or_frozen_client_does_not_block_the_next(pair, signal):
     pair[0].start(LONG)
     pair[0].run(f"{MEASURING}; kill -{signal} $(</run/client)")
     assert peer(pair[0], QUICK).exit == 0
-    assert "lost during a test" in pair[1].run("cat /run/server.log")
+    pair[1].run("wait_until grep -q 'lost during a test' /run/server.log")
 
 
 @pytest.mark.slow
 def test_a_second_client_is_told_to_wait(pair):
     serve(pair[1])
-    first = pair[0].start(
-        f"rdmadoctor peer 192.0.2.2 {QUICK} --only bandwidth --duration 5 --json")
-    pair[0].run(MEASURING)
-    second = pair[0].attempt(f"rdmadoctor peer 192.0.2.2 {QUICK} --json")
-    assert "waiting" in second.err and read_report(second).exit == 0
-    assert read_report(pair[0].finish(first)).exit == 0
+    # They start together and share a CPU, so they arrive together however slow the host is.
+    client = f"rdmadoctor peer 192.0.2.2 {QUICK} --only bandwidth --duration 5 --json"
+    jobs = [pair[0].start(client) for _ in range(2)]
+    outcomes = [pair[0].finish(job) for job in jobs]
+    assert sorted("waiting" in it.err for it in outcomes) == [False, True]
+    assert [read_report(it).exit for it in outcomes] == [0, 0]
 
 
 @pytest.mark.parametrize("mishap, finding", [
@@ -146,8 +146,13 @@ def holdings(guest):
 def test_nothing_accumulates(pair, runs):
     serve(pair[1])
     before = holdings(pair[1])
-    pair[0].run(f"""for n in $(seq {runs}); do
+    # Every third client is killed, at a varying time after it has connected.
+    pair[0].run(f"""connected() {{ ss -Htn state established dport = 18600 | grep -q .; }}
+        for n in $(seq {runs}); do
         if ((n % 3)); then rdmadoctor peer 192.0.2.2 --duration 0.01 --op send >/dev/null
-        else ! timeout -s KILL 0.$((5 + n % 5))$((n % 7)) rdmadoctor peer 192.0.2.2 --duration 5; fi
-        done""", 30 * runs)
+        else
+          rdmadoctor peer 192.0.2.2 --duration 100 &
+          wait_until connected; sleep 0.$((n % 5))$((n % 7)); kill -KILL $!; wait $! || true
+        fi
+        done""", 120 + 30 * runs)
     assert holdings(pair[1]) == before

@@ -26,7 +26,7 @@ def type_lines(shell: str, lines: list[str], folder: Path, env: dict[str, str]) 
         seen = b""
         for number, line in enumerate([*lines, ""]):
             while f"{number}@ready@".encode() not in seen:
-                assert select.select([near], [], [], 30)[0], seen
+                assert select.select([near], [], [], 120)[0], seen
                 seen += os.read(near, 65536)
             os.write(near, f"PS1={number + 1}@ready'@'; {line}\n".encode())
     finally:

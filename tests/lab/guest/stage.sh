@@ -13,9 +13,12 @@ end_test_processes() {
   for name in /run/crun/*; do
     [ ! -e "$name" ] || crun delete --force "${name##*/}"
   done
-  [ ! -e /sys/fs/cgroup/test ] || while read -r pid; do
-    kill -9 "$pid" 2>/dev/null
-  done </sys/fs/cgroup/test/cgroup.procs
+  # The agent is in the cgroup called test, and some tests move processes into others beside it.
+  for name in /sys/fs/cgroup/*/cgroup.procs; do
+    [ ! -e "$name" ] || while read -r pid; do
+      kill -9 "$pid" 2>/dev/null
+    done <"$name"
+  done
 }
 
 # Leaves one healthy SoftRoCE device, rxe0 on eth0. Interfaces that tests make are named x...
@@ -91,9 +94,10 @@ start_ibacm() {
 
 nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
+# Gives up shortly before the host's deadline for a script, so that the failure names the condition.
 wait_until() {
-  local tries
-  for ((tries = 0; tries < 300; tries++)); do
+  local deadline=$((SECONDS + 100))
+  while ((SECONDS < deadline)); do
     ! "$@" || return 0
     sleep 0.1
   done
