@@ -22,7 +22,7 @@ def show(*cells: str) -> None:
 
 
 def compare(name: str, unit: str, ours: Run, theirs: Run, their_name: str, pairs: int) -> None:
-    """Each goes first in half of the pairs."""
+    """Each tool runs first in half of the pairs."""
     samples = [(ours(), theirs()) if n % 2 == 0 else (theirs(), ours())[::-1] for n in range(pairs)]
     ratios = [our / their for our, their in samples]
     medians = [statistics.median(it) for it in zip(*samples)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from debian import LabError
-from guests import Hardware, boot
+from guests import GuestConfig, boot
 from kernels import get_kernel
 
 
@@ -38,5 +38,6 @@ class Pair:
 
 @contextmanager
 def lab_pair(binary: Path, kernel: str | None, cpus: int) -> Iterator[Pair]:
-    with boot(Hardware(get_kernel(kernel), binary, cpus, memory_mib=2048), 2) as (client, server):
+    config = GuestConfig(get_kernel(kernel), binary, cpus, memory_mib=2048)
+    with boot(config, 2) as (client, server):
         yield Pair(client, server, "192.0.2.2")

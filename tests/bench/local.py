@@ -25,13 +25,13 @@ def seconds_of(host: Host, command: str) -> float:
 
 
 def peak_mib(host: Host, command: str) -> float:
-    """Of the largest process."""
+    """Returns the peak resident memory of the command's largest process."""
     script = f"/usr/bin/time -f %M -o /run/peak {command} >/dev/null; cat /run/peak"
     return int(host.run(script, 600)) / 1024
 
 
 def instructions_per_message(guest: Host, measure: Measure, ours: bool, flags: str) -> float:
-    """In user space, libraries included: the difference between a long and a short run.
+    """Counts user-space instructions, libraries included, as a long run minus a short one.
 
     Both ends are in one guest, where a message is complete as soon as it is posted. So no time
     goes in waiting, as on an adapter that is faster than the CPU.

@@ -18,7 +18,7 @@ class Measure:
     name: str
     op: str
     size: int
-    iterations: int  # under a second's worth in the lab
+    iterations: int  # In the lab, this many take less than a second.
     flags_to_try: tuple[str, ...]
     latency: bool = False
 
@@ -40,13 +40,13 @@ MEASURES = [
 
 
 def start_listener(host: Host, command: str, port: int) -> str:
-    """Returns its pid."""
+    """Starts the command, waits until it listens, and returns its pid."""
     return host.run(f"{command} >/dev/null 2>&1 </dev/null &"
                     f"until ss -Hltn 'sport = {port}' | grep -q .; do kill -0 $!; done; echo $!")
 
 
 def run_both_ends(pair: Pair, command: str, via: str, seconds: int) -> str:
-    """Nothing if it hangs, as `ib_send_lat -e` now and then does."""
+    """Returns the client's output, which has no result if it hangs, as `ib_send_lat -e` may."""
     pid = start_listener(pair.server, f"timeout {seconds} {command}", PORT + 1).strip()
     output = pair.client.run(f"timeout {seconds} {via} {command} {pair.address} || [ $? = 124 ]",
                              seconds + 60)

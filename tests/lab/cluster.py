@@ -8,8 +8,8 @@ from guests import Guest, Outcome
 from kernels import cached
 
 HOSTS = 8
-# Host N is the namespace nN, with rxe1N on its interface rail, and hangs on the bridge by xN.
-NAMESPACES = f"""untidy; modprobe -a bridge veth; rdma link delete rxe0
+# Host N is the namespace nN, with rxe1N on its interface rail, and xN joins it to the bridge.
+NAMESPACES = f"""need_full_reset; modprobe -a bridge veth; rdma link delete rxe0
     ip link add xswitch up type bridge
     for ((n = 0; n < {HOSTS}; n++)); do
       ip netns add n$n
@@ -30,7 +30,7 @@ def on_host(number: int, script: str) -> str:
 
 
 def start_ranks(guest: Guest, arguments: str = "") -> list[str]:
-    """As torchrun would. The pid of rank N is then in /run/rankN."""
+    """Starts the ranks with torchrun's variables. The pid of rank N is then in /run/rankN."""
     return [guest.start(
         f"echo $BASHPID >/run/rank{n}; export RANK={n} WORLD_SIZE={HOSTS} MASTER_ADDR=10.8.0.10;"
         f"exec nsenter --net=/run/netns/n{n} rdmadoctor mesh --node-name host{n} --device rxe1{n}"
@@ -54,7 +54,7 @@ def get_slurm() -> Path:
 
 
 def start_slurm(pair: list[Guest], root: Path) -> None:
-    # Its cgroup/v2 plugin needs D-Bus, which a guest lacks.
+    # Slurm's cgroup/v2 plugin needs D-Bus, which a guest lacks.
     on_both(pair, f"""mount -t overlay -o lowerdir=/usr:{root}/usr slurm /usr
         printf '127.0.0.1 localhost\\n192.0.2.1 node1\\n192.0.2.2 node2\\n' >/etc/hosts
         mkdir -p /etc/slurm /run/slurm/{{state,spool}}

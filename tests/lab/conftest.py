@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from debian import own_suite
-from guests import Hardware, SharedGuests
+from guests import GuestConfig, SharedGuests
 from kernels import get_kernel
 from programs import DIST
 
@@ -25,21 +25,21 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def hardware(request):
-    return Hardware(get_kernel(request.config.getoption("kernel")),
-                    request.config.getoption("binary").resolve())
+def guest_config(request):
+    return GuestConfig(get_kernel(request.config.getoption("kernel")),
+                       request.config.getoption("binary").resolve())
 
 
 @pytest.fixture(scope="session")
-def shipped(hardware):
-    """For guests that get the portable binary, and keep what a test installs in them."""
+def portable_config(guest_config):
+    """Gives a guest the portable binary, and enough memory for what a test installs in it."""
     assert (DIST / "rdmadoctor").exists(), "run ./dev package first"
-    return replace(hardware, binary=DIST / "rdmadoctor", memory_mib=2048)
+    return replace(guest_config, binary=DIST / "rdmadoctor", memory_mib=2048)
 
 
 @pytest.fixture(scope="session")
-def shared_guests(hardware):
-    with closing(SharedGuests(hardware)) as shared:
+def shared_guests(guest_config):
+    with closing(SharedGuests(guest_config)) as shared:
         yield shared
 
 

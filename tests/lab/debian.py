@@ -62,7 +62,7 @@ class Suite:
         run("apt-get", *self.options, "-qq", "--error-on=any", "update")
 
     def closure(self, *packages: str) -> list[str]:
-        """The packages and all that they depend on."""
+        """Returns the packages and all that they depend on."""
         plan = run("apt-get", *self.options, "--simulate", "--no-install-recommends", "install",
                    *packages)
         return [line.split()[1] for line in plan.splitlines() if line.startswith("Inst ")]

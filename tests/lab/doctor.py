@@ -1,4 +1,4 @@
-"""Runs rdmadoctor in a guest, and holds every report to the contract."""
+"""Runs rdmadoctor in a guest, and checks every report against the schema."""
 
 import json
 import shlex
@@ -32,6 +32,7 @@ class Report:
 
     @property
     def verdict(self) -> tuple[int, list[str]]:
+        """The exit status, and the ids of the warnings and failures."""
         return self.exit, self.alarms
 
     def finding(self, name: str) -> Json:
@@ -61,8 +62,8 @@ def read_report(outcome: Outcome) -> Report:
     alarms = [it for it in report.json["findings"] if it["severity"] != "info"]
     assert all(it["summary"] and it["evidence"] and it["fixes"] for it in alarms), report
     if report.exit < 2:
-        heeded = [it["severity"] for it in alarms if not it["ignored"]]
-        assert report.json["status"] == [*heeded, "ok"][0], report
+        counted = [it["severity"] for it in alarms if not it["ignored"]]
+        assert report.json["status"] == [*counted, "ok"][0], report
         assert report.json["checks"] and report.json["verdict"], report
     return report
 
@@ -117,7 +118,7 @@ def on_both(guests: list[Guest], script: str) -> None:
 
 
 def add_siw(guest: Guest) -> None:
-    """Replaces rxe0 by siw0. A running guest may not see new files of the host, but in /lab."""
+    """Replaces rxe0 by siw0. A running guest is sure to see the host's new files only in /lab."""
     shutil.copy(get_siw(guest.kernel), guest.folder)
     guest.run("rdma link delete rxe0; modprobe -a iw_cm libcrc32c crc32c_generic;"
               "[ -e /sys/module/siw ] || insmod /lab/siw.ko;"

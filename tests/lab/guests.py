@@ -23,7 +23,7 @@ EMULATED_CPU = "qemu64,-cx16,+ssse3,+sse4.1,+sse4.2,+popcnt"
 
 
 @dataclass(frozen=True)
-class Hardware:
+class GuestConfig:
     kernel: Kernel
     binary: Path
     cpus: int = 1
@@ -37,24 +37,24 @@ class Outcome:
     err: str
 
 
-def fill_shared_folder(folder: Path, hardware: Hardware) -> None:
+def fill_shared_folder(folder: Path, config: GuestConfig) -> None:
     """Fills the folder that the guest sees as /lab."""
     shutil.copytree(HERE / "guest", folder)
-    shutil.copy(hardware.binary, folder / "rdmadoctor")
+    shutil.copy(config.binary, folder / "rdmadoctor")
     (folder / "directory").write_text(os.getcwd())
 
 
-def qemu_command(hardware: Hardware, node: int, mode: str, folder: Path) -> list[str]:
-    """Node N's eth0 and eth1 are cabled to those of the other node in the same parent folder."""
+def qemu_command(config: GuestConfig, node: int, mode: str, folder: Path) -> list[str]:
+    """Connects eth0 and eth1 to those of the other node whose folder has the same parent."""
     kvm = os.environ.get("RDMADOCTOR_LAB_KVM") == "1"
     sharing = "security_model=none,multidevs=remap"
     command = [
         "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
         "-accel", "kvm" if kvm else "tcg",
         "-cpu", "host" if kvm else EMULATED_CPU,
-        "-smp", str(hardware.cpus), "-m", str(hardware.memory_mib),
-        "-kernel", str(hardware.kernel.home / "vmlinux"),
-        "-initrd", str(make_initrd(hardware.kernel, folder)),
+        "-smp", str(config.cpus), "-m", str(config.memory_mib),
+        "-kernel", str(config.kernel.home / "vmlinux"),
+        "-initrd", str(make_initrd(config.kernel, folder)),
         # An oops becomes a panic, a panic reboots at once, and -no-reboot then ends QEMU.
         "-append", "console=ttyS0 loglevel=1 oops=panic panic=-1 mitigations=off cryptomgr.notests "
                    f"NODE={node} LAB_MODE={mode}",
@@ -192,7 +192,7 @@ class Guest:
 
 
 @contextmanager
-def boot(hardware: Hardware, count: int) -> Iterator[list[Guest]]:
+def boot(config: GuestConfig, count: int) -> Iterator[list[Guest]]:
     """Boots one guest or two, each with rxe0 on eth0, which is 192.0.2.1 or 192.0.2.2."""
     with ExitStack() as stack:
         parent = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rdmadoctor-lab-")))
@@ -200,19 +200,19 @@ def boot(hardware: Hardware, count: int) -> Iterator[list[Guest]]:
         guests = []
         for node in range(1, count + 1):
             folder = parent / f"node{node}"
-            fill_shared_folder(folder, hardware)
+            fill_shared_folder(folder, config)
             listener = stack.enter_context(socket.socket(socket.AF_UNIX))
             listener.bind(str(parent / f"serial{node}"))
             listener.listen()
             monitor.processes[folder] = stack.enter_context(running([
-                *qemu_command(hardware, node, "agent", folder),
+                *qemu_command(config, node, "agent", folder),
                 "-serial", f"file:{folder}/console", "-serial", f"unix:{parent}/serial{node}"]))
             try:
                 monitor.wait_readable(listener, time.monotonic() + 120, "QEMU to start")
             except GuestDied as error:
                 raise LabError("QEMU did not start; the lab needs version 7.2 or later") from error
             serial = stack.enter_context(listener.accept()[0])
-            guests.append(Guest(hardware.kernel, folder, serial, monitor))
+            guests.append(Guest(config.kernel, folder, serial, monitor))
         for guest in guests:
             guest.await_ready()
         yield guests
@@ -223,8 +223,8 @@ def boot(hardware: Hardware, count: int) -> Iterator[list[Guest]]:
 class SharedGuests:
     """Two guests that tests use in turn. If either dies or hangs, the next test gets new ones."""
 
-    def __init__(self, hardware: Hardware) -> None:
-        self._hardware = hardware
+    def __init__(self, config: GuestConfig) -> None:
+        self._config = config
         self._stack = ExitStack()
         self._guests: list[Guest] = []
 
@@ -232,7 +232,7 @@ class SharedGuests:
     def use(self, count: int) -> Iterator[list[Guest]]:
         """Yields the first guest or both, and resets them afterwards."""
         if not self._guests:
-            self._guests = self._stack.enter_context(boot(self._hardware, 2))
+            self._guests = self._stack.enter_context(boot(self._config, 2))
         guests, monitor = self._guests[:count], self._guests[0].monitor
         try:
             yield guests

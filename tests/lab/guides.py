@@ -5,7 +5,7 @@ from pathlib import Path
 
 from guests import Guest
 
-# A prompt and its command, with continued lines; then the output, up to the next prompt or fence.
+# Matches a prompt, its command with any continued lines, and the output up to a prompt or fence.
 STEP = re.compile(r"^(?P<host>\w+)# (?P<command>(?:.*\\\n)*.*\n)(?P<output>(?:(?!\w+# |```).*\n)*)",
                   re.MULTILINE)
 
@@ -16,7 +16,7 @@ def failures(output: str) -> list[str]:
 
 def type_in(guest: Guest, command: str) -> tuple[int, str]:
     if command.startswith("rdmadoctor serve"):
-        # It keeps its terminal, so the guide goes on in another.
+        # The server does not return, so it runs in the background, as if in another terminal.
         command = (f"({command}) &>/run/server.log &\n"
                    "wait_until grep -q 'On the other' /run/server.log; cat /run/server.log")
     outcome = guest.attempt(f"set +e; cd /root; ulimit -l 8192; exec 2>&1\n{command}", 240)
@@ -24,7 +24,7 @@ def type_in(guest: Guest, command: str) -> tuple[int, str]:
 
 
 def follow(guide: Path, hosts: dict[str, Guest], rewrite: bool) -> list[int]:
-    """Returns each command's exit status. What fails must be what the guide shows failing."""
+    """Returns each command's exit status. The checks that fail must be those in the guide."""
     statuses = []
 
     def step(shown: re.Match[str]) -> str:

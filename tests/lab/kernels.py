@@ -32,7 +32,7 @@ class Kernel:
 
 
 def cached(name: str, make: Callable[[Path, Path], None]) -> Path:
-    """Calls make(result, scratch) unless an earlier call finished."""
+    """Returns a folder of the cache, which make(result, scratch) fills on the first call."""
     CACHE.mkdir(parents=True, exist_ok=True)
     home = CACHE / name
     with open(CACHE / f"{name}.lock", "w") as lock:
@@ -46,17 +46,17 @@ def cached(name: str, make: Callable[[Path, Path], None]) -> Path:
     return home
 
 
-def bare_elf(image: bytes) -> bytes:
-    """An emulated guest takes seconds to decompress its own kernel."""
+def decompress_kernel(image: bytes) -> bytes:
+    """Returns the ELF file, which an emulated guest would take seconds to decompress."""
     zstd, xz = image.find(b"\x28\xb5\x2f\xfd", 0, 1 << 16), image.rfind(b"\xfd7zXZ\0", 0, 1 << 16)
     if zstd > 0:
-        # It exits with an error at the bytes that follow the stream.
+        # zstd exits with an error at the bytes that follow the stream.
         return subprocess.run(["zstd", "-dcq"], input=image[zstd:], capture_output=True).stdout
     return lzma.LZMADecompressor().decompress(image[xz:]) if xz > 0 else image
 
 
 def get_kernel(name: str | None) -> Kernel:
-    """By a name in SUITES or a Debian suite; by default, that of this machine's own suite."""
+    """Takes a name in SUITES or a Debian suite. The default is this machine's own suite."""
     suite = SUITES.get(name, name) if name else own_suite()
 
     def download(home: Path, scratch: Path) -> None:
@@ -67,7 +67,7 @@ def get_kernel(name: str | None) -> Kernel:
             (home / "lib").symlink_to("usr/lib")
         run("depmod", "-b", home, Kernel(suite, home).release)
         image = next(it for it in home.rglob("vmlinuz*") if it.suffix != ".unsigned")
-        (home / "vmlinux").write_bytes(bare_elf(image.read_bytes()))
+        (home / "vmlinux").write_bytes(decompress_kernel(image.read_bytes()))
 
     return Kernel(suite, cached(f"kernel-{suite}", download))
 

@@ -1,4 +1,4 @@
-"""Makes a guest into what a user has: with the package installed, and systemd or podman.
+"""Installs the package, systemd or podman in a guest, as on a user's machine.
 
 These changes are not undone, so they are for guests that a test has booted for itself.
 """
@@ -8,11 +8,11 @@ from pathlib import Path
 from debian import run
 from guests import Guest
 from kernels import cached
-from programs import DIST, lacking_here, whole_root
+from programs import DIST, with_dependencies, whole_root
 
 RECIPES = "/usr/share/doc/rdmadoctor/packaging"
 
-# Process 1 is the lab's, so systemd gets namespaces of its own, and none of the host's services.
+# Process 1 is the lab's, so systemd runs in its own namespaces. The host's units are hidden.
 START_SYSTEMD = """mkdir -p /sys/fs/cgroup/init /run/units
     mount --bind /run/units /etc/systemd/system
     for slow in ldconfig systemd-{tmpfiles-setup,journal-flush,journal-catalog-update}; do
@@ -37,10 +37,10 @@ CONFIGURE_PODMAN = """mkdir -p /var/lib/containers; hide /var/lib/containers
 
 
 def install_deb(guest: Guest) -> None:
-    """Into a database with only the C library: an emulated guest reads a full one for minutes."""
+    """Gives dpkg a database with only libc6, since a guest takes minutes to read a full one."""
     (guest.folder / "status").write_text(run("dpkg-query", "--status", "libc6"))
     guest.run("hide /var/lib/dpkg; cd /var/lib/dpkg; mkdir info updates; cp /lab/status .;"
-              "hide /etc/dpkg;"  # it may say to leave documentation out
+              "hide /etc/dpkg;"  # The host's settings may exclude documentation.
               f"rm /usr/local/bin/rdmadoctor; dpkg --install {DIST}/*.deb")
 
 
@@ -53,10 +53,10 @@ def start_systemd(guest: Guest) -> None:
 
 
 class Podman:
-    """Made before the guest boots, which may not see the host's new files."""
+    """Make this before booting the guest, which may not see files that the host adds later."""
 
     def __init__(self) -> None:
-        self.root = lacking_here("podman", "crun", "netavark", "iptables")
+        self.root = with_dependencies("podman", "crun", "netavark", "iptables")
         files = whole_root("bullseye", "ibverbs-utils", "ibverbs-providers", "librdmacm1")
 
         def pack(home: Path, _scratch: Path) -> None:
@@ -65,7 +65,7 @@ class Podman:
         self.image = cached("image-bullseye", pack) / "image.tar"
 
     def install(self, guest: Guest) -> None:
-        """Leaves myimage, which has Debian 11's RDMA libraries and ibv_devinfo."""
+        """Adds the image myimage, which has Debian 11's RDMA libraries and ibv_devinfo."""
         link_in(guest, self.root)
         guest.run(CONFIGURE_PODMAN)
         guest.run(f"podman import --quiet {self.image} myimage", 240)

@@ -11,13 +11,13 @@ DIST = SOURCE / "dist"
 
 
 def from_debian(*packages: str) -> Path:
-    """A root with just these, of this machine's own suite."""
+    """Returns a root with only these packages, from this machine's own suite."""
     return cached("only-" + "_".join(packages),
                   lambda home, scratch: Suite(own_suite(), scratch).unpack(list(packages), home))
 
 
-def lacking_here(*packages: str) -> Path:
-    """A root with what this machine, and so a guest, lacks to run them."""
+def with_dependencies(*packages: str) -> Path:
+    """Returns a root with these packages, and those dependencies that are not installed here."""
 
     def unpack(home: Path, scratch: Path) -> None:
         lists = Suite(own_suite(), scratch)
@@ -30,7 +30,7 @@ def lacking_here(*packages: str) -> Path:
 
 
 def whole_root(suite: str, *packages: str) -> Path:
-    """A root of any suite, with these and all that they depend on."""
+    """Returns a root of any suite, with these packages and all that they depend on."""
 
     def unpack(home: Path, scratch: Path) -> None:
         lists = Suite(suite, scratch)
@@ -40,7 +40,7 @@ def whole_root(suite: str, *packages: str) -> Path:
 
 
 def from_conda_forge(*packages: str) -> Path:
-    """A prefix. It is made in place, since its files may hold its path."""
+    """Returns a conda prefix. It is made in place, since its files may contain its path."""
     prefix = CACHE / ("conda-" + "_".join(packages))
     if not (prefix / "complete").exists():
         run("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge",

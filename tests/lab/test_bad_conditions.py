@@ -1,4 +1,4 @@
-"""Nothing hangs, nothing is left behind, and what the machine says stays text."""
+"""Nothing hangs, nothing is left behind, and names from the machine are escaped."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from doctor import container, doctor, read_report
 EXPOSED = ("--device /dev/infiniband/uverbs0 --device /dev/infiniband/rdma_cm --network host "
            "--ulimit memlock=-1:-1")
 # Signals the process that makes a verbs call on the first device, at that moment.
-TAMPER = "strace -f -qq -o /dev/null -P /dev/infiniband/uverbs0 -e inject=ioctl:signal="
+INJECT_SIGNAL = "strace -f -qq -o /dev/null -P /dev/infiniband/uverbs0 -e inject=ioctl:signal="
 HOSTILE = r"$'r\e[2J\xff\'; touch pwned #'"
 
 
@@ -49,9 +49,9 @@ def test_odd_sysfs_files(guest):
 
 
 @pytest.mark.parametrize("signal, finding", [("SEGV", "probe.crashed"), ("STOP", "probe.timeout")])
-def test_a_provider_that_crashes_or_blocks_spares_the_other_devices(guest, signal, finding):
+def test_other_devices_are_tested_when_a_provider_crashes_or_blocks(guest, signal, finding):
     guest.run("add_rxe 1 10.1.0.1/24")
-    report = doctor(guest, via=TAMPER + signal)
+    report = doctor(guest, via=INJECT_SIGNAL + signal)
     assert report.verdict == (0, [finding]) and "ibv_open_device" in report.evidence(finding)
     assert [it["subject"] for it in report.tests(status="ok")] == ["rxe1/1"]
     assert_nothing_is_left(guest)
@@ -96,7 +96,7 @@ def test_a_closed_or_full_stdout(guest):
         assert outcome.status == 3 and "standard output" in outcome.err
 
 
-def test_hostile_names_stay_text(guest):
+def test_hostile_names_are_escaped(guest):
     netdev = r"$'x\e[1m\xff\';a>b'"
     guest.run(f"ip link add {netdev} type dummy; ip addr add 10.1.0.1/24 dev {netdev};"
               f"rdma link add {HOSTILE} type rxe netdev {netdev}")

@@ -1,4 +1,4 @@
-"""--pid against real containers and services; --root, --from and diff on what a guest saves."""
+"""Tests --pid on real containers and processes, and --root, --from and diff on saved files."""
 
 import json
 
@@ -12,7 +12,7 @@ ALL = f"{NODES} --network host --ulimit memlock=-1:-1"
 
 
 def sleeper(guest, via, program="sleep"):
-    """Leaves a process in that place, and returns the option that names it."""
+    """Starts a sleeping process under that prefix, and returns its --pid option."""
     pid = guest.run(f"({via} {program} 4321) >/run/sleeper.log 2>&1 &"
                     f"wait_until pgrep -fx '{program} 4321' || cat /run/sleeper.log >&2")
     return f"--pid {int(pid)}"
@@ -38,7 +38,7 @@ def test_a_paused_container_is_looked_at_from_our_own_cgroup(guest):
     assert nodes["status"] == "skip" and "paused" in nodes["reason"]
 
 
-def test_each_fault_is_set_against_the_host(guest):
+def test_each_fault_is_compared_with_the_host(guest):
     via = container(guest, "--volume /dev/infiniband")
     report = doctor(guest, sleeper(guest, via))
     assert report.verdict == (1, ["node.cgroup-denied", "memlock.low", "netns.no-netdev"])
@@ -47,7 +47,7 @@ def test_each_fault_is_set_against_the_host(guest):
 
 
 def test_an_older_distribution_and_its_hostile_files(guest):
-    """The root is Debian 11's. Its links point at the host's files, which must stay out."""
+    """The root is Debian 11's. Its links point at the host's files, which must not be read."""
     guest.run(f"""mkdir /run/old; mount --bind {get_root("bullseye")} /run/old
         scratch_copy /run/old; cp $(command -v busybox) /run/old/sleep""")
     target = sleeper(guest, container(guest, ALL, root="/run/old"), "/sleep")
@@ -67,7 +67,7 @@ def test_an_older_distribution_and_its_hostile_files(guest):
     assert "the host has a working rxe" in doctor(guest, target).evidence("provider.missing")
 
 
-def test_the_helper_is_out_of_reach_and_runs_nothing(guest):
+def test_the_helper_cannot_be_traced_and_runs_no_code_of_the_target(guest):
     target = sleeper(guest, container(guest, ALL))
     guest.run(f"strace -f -o /run/trace -e execve,setns,prctl,mmap rdmadoctor {target}")
     calls = [line.split(maxsplit=1) for line in guest.run("cat /run/trace").splitlines()]

@@ -1,4 +1,4 @@
-"""Each fault is named, and the fix that the report prints cures it."""
+"""Each fault is named, and the fix that the report prints works."""
 
 import pytest
 
@@ -13,7 +13,7 @@ LIMIT_CGROUP = ("echo +rdma >/sys/fs/cgroup/cgroup.subtree_control;"
 PRIVATE_NODES = ("cp -a /dev/infiniband /run/nodes; hide /dev/infiniband;"
                  "mv /run/nodes/* /dev/infiniband; rmdir /run/nodes;")
 
-CURABLE = {
+FIXABLE = {
     "no device": ("rdma link delete rxe0", "", 1, "device.none"),
     "nodes hidden": ("hide /dev/infiniband", "", 1, "node.missing"),
     "wrong number": (PRIVATE_NODES + "cd /dev/infiniband; rm uverbs0; mknod uverbs0 c 231 200",
@@ -35,13 +35,13 @@ CURABLE = {
                        "", 1, "rxe.bad-netdev"),
     "switched off": ("ip link set eth0 down", "", 1, "link.down"),
     "second port off": ("add_rxe 1 10.1.0.1/24; ip link set x1 down", "", 0, "link.down"),
-    "shared subnet": ("untidy; add_rxe 1 192.0.2.77/24", "", 0, "route.shared-subnet"),
+    "shared subnet": ("need_full_reset; add_rxe 1 192.0.2.77/24", "", 0, "route.shared-subnet"),
 }
 
 
-@pytest.mark.parametrize("name", CURABLE)
-def test_the_printed_fix_cures(guest, name):
-    stage, via, exit_status, finding = CURABLE[name]
+@pytest.mark.parametrize("name", FIXABLE)
+def test_the_printed_fix_works(guest, name):
+    stage, via, exit_status, finding = FIXABLE[name]
     guest.run(stage)
     report = doctor(guest, via=via)
     assert report.verdict == (exit_status, [finding])
@@ -69,20 +69,20 @@ def test_a_setting_and_its_fix(guest, setting, exit_status, finding):
     (f"{NODES} {UNLIMITED}", ["netns.no-netdev"]),
     ("", ["node.missing", "memlock.low", "netns.no-netdev"]),
 ])
-def test_a_container_is_cured_by_the_printed_flags(guest, flags, findings):
+def test_the_printed_flags_fix_a_container(guest, flags, findings):
     report = doctor(guest, via=container(guest, flags))
     assert report.verdict == (1, findings)
-    cured = " ".join([flags.replace("--volume /dev/infiniband", ""),
+    fixed = " ".join([flags.replace("--volume /dev/infiniband", ""),
                       *(report.fix(it, "docker") for it in findings)])
-    assert doctor(guest, via=container(guest, cured)).verdict == (0, [])
+    assert doctor(guest, via=container(guest, fixed)).verdict == (0, [])
 
 
 def test_exclusive_mode(guest):
-    guest.run("untidy; wait_until rdma system set netns exclusive")
+    guest.run("need_full_reset; wait_until rdma system set netns exclusive")
     report = doctor(guest, via=container(guest, f"{NODES} {UNLIMITED}"))
     assert report.verdict == (1, ["netns.exclusive"])
-    cured = f"{NODES} {UNLIMITED} {report.fix('netns.exclusive', 'docker')}"
-    assert doctor(guest, via=container(guest, cured)).verdict == (0, [])
+    fixed = f"{NODES} {UNLIMITED} {report.fix('netns.exclusive', 'docker')}"
+    assert doctor(guest, via=container(guest, fixed)).verdict == (0, [])
 
 
 @pytest.mark.parametrize("stage, finding, evidence", [
@@ -120,7 +120,7 @@ def test_a_limit_of_zero(guest):
     assert doctor(guest, via=f"ulimit -l 0; {NOBODY}").verdict == (1, ["memlock.low"])
 
 
-def test_a_capability_in_a_user_namespace_lifts_nothing(guest):
+def test_a_capability_in_a_user_namespace_does_not_lift_memlock(guest):
     report = doctor(guest, via="ulimit -l 64; unshare --map-root-user")
     assert report.verdict == (1, ["memlock.low"])
     assert "user namespace" in report.evidence("memlock.low")
@@ -152,7 +152,7 @@ def test_strict_and_ignore(guest):
     assert ignoring.exit == 0 and ignoring.finding("gid.link-local-only")["ignored"]
 
 
-def test_a_module_that_our_questions_loaded_is_reported(guest):
+def test_a_module_that_our_queries_loaded_is_reported(guest):
     guest.run("rmmod rdma_ucm")
     report = doctor(guest)
     assert report.verdict == (0, []) and "rdma_ucm" in report.json["notes"][0]

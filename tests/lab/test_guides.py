@@ -1,4 +1,4 @@
-"""Each guide, word for word, with the .deb installed."""
+"""Runs the commands of each guide exactly as written, with the .deb installed."""
 
 import pytest
 
@@ -17,16 +17,16 @@ def exits_of(request):
     return lambda name, **hosts: follow(SOURCE / f"docs/guide-{name}.md", hosts, rewrite)
 
 
-def test_the_container_guide(shipped, exits_of):
+def test_the_container_guide(portable_config, exits_of):
     podman = Podman()
-    with boot(shipped, 1) as [guest]:
+    with boot(portable_config, 1) as [guest]:
         install_deb(guest)
         podman.install(guest)
         assert exits_of("container", host=guest) == [255, 1, 0, 0]
 
 
-def test_the_softroce_guide(shipped, exits_of):
-    with boot(shipped, 2) as pair:
+def test_the_softroce_guide(portable_config, exits_of):
+    with boot(portable_config, 2) as pair:
         on_both(pair, "hostname vm$NODE; rdma link delete rxe0; wait_until rmmod rdma_rxe")
         pair[1].run("drop udp dport 4791")
         for guest in pair:
@@ -36,8 +36,8 @@ def test_the_softroce_guide(shipped, exits_of):
         assert pair[0].run("systemctl is-active rdmadoctor-softroce@eth0") == "active\n"
 
 
-def test_the_ci_guide(shipped, exits_of):
-    with boot(shipped, 1) as [guest]:
+def test_the_ci_guide(portable_config, exits_of):
+    with boot(portable_config, 1) as [guest]:
         install_deb(guest)
         start_systemd(guest)
         assert exits_of("ci", node1=guest) == [0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0]

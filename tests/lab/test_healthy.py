@@ -7,7 +7,7 @@ from doctor import NOBODY, container, doctor
 COMMANDS = ["check", "devices", "container", "link", "gids", "rxe", "addrinfo 192.0.2.1:7471"]
 
 
-def test_every_command_is_content_and_fits_80_columns(guest):
+def test_every_command_passes_and_fits_80_columns(guest):
     for command in COMMANDS:
         assert doctor(guest, command).verdict == (0, [])
         assert max(map(len, guest.run(f"rdmadoctor {command}").splitlines())) <= 80

@@ -8,7 +8,7 @@ from debian import run
 from doctor import doctor, peer
 from guests import boot
 from machines import RECIPES, Podman, install_deb, link_in, start_systemd
-from programs import DIST, SOURCE, lacking_here
+from programs import DIST, SOURCE, with_dependencies
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the kernel is not what it tests")]
 
@@ -26,7 +26,7 @@ SLURM = f"""for it in slurmctld slurmd slurmstepd; do ln -sf $it-wlm /usr/sbin/$
     slurmctld; slurmd"""
 
 
-def does_its_job(guest):
+def assert_check_works(guest):
     report = doctor(guest)
     assert report.verdict == (0, []) and report.tests(status="ok", verified=True)
     guest.run("hide /dev/infiniband")
@@ -39,39 +39,39 @@ def offered_devices(guest, prefix):
                      "echo ${COMPREPLY[@]}").split()
 
 
-def test_from_the_deb(shipped):
-    with boot(shipped, 1) as [guest]:
+def test_from_the_deb(portable_config):
+    with boot(portable_config, 1) as [guest]:
         install_deb(guest)
         assert guest.run("command -v rdmadoctor") == "/usr/bin/rdmadoctor\n"
         assert offered_devices(guest, "/usr") == ["rxe0"]
-        does_its_job(guest)
+        assert_check_works(guest)
         guest.run("dpkg --purge rdmadoctor; ! ls -d /usr/bin/rdmadoctor")
 
 
-def test_from_the_rpm(shipped):
-    with boot(shipped, 1) as [guest]:
+def test_from_the_rpm(portable_config):
+    with boot(portable_config, 1) as [guest]:
         # On Debian, rpm's database knows of no C library.
         guest.run(f"rm /usr/local/bin/rdmadoctor; rpm --install --nodeps {DIST}/*.rpm", 240)
-        does_its_job(guest)
+        assert_check_works(guest)
 
 
-def test_from_a_fresh_clone(hardware, tmp_path):
+def test_from_a_fresh_clone(guest_config, tmp_path):
     clone, prefix = tmp_path / "clone", tmp_path / "prefix"
     run("git", "clone", SOURCE.as_uri(), clone)
     run("cmake", "-S", ".", "-B", "build", "-DBUILD_TESTING=OFF", cwd=clone)
     run("cmake", "--build", "build", "--parallel", 2, cwd=clone)
     run("cmake", "--install", "build", "--prefix", prefix, cwd=clone)
     run("rm", "-rf", clone)
-    with boot(hardware, 1) as [guest]:
+    with boot(guest_config, 1) as [guest]:
         guest.run(f"ln -sf {prefix}/bin/rdmadoctor /usr/local/bin")
         assert offered_devices(guest, prefix) == ["rxe0"]
-        does_its_job(guest)
+        assert_check_works(guest)
 
 
-def test_the_systemd_units(shipped):
+def test_the_systemd_units(portable_config):
     units = f"{RECIPES}/systemd"
     serving = (SOURCE / "packaging/systemd/rdmadoctor-serve.service").read_text()
-    with boot(shipped, 2) as [client, server]:
+    with boot(portable_config, 2) as [client, server]:
         install_deb(server)
         start_systemd(server)
         server.run(f"rdma link delete rxe0; cp {units}/* /etc/systemd/system")
@@ -88,9 +88,9 @@ def test_the_systemd_units(shipped):
         assert server.run("systemctl show -P Result rdmadoctor-serve") == "success\n"
 
 
-def test_the_containerfile(shipped):
+def test_the_containerfile(portable_config):
     podman = Podman()
-    with boot(shipped, 1) as [guest]:
+    with boot(portable_config, 1) as [guest]:
         podman.install(guest)
         guest.run(f"cd {SOURCE}; podman build --format docker --build-arg BASE=myimage "
                   "-f packaging/Containerfile -t checked dist", 240)
@@ -101,9 +101,9 @@ def test_the_containerfile(shipped):
         assert guest.attempt("podman healthcheck run bare").out == "unhealthy\n"
 
 
-def test_the_slurm_health_check(shipped):
-    slurm = lacking_here("slurmctld", "slurmd", "slurm-client")
-    with boot(shipped, 1) as [guest]:
+def test_the_slurm_health_check(portable_config):
+    slurm = with_dependencies("slurmctld", "slurmd", "slurm-client")
+    with boot(portable_config, 1) as [guest]:
         def await_state(text):
             guest.run(f"is() {{ [ \"$(sinfo -h -o '%t %E')\" = '{text}' ]; }}; wait_until is")
 

@@ -49,9 +49,9 @@ def test_the_others_leave_when_rank_0_dies(pair):
 
 @pytest.mark.slow
 @pytest.mark.own_kernel("the kernel is not what it tests")
-def test_under_slurm(hardware):
+def test_under_slurm(guest_config):
     slurm = get_slurm()
-    with boot(hardware, 2) as pair:
+    with boot(guest_config, 2) as pair:
         start_slurm(pair, slurm)
         report = doctor(pair[0], "mesh", via="srun -N2")
         assert report.verdict == (0, []) and report.json["mesh"]["launcher"] == "slurm"

@@ -8,7 +8,7 @@ QUICK = "--duration 0.1"
 SECOND_RAIL = ("ip link set eth1 up; ip addr add 10.1.0.$NODE/24 dev eth1;"
                "rdma link add rxe1 type rxe netdev eth1")
 # The second guest routes between the first one's eth1 and an interface of its own.
-ROUTER = """untidy; ip netns add router; ip link set eth1 netns router
+ROUTER = """need_full_reset; ip netns add router; ip link set eth1 netns router
     ip link add xrail up type veth peer name far netns router; ip addr add 10.2.0.2/24 dev xrail
     ip -n router addr add 10.1.0.9/24 dev eth1; ip -n router addr add 10.2.0.9/24 dev far
     ip -n router link set eth1 up; ip -n router link set far up
@@ -16,21 +16,21 @@ ROUTER = """untidy; ip netns add router; ip link set eth1 netns router
     rdma link add rxe1 type rxe netdev xrail; rdma link delete rxe0"""
 
 
-def rungs(report):
+def statuses(report):
     return {it["id"]: it["status"] for it in report.json["checks"]}
 
 
-def test_a_healthy_pair_climbs_every_rung(pair):
+def test_a_healthy_pair_passes_every_check(pair):
     serve(pair[1])
     report = peer(pair[0])
-    assert report.verdict == (0, []) and set(rungs(report).values()) == {"ok"}
+    assert report.verdict == (0, []) and set(statuses(report).values()) == {"ok"}
     assert report.tests() == report.tests(verified=True, gid="192.0.2.1", remote_gid="192.0.2.2")
     assert {it["op"] for it in report.tests(kind="bandwidth")} == {"write", "read", "send"}
     assert {it["direction"] for it in report.tests(kind="size", size=4097)} == {"in", "out"}
     assert max(map(len, pair[0].run("rdmadoctor peer 192.0.2.2").splitlines())) <= 80
 
 
-def test_options_need_no_twin_on_the_server(pair):
+def test_options_are_given_to_the_client_only(pair):
     serve(pair[1])
     for options in ("--transport ud", "--connect cm --qps 2 --bidirectional", "--connect rsocket",
                     "--connect verbs --op write --size 3000 --iterations 50 --mtu 512"):
@@ -54,7 +54,7 @@ def test_a_firewall_and_its_direction(pair, blocker, direction):
     assert peer(pair[0], QUICK).verdict == (0, [])
 
 
-def test_a_black_hole_and_the_largest_size_that_passes(pair):
+def test_large_packets_are_dropped_and_the_largest_size_that_passes_is_found(pair):
     on_both(pair, "ip link set eth0 mtu 9000")
     pair[1].run("drop udp dport 4791 meta length gt 1500")
     serve(pair[1])
@@ -69,7 +69,7 @@ def test_different_mtus(pair):
     pair[0].run("ip link set eth0 mtu 9000")
     serve(pair[1])
     report = peer(pair[0], QUICK)
-    assert report.alarms == ["path.mtu-mismatch"] and rungs(report)["bandwidth"] == "ok"
+    assert report.alarms == ["path.mtu-mismatch"] and statuses(report)["bandwidth"] == "ok"
     pair[0].run(report.fix("path.mtu-mismatch"))
     assert peer(pair[0], QUICK).verdict == (0, [])
 
@@ -129,7 +129,7 @@ def test_an_ipv6_control_channel_and_rail(pair):
     assert outcome.status == 0 and "(fd00::2)" in outcome.out
 
 
-def test_the_peers_own_fault_and_its_cure_while_serving(pair):
+def test_a_fault_of_the_server_is_found_and_can_be_fixed_while_it_serves(pair):
     pair[1].run("hide /dev/infiniband")
     serve(pair[1])
     pair[1].run("wait_until grep -q uverbs0 /run/server.log")
@@ -147,14 +147,14 @@ def test_a_small_memlock_limit_stops_rsockets_but_not_rdma_cm(pair, limited, sid
     serve(pair[1], via=via[1])
     report = peer(pair[0], QUICK, via=via[0])
     assert report.verdict == (1, ["memlock.low"]) and report.finding("memlock.low")["side"] == side
-    assert [rungs(report)[it] for it in ("bandwidth", "cm", "rsocket")] == ["ok", "ok", "fail"]
+    assert [statuses(report)[it] for it in ("bandwidth", "cm", "rsocket")] == ["ok", "ok", "fail"]
 
 
 def test_with_ibacm_answering(pair):
     pair[0].run("start_ibacm")
     serve(pair[1])
     report = peer(pair[0], QUICK)
-    assert report.verdict == (0, []) and rungs(report)["cm"] == "ok"
+    assert report.verdict == (0, []) and statuses(report)["cm"] == "ok"
 
 
 @pytest.mark.slow
@@ -163,7 +163,7 @@ def test_with_ibacm_stuck(pair):
     serve(pair[1])
     report = peer(pair[0], QUICK)
     assert report.verdict == (1, ["probe.timeout"]) and "ibacm" in report.evidence("probe.timeout")
-    assert rungs(report)["bandwidth"] == "ok"
+    assert statuses(report)["bandwidth"] == "ok"
 
 
 @pytest.mark.own_kernel("siw needs the compiler that built the kernel")

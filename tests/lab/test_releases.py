@@ -24,9 +24,9 @@ def release_in(report):
     return report.json["facts"]["machine"]["user_space"]["verbs"]["release"]
 
 
-def test_the_oldest_and_newest_of_debian_alone_and_together(shipped):
+def test_the_oldest_and_newest_of_debian_alone_and_together(portable_config):
     roots = {suite: get_root(suite) for suite in RELEASES}
-    with boot(shipped, 2) as pair:
+    with boot(portable_config, 2) as pair:
         old, new = (enter(guest, root) for guest, root in zip(pair, roots.values()))
         for guest, via, releases in zip(pair, (old, new), RELEASES.values()):
             for command in ("check", "loopback --duration 0.05 --connect cm", "addrinfo 192.0.2.1"):
@@ -39,9 +39,9 @@ def test_the_oldest_and_newest_of_debian_alone_and_together(shipped):
         assert {it["connect"] for it in report.tests()} == {"verbs", "cm", "rsocket"}
 
 
-def test_it_starts_with_nothing_but_the_c_library_of_centos_7(shipped):
+def test_it_starts_with_nothing_but_the_c_library_of_centos_7(portable_config):
     root = from_conda_forge("sysroot_linux-64=2.17") / "x86_64-conda-linux-gnu/sysroot"
-    with boot(shipped, 1) as [guest]:
+    with boot(portable_config, 1) as [guest]:
         report = doctor(guest, via=enter(guest, root))
         assert report.verdict == (1, ["library.missing"])
         assert report.json["devices"][0]["ports"][0]["netdev"] == "eth0"

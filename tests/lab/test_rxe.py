@@ -15,23 +15,24 @@ def module_is_loaded(guest):
 
 
 @pytest.fixture
-def bare(guest):
+def no_rxe(guest):
     guest.run("rdma link delete rxe0; wait_until rmmod rdma_rxe")
     return guest
 
 
-def test_setup_twice_then_remove(bare):
-    assert doctor(bare, "rxe").verdict == (0, [])
-    dry = doctor(bare, "rxe setup --dry-run")
-    assert dry.verdict == (0, []) and not module_is_loaded(bare)
+def test_setup_twice_then_remove(no_rxe):
+    assert doctor(no_rxe, "rxe").verdict == (0, [])
+    dry = doctor(no_rxe, "rxe setup --dry-run")
+    assert dry.verdict == (0, []) and not module_is_loaded(no_rxe)
     assert [it["action"] for it in dry.json["change"]["steps"]] == ["load_module", "add_link"]
     for _ in range(2):
-        report = doctor(bare, "rxe setup")
-        assert report.verdict == (0, []) and report.tests(verified=True) and links(bare) == ["rxe0"]
+        report = doctor(no_rxe, "rxe setup")
+        assert report.verdict == (0, []) and report.tests(verified=True)
+        assert links(no_rxe) == ["rxe0"]
         assert "reboot" in report.json["recipes"][0]["text"]
-    assert doctor(bare, "rxe remove rxe0 --dry-run").exit == 0 and links(bare) == ["rxe0"]
-    assert doctor(bare, "rxe remove rxe0").verdict == (0, []) and links(bare) == []
-    assert doctor(bare, "rxe remove rxe0").verdict == (1, ["device.none"])
+    assert doctor(no_rxe, "rxe remove rxe0 --dry-run").exit == 0 and links(no_rxe) == ["rxe0"]
+    assert doctor(no_rxe, "rxe remove rxe0").verdict == (0, []) and links(no_rxe) == []
+    assert doctor(no_rxe, "rxe remove rxe0").verdict == (1, ["device.none"])
 
 
 def test_setup_follows_the_default_route(guest):
@@ -59,32 +60,33 @@ def test_a_vlan(guest):
     assert links(guest) == ["rxe0"]
 
 
-def test_the_udp_port_is_taken(bare):
-    bare.run(HOLD_PORT)
-    assert doctor(bare, "rxe").verdict == (1, ["rxe.port-taken"])
-    report = doctor(bare, "rxe setup")
+def test_the_udp_port_is_taken(no_rxe):
+    no_rxe.run(HOLD_PORT)
+    assert doctor(no_rxe, "rxe").verdict == (1, ["rxe.port-taken"])
+    report = doctor(no_rxe, "rxe setup")
     assert report.verdict == (1, ["rxe.port-taken"])
     assert "python3" in report.evidence("rxe.port-taken")
-    forced = doctor(bare, "rxe setup --ignore rxe.port-taken")
-    assert forced.alarms[0] == "rxe.port-taken" and not module_is_loaded(bare) and links(bare) == []
-    bare.run(report.fix("rxe.port-taken"))
-    assert doctor(bare, "rxe setup").verdict == (0, [])
+    forced = doctor(no_rxe, "rxe setup --ignore rxe.port-taken")
+    assert forced.alarms[0] == "rxe.port-taken"
+    assert not module_is_loaded(no_rxe) and links(no_rxe) == []
+    no_rxe.run(report.fix("rxe.port-taken"))
+    assert doctor(no_rxe, "rxe setup").verdict == (0, [])
 
 
-def test_the_module_is_not_installed(bare):
-    bare.run("scratch_copy /usr/lib/modules;"
-             "rm /usr/lib/modules/*/kernel/drivers/infiniband/sw/rxe/*")
-    assert doctor(bare, "rxe setup").verdict == (1, ["rxe.module-missing"])
+def test_the_module_is_not_installed(no_rxe):
+    no_rxe.run("scratch_copy /usr/lib/modules;"
+               "rm /usr/lib/modules/*/kernel/drivers/infiniband/sw/rxe/*")
+    assert doctor(no_rxe, "rxe setup").verdict == (1, ["rxe.module-missing"])
 
 
-def test_a_link_that_cannot_be_proved_is_taken_back(bare):
-    bare.run("hide /etc/libibverbs.d")
-    assert doctor(bare, "rxe setup").verdict == (1, ["provider.missing"])
-    assert links(bare) == [] and not module_is_loaded(bare)
+def test_a_new_link_that_fails_its_test_is_removed(no_rxe):
+    no_rxe.run("hide /etc/libibverbs.d")
+    assert doctor(no_rxe, "rxe setup").verdict == (1, ["provider.missing"])
+    assert links(no_rxe) == [] and not module_is_loaded(no_rxe)
 
 
 def test_another_namespace(guest):
-    guest.run("untidy; ip netns add pod; ip -n pod link add xpod up type dummy;"
+    guest.run("need_full_reset; ip netns add pod; ip -n pod link add xpod up type dummy;"
               "ip -n pod addr add 10.9.0.1/24 dev xpod")
     inside = "ip netns exec pod"
     report = doctor(guest, "rxe setup --netdev xpod", via=inside)
@@ -103,9 +105,9 @@ def test_a_link_in_use_is_not_removed(guest):
     assert "ibv_rc_pingpong" in report.evidence("rxe.refused")
 
 
-def test_a_disabled_dependency_is_named(bare):
-    bare.run("rmmod rdma_ucm ib_uverbs; block_module ib_uverbs")
-    report = doctor(bare, "rxe setup")
+def test_a_disabled_dependency_is_named(no_rxe):
+    no_rxe.run("rmmod rdma_ucm ib_uverbs; block_module ib_uverbs")
+    report = doctor(no_rxe, "rxe setup")
     assert report.verdict == (1, ["rxe.module-missing"])
-    bare.run(report.fix("rxe.module-missing"))
-    assert doctor(bare, "rxe setup").verdict == (0, [])
+    no_rxe.run(report.fix("rxe.module-missing"))
+    assert doctor(no_rxe, "rxe setup").verdict == (0, [])

@@ -1,4 +1,4 @@
-"""The server as a network service: what it refuses, and what it outlives."""
+"""The server as a network service: what it refuses, and which failures it survives."""
 
 import json
 
@@ -25,8 +25,8 @@ def test_the_secret(pair):
         report = peer(pair[0], via=via)
         assert report.verdict == (1, ["peer.refused"])
         assert "machine" not in report.json["facts"]["peer"]
-    spy = "strace -qq -s 99999 -e trace=sendto -o /run/sent"
-    report = peer(pair[0], QUICK, via=f"{on}'open sesame' {spy}")
+    strace = "strace -qq -s 99999 -e trace=sendto -o /run/sent"
+    report = peer(pair[0], QUICK, via=f"{on}'open sesame' {strace}")
     sent = pair[0].run("cat /run/sent")
     assert report.verdict == (0, []) and "proof" in sent
     assert "sesame" not in sent + json.dumps(report.json)
@@ -69,8 +69,8 @@ print(json.dumps([it["refusal"] for it in answers]))""")
 
 def test_silent_connections_do_not_fill_the_server(pair):
     serve(pair[1])
-    crowd = "for n in $(seq 40); do exec {fd}<>/dev/tcp/192.0.2.2/18600; done;"
-    assert peer(pair[0], QUICK, via=crowd).verdict == (0, [])
+    connections = "for n in $(seq 40); do exec {fd}<>/dev/tcp/192.0.2.2/18600; done;"
+    assert peer(pair[0], QUICK, via=connections).verdict == (0, [])
 
 
 @pytest.mark.parametrize("signal", ["KILL", "STOP"])
@@ -93,17 +93,17 @@ def test_a_second_client_is_told_to_wait(pair):
     assert [read_report(it).exit for it in outcomes] == [0, 0]
 
 
-@pytest.mark.parametrize("mishap, finding", [
+@pytest.mark.parametrize("fault, finding", [
     ("kill -KILL $(</run/server)", "peer.unreachable"),
     ("ip link set eth0 down", "peer.unreachable"),
     ("drop udp dport 4791", "path.blocked"),
 ])
 @pytest.mark.slow
-def test_the_survivor_says_what_happened(pair, mishap, finding):
+def test_the_client_reports_a_fault_during_a_test(pair, fault, finding):
     serve(pair[1])
     client = pair[0].start(LONG)
     pair[0].run(MEASURING)
-    pair[1].run(mishap)
+    pair[1].run(fault)
     report = read_report(pair[0].finish(client, 60))
     assert report.verdict == (1, [finding]) and "during the" in report.evidence(finding)
 
@@ -134,7 +134,7 @@ def test_once_and_idle_timeout(pair):
     assert read_report(pair[1].attempt("rdmadoctor serve --idle-timeout 0.5 --json", 30)).exit == 0
 
 
-def holdings(guest):
+def resources_held(guest):
     guest.run("alone() { [ $(pgrep -cx rdmadoctor) = 1 ]; }; wait_until alone")
     return guest.run("ls /proc/$(</run/server)/fd;"
                      "grep -e VmData -e VmPin /proc/$(</run/server)/status;"
@@ -143,9 +143,9 @@ def holdings(guest):
 
 @pytest.mark.parametrize("runs", [
     3, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.own_kernel("it takes minutes")])])
-def test_nothing_accumulates(pair, runs):
+def test_the_server_leaks_nothing(pair, runs):
     serve(pair[1])
-    before = holdings(pair[1])
+    before = resources_held(pair[1])
     # Every third client is killed, at a varying time after it has connected.
     pair[0].run(f"""connected() {{ ss -Htn state established dport = 18600 | grep -q .; }}
         for n in $(seq {runs}); do
@@ -155,4 +155,4 @@ def test_nothing_accumulates(pair, runs):
           wait_until connected; sleep 0.$((n % 5))$((n % 7)); kill -KILL $!; wait $! || true
         fi
         done""", 120 + 30 * runs)
-    assert holdings(pair[1]) == before
+    assert resources_held(pair[1]) == before

@@ -7,7 +7,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-# Both then put every match on the line at Escape-*.
+# After this setup, Escape-* puts every match on the command line in both shells.
 SETUP = {
     "bash": "source {generated}/rdmadoctor",
     "zsh": "fpath=({generated} $fpath); autoload -U compinit; compinit -uD; bindkey -e;"
@@ -18,7 +18,7 @@ START = {"bash": ["bash", "--norc", "-i"], "zsh": ["zsh", "-f", "-i"]}
 
 
 def type_lines(shell: str, lines: list[str], folder: Path, env: dict[str, str]) -> None:
-    """Each when the prompt is there: a terminal that is not yet raw would mangle it."""
+    """Waits for the prompt before each line, which a terminal not yet in raw mode would alter."""
     near, far = pty.openpty()
     process = subprocess.Popen(["setsid", "--ctty", *START[shell]], cwd=folder, stdin=far,
                                stdout=far, stderr=far, env={**env, "PS1": "0@ready@"})
@@ -37,7 +37,7 @@ def type_lines(shell: str, lines: list[str], folder: Path, env: dict[str, str]) 
 
 
 def completions(shell: str, generated: Path, folder: Path, typed: list[str]) -> dict[str, set[str]]:
-    """What each text, typed after "rdmadoctor ", is offered, as the program would then get it."""
+    """Maps each text typed after "rdmadoctor " to its completions, with quoting removed."""
     env = {"PATH": os.environ["PATH"], "HOME": str(folder / "home"), "TERM": "dumb",
            "SYSFS_PATH": str(folder / "sys"), "LC_ALL": "C.UTF-8"}
     answers = [folder / f"home/{shell}{number}" for number in range(len(typed))]

@@ -1,4 +1,4 @@
-"""Each format, judged by the tools that will read it."""
+"""Checks each output format with the tools that will read it."""
 
 import copy
 import json
@@ -16,7 +16,7 @@ from debian import run
 from doctor import SCHEMA
 from programs import SOURCE, from_debian
 
-# The device of the sample called hostile, as it must read once a format's own escapes are undone.
+# This is the device name in the sample called hostile, after a format's own escapes are undone.
 SHOWN = 'a"} 1\\x0a<b>&]]>\\\\x1b\\xff'
 WITHOUT_RDMA = [["explain", "--list"], ["explain", "Got completion with error 12, vendor err 129"],
                 ["--no-traffic"], ["rxe", "setup", "--dry-run"], ["no-such-command"]]
@@ -36,11 +36,11 @@ def prometheus():
     return from_debian("prometheus", "prometheus-node-exporter") / "usr/bin"
 
 
-def closed(schema):
-    """The same, but refusing the fields and values that it does not name."""
+def strict_schema(schema):
+    """Returns a copy of the schema that refuses the fields and values that it does not name."""
     if not isinstance(schema, dict):
         return schema
-    strict = {key: closed(value) for key, value in schema.items()}
+    strict = {key: strict_schema(value) for key, value in schema.items()}
     if "examples" in schema:
         strict["enum"] = schema["examples"]
     if "properties" in schema and "type" in schema:
@@ -50,18 +50,18 @@ def closed(schema):
 
 def test_the_schema_describes_all_that_reports_hold(reports):
     Draft202012Validator.check_schema(SCHEMA)
-    validator = Draft202012Validator(closed(SCHEMA))
+    validator = Draft202012Validator(strict_schema(SCHEMA))
     for path in reports.glob("*.json"):
         validator.validate(json.loads(path.read_text()))
 
 
 def test_the_schema_tolerates_additions_and_refuses_damage(reports):
     def holds_after(change):
-        report = copy.deepcopy(sound)
+        report = copy.deepcopy(valid)
         change(report)
         return Draft202012Validator(SCHEMA).is_valid(report)
 
-    sound = json.loads((reports / "hostile.json").read_text())
+    valid = json.loads((reports / "hostile.json").read_text())
     assert holds_after(lambda it: it["findings"][0].update(severity="grave", colour="red"))
     assert holds_after(lambda it: it.update(facts={"anything": [1]}))
     assert not holds_after(lambda it: it["findings"][0].pop("id"))
@@ -83,13 +83,13 @@ def test_junit_is_well_formed_and_agrees_with_the_json(reports):
         assert suite[-1][0].tag == trouble
 
 
-def test_a_hostile_name_stays_text_in_junit(reports):
+def test_a_hostile_name_is_escaped_in_junit(reports):
     failure = ElementTree.parse(reports / "hostile.junit").find("*/*[@name='link']/failure")
     assert SHOWN in failure.get("message") and SHOWN in failure.text and len(failure) == 0
 
 
 def test_promtool_has_no_complaint(reports, prometheus):
-    # One run for all: it is slow to start. A comment may not be repeated.
+    # promtool is slow to start, so the reports are merged. A metric may have only one HELP line.
     families = {}
     for path in reports.glob("*.prometheus"):
         for family in path.read_text().split("# HELP")[1:]:

@@ -6,7 +6,7 @@ from debian import run
 from programs import SOURCE
 
 
-def test_the_man_page_is_sound_and_complete(binary, generated):
+def test_the_man_page_is_valid_and_complete(binary, generated):
     page = generated / "rdmadoctor.1"
     assert run("mandoc", "-T", "lint", "-W", "warning", page) == ""
     words = set(re.sub(".\b", "", run("mandoc", "-T", "ascii", page)).split())
@@ -25,7 +25,7 @@ def test_help_leads_with_examples(binary):
         assert run(binary, *command, "--help").split("\n\n")[1].startswith("Examples:\n  rdmad")
 
 
-def test_a_slip_gets_a_suggestion(binary):
+def test_a_typo_gets_a_suggestion(binary):
     for typed, meant in (("devcies", "devices"), ("--format=junti", "junit"), ("--jsno", "--json")):
         done = subprocess.run([binary, typed], capture_output=True, text=True)
         assert done.returncode == 2 and re.search(f"id you mean '?{meant}", done.stderr)

@@ -22,7 +22,7 @@ SHARED = {"/usr/bin/rdmadoctor", "/usr/share/man/man1/rdmadoctor.1.gz",
           "/usr/share/doc/rdmadoctor/NOTICES", "/usr/share/doc/rdmadoctor/docs/report.schema.json"}
 
 
-def test_the_binary_is_small_and_keeps_its_libraries_to_itself():
+def test_the_binary_is_small_and_exports_no_library_symbols():
     assert (DIST / "rdmadoctor").stat().st_size < 5 << 20
     exported = run("nm", "--dynamic", "--defined-only", DIST / "rdmadoctor")
     assert not re.search(r" (nl|rtnl|_Z|__cxa)", exported)
@@ -55,7 +55,7 @@ def test_the_github_workflow():
 
 @pytest.fixture
 def submit_pod(tmp_path):
-    """To a real API server, with no node behind it. Returns the HTTP status and the answer."""
+    """Yields a function that posts a pod to a real API server, and returns status and body."""
     programs = from_conda_forge("kubernetes-server", "etcd") / "bin"
     store, peers, api = free_port(), free_port(), free_port()
     key = tmp_path / "key"
@@ -86,7 +86,7 @@ def submit_pod(tmp_path):
                     "--service-account-issuer=test", f"--service-account-key-file={key}",
                     f"--service-account-signing-key-file={key}",
                     "--disable-admission-plugins=ServiceAccount")):
-        for _ in range(60):  # until it has made its default namespace
+        for _ in range(120):  # The server answers 404 until it has made its default namespace.
             if submit(POD)[0] != 404:
                 break
             time.sleep(1)

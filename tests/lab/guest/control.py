@@ -1,4 +1,4 @@
-"""A client of the control protocol that does as it is told. It runs in a guest."""
+"""A client of the control protocol that sends any message, valid or not. It runs in a guest."""
 
 import json
 import socket

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tests use to stage a machine. It runs in guests only.
+# Tests use these functions to set up faults. They run in guests only.
 
 remove_all_rdma_links() {
   local device
@@ -26,14 +26,14 @@ reset_guest() {
   local link
   end_test_processes
   remove_all_rdma_links
-  if [ -e /run/untidy ]; then
+  if [ -e /run/full-reset ]; then
     ip -all netns delete
     until [ -e /sys/class/net/eth1 ]; do sleep 0.1; done
     nft flush ruleset
     tc qdisc del dev eth0 root 2>/dev/null
     until rdma system set netns shared 2>/dev/null; do sleep 0.2; done
     sysctl -qw net.ipv4.conf.all.arp_ignore=0 net.ipv4.conf.all.arp_announce=0
-    rm -f /run/untidy /run/ibacm.sock /etc/modprobe.d/lab.conf
+    rm -f /run/full-reset /run/ibacm.sock /etc/modprobe.d/lab.conf
   fi
   if [ ! -e /sys/module/rdma_rxe ] || [ ! -e /sys/module/rdma_ucm ]; then
     modprobe -a rdma_rxe rdma_ucm
@@ -52,8 +52,9 @@ reset_guest() {
   rdma link add rxe0 type rxe netdev eth0
 }
 
-# For changes that reset_guest would otherwise save itself the time of undoing.
-untidy() { : >/run/untidy; }
+# Call this when changing firewall rules, qdiscs, network namespaces, sysctls or modprobe's
+# configuration. Undoing those is slow, so reset_guest does it only on request.
+need_full_reset() { : >/run/full-reset; }
 
 hide() { mount -t tmpfs -o mode=755 hidden "$1"; }
 
@@ -67,27 +68,27 @@ scratch_copy() {
 }
 
 block_module() {
-  untidy
+  need_full_reset
   mkdir -p /etc/modprobe.d
   echo "install $1 /bin/false" >>/etc/modprobe.d/lab.conf
 }
 
-# add_rxe N [ADDRESS]: rxeN on a dummy interface xN.
+# add_rxe N [ADDRESS]: adds rxeN on a dummy interface xN.
 add_rxe() {
   ip link add "x$1" up type dummy
   [ -z "${2:-}" ] || ip address add "$2" dev "x$1"
   rdma link add "rxe$1" type rxe netdev "x$1"
 }
 
-# drop MATCH...: discard the arriving packets that match, as a firewall would.
+# drop MATCH...: discards the arriving packets that match, as a firewall would.
 drop() {
-  untidy
+  need_full_reset
   nft "add table inet filter; add chain inet filter input { type filter hook input priority 0; }"
   nft "add rule inet filter input $* drop"
 }
 
 start_ibacm() {
-  untidy
+  need_full_reset
   python3 /lab/ibacm.py "$@" &
   wait_until test -S /run/ibacm.sock
 }

@@ -1,4 +1,4 @@
-"""A guest with SoftRoCE and rdmadoctor in it: a shell there, or one command."""
+"""Boots a guest with SoftRoCE and rdmadoctor, and runs a shell or one command there."""
 
 import argparse
 import shlex
@@ -8,14 +8,14 @@ import tempfile
 from pathlib import Path
 
 from debian import LabError
-from guests import Hardware, console_of, fill_shared_folder, qemu_command, running
+from guests import GuestConfig, console_of, fill_shared_folder, qemu_command, running
 from kernels import SUITES, get_kernel
 
 
-def run_command(hardware: Hardware, folder: Path, words: list[str]) -> int:
+def run_command(config: GuestConfig, folder: Path, words: list[str]) -> int:
     (folder / "command").write_text(words[0] if len(words) == 1 else shlex.join(words))
     (folder / "output").touch()
-    command = [*qemu_command(hardware, 1, "command", folder), "-serial", f"file:{folder}/console"]
+    command = [*qemu_command(config, 1, "command", folder), "-serial", f"file:{folder}/console"]
     with running(command) as qemu, open(folder / "output", "rb") as output:
         while qemu.returncode is None:
             try:
@@ -38,13 +38,13 @@ def main() -> int:
     args = parser.parse_args()
     if not args.command and not sys.stdin.isatty():
         parser.error("a shell needs a terminal: give a command")
-    hardware = Hardware(get_kernel(args.kernel), args.binary, args.cpus)
+    config = GuestConfig(get_kernel(args.kernel), args.binary, args.cpus)
     with tempfile.TemporaryDirectory(prefix="rdmadoctor-lab-") as parent:
         folder = Path(parent, "node1")
-        fill_shared_folder(folder, hardware)
+        fill_shared_folder(folder, config)
         if args.command:
-            return run_command(hardware, folder, args.command)
-        return subprocess.call([*qemu_command(hardware, 1, "shell", folder),
+            return run_command(config, folder, args.command)
+        return subprocess.call([*qemu_command(config, 1, "shell", folder),
                                 "-chardev", "stdio,id=console,signal=off",
                                 "-serial", "chardev:console"])
 
