@@ -21,7 +21,8 @@ def pytest_runtest_setup(item):
     kernel = get_kernel(item.config.getoption("kernel"))
     for mark in item.iter_markers("own_kernel"):
         if kernel.suite != own_suite():
-            pytest.skip(f"runs on the kernel of this machine's own suite: {mark.args[0]}")
+            reason = mark.args[0] if mark.args else "the kernel is not what it tests"
+            pytest.skip(f"runs on the kernel of this machine's own suite: {reason}")
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,7 @@ def test_ibacm_puts_af_ib_first(guest):
         ("AF_IB", True), ("AF_INET", True)]
 
 
+@pytest.mark.own_kernel
 def test_a_stuck_ibacm(guest):
     guest.run("start_ibacm --stuck")
     report = doctor(guest, "addrinfo 192.0.2.1:7471")

@@ -16,6 +16,7 @@ def assert_nothing_is_left(guest):
     assert " qp 1 cm_id 0 mr 0" in guest.run("rdma resource show rxe0")
 
 
+@pytest.mark.own_kernel
 def test_an_absent_device_lists_those_present(guest):
     for name in ("mlx5_0", "rxe0/2"):
         report = doctor(guest, f"check --device {name}")
@@ -90,6 +91,7 @@ def test_a_device_removed_mid_run(guest):
     assert read_report(guest.finish(job, 60)).verdict == (1, ["device.removed"])
 
 
+@pytest.mark.own_kernel
 def test_a_closed_or_full_stdout(guest):
     for redirection in (">&-", ">/dev/full"):
         outcome = guest.attempt(f"rdmadoctor {redirection}")

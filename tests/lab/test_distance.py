@@ -120,6 +120,7 @@ def test_a_copy_of_sysfs_shows_what_the_machine_did(guest):
     assert "192.0.2.1" in [it["address"] for it in copied["ports"][0]["gids"]]
 
 
+@pytest.mark.own_kernel
 def test_host_against_container(guest):
     via = container(guest, "--network host --ulimit memlock=-1:-1")
     guest.run(f"rdmadoctor --json >/run/host.json; ! {via} rdmadoctor --json >/run/inside.json")
@@ -129,6 +130,7 @@ def test_host_against_container(guest):
             "matters": True} in report.json["differences"]
 
 
+@pytest.mark.own_kernel
 def test_a_redacted_peer_report_is_judged_the_same(pair):
     on_both(pair, "drop udp dport 4791")
     serve(pair[1])

@@ -95,6 +95,7 @@ def test_exclusive_mode(guest):
     (f"scratch_copy {LIBRARIES}/libibverbs; truncate -s 9 {LIBRARIES}/libibverbs/librxe-*",
      "provider.mismatch", "does not load"),
 ])
+@pytest.mark.own_kernel
 def test_a_broken_installation(guest, stage, finding, evidence):
     guest.run(stage)
     report = doctor(guest)
@@ -102,6 +103,7 @@ def test_a_broken_installation(guest, stage, finding, evidence):
     assert report.fix(finding).startswith("apt-get install")
 
 
+@pytest.mark.own_kernel
 def test_independent_faults_are_all_reported(guest):
     guest.run(f"hide /dev/infiniband; hide {LIBRARIES}/libibverbs; ip link set eth0 down")
     assert doctor(guest).verdict == (1, ["node.missing", "provider.missing", "link.down"])
@@ -136,6 +138,7 @@ def test_missing_addresses(guest, family, exit_status, finding):
     assert doctor(guest).verdict == (0, [])
 
 
+@pytest.mark.own_kernel
 def test_each_command_fails_on_its_own_question(guest):
     guest.run("hide /dev/infiniband")
     exits = {it: doctor(guest, it).exit
@@ -144,6 +147,7 @@ def test_each_command_fails_on_its_own_question(guest):
     assert doctor(guest, "addrinfo 192.0.2.1").verdict == (1, ["node.missing"])
 
 
+@pytest.mark.own_kernel
 def test_strict_and_ignore(guest):
     guest.run("ip -4 addr flush eth0")
     strict = doctor(guest, "--strict")

@@ -7,7 +7,6 @@ from guests import GuestDied
 
 PANIC = "echo c >/proc/sysrq-trigger"
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
-ONE_KERNEL = pytest.mark.own_kernel("the kernel is not what it tests")
 
 
 def assert_the_next_test_gets_new_guests(shared_guests, old_boot_id):
@@ -16,7 +15,8 @@ def assert_the_next_test_gets_new_guests(shared_guests, old_boot_id):
         assert [it.run("ls /sys/class/infiniband") for it in pair] == ["rxe0\n"] * 2
 
 
-@pytest.mark.parametrize("node", [1, pytest.param(2, marks=[pytest.mark.slow, ONE_KERNEL])])
+@pytest.mark.parametrize("node", [
+    1, pytest.param(2, marks=[pytest.mark.slow, pytest.mark.own_kernel])])
 def test_a_panic_in_either_guest_ends_the_wait_and_shows_the_console(shared_guests, node):
     with shared_guests.use(2) as pair:
         boot_id = pair[0].run(BOOT_ID)
@@ -33,7 +33,7 @@ def test_an_oops_counts_as_a_panic(guest):
 
 
 @pytest.mark.slow
-@ONE_KERNEL
+@pytest.mark.own_kernel
 def test_qemu_that_exits_after_the_last_command_still_fails_the_test(shared_guests):
     with pytest.raises(GuestDied, match="node1 died: QEMU exited with status -9"):
         with shared_guests.use(1) as [guest]:
@@ -43,7 +43,7 @@ def test_qemu_that_exits_after_the_last_command_still_fails_the_test(shared_gues
 
 
 @pytest.mark.slow
-@ONE_KERNEL
+@pytest.mark.own_kernel
 def test_a_guest_that_does_not_answer_is_replaced(shared_guests):
     with shared_guests.use(1) as [guest]:
         boot_id = guest.run(BOOT_ID)

@@ -80,6 +80,7 @@ def test_a_pod_that_was_given_one_device_of_several(guest):
     assert doctor(guest, "check --device rxe0", via=pod).verdict == (1, ["node.missing"])
 
 
+@pytest.mark.own_kernel
 def test_a_driver_file_for_absent_hardware(guest):
     guest.run("scratch_copy /etc/libibverbs.d; echo 'driver absent' >/etc/libibverbs.d/a.driver")
     assert doctor(guest).verdict == (0, [])

@@ -10,7 +10,7 @@ from guests import boot
 from machines import RECIPES, Podman, install_deb, link_in, start_systemd
 from programs import DIST, SOURCE, with_dependencies
 
-pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the kernel is not what it tests")]
+pytestmark = [pytest.mark.slow, pytest.mark.own_kernel]
 
 SLURM = f"""for it in slurmctld slurmd slurmstepd; do ln -sf $it-wlm /usr/sbin/$it; done
     install {RECIPES}/slurm/rdma-health-check /usr/local/sbin

@@ -23,6 +23,7 @@ def test_iterations_are_exact(guest):
     assert [it["messages"] for it in report.tests()] == [77] * 4
 
 
+@pytest.mark.own_kernel
 def test_expectations(guest):
     assert doctor(guest, f"{BRIEF} --min-bandwidth 0.000001 --max-latency 1e8").verdict == (0, [])
     assert doctor(guest, f"{BRIEF} --min-bandwidth 9000").verdict == (1, ["path.slow"])

@@ -30,6 +30,7 @@ def test_two_rails_and_a_wrong_mtu(pair):
     assert min(tested["gbit_out"] + tested["gbit_in"] + tested["latency_us"]) > 0
 
 
+@pytest.mark.own_kernel
 def test_of_two_hosts_neither_is_blamed(pair):
     pair[1].run("drop udp dport 4791")
     report = mesh(pair)
@@ -37,6 +38,7 @@ def test_of_two_hosts_neither_is_blamed(pair):
     assert "only one way between node1 and node2" in report.evidence("mesh.pair")
 
 
+@pytest.mark.own_kernel
 def test_the_others_leave_when_rank_0_dies(pair):
     waiting = MESH.replace("--ranks 2", "--ranks 3")
     second = pair[1].start(waiting)
@@ -48,7 +50,7 @@ def test_the_others_leave_when_rank_0_dies(pair):
 
 
 @pytest.mark.slow
-@pytest.mark.own_kernel("the kernel is not what it tests")
+@pytest.mark.own_kernel
 def test_under_slurm(guest_config):
     slurm = get_slurm()
     with boot(guest_config, 2) as pair:

@@ -9,7 +9,7 @@ from doctor import peer, read_report, serve
 from kernels import cached
 from programs import SOURCE
 
-pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the kernel is not what it tests")]
+pytestmark = [pytest.mark.slow, pytest.mark.own_kernel]
 
 OLD_COMMIT = "b593290147e50bd1db4727b02ba81353290dd9aa"
 FOLDERS = {"old": "/run/old-release", "new": "/usr/local/bin"}

@@ -129,6 +129,7 @@ def test_an_ipv6_control_channel_and_rail(pair):
     assert outcome.status == 0 and "(fd00::2)" in outcome.out
 
 
+@pytest.mark.own_kernel
 def test_a_fault_of_the_server_is_found_and_can_be_fixed_while_it_serves(pair):
     pair[1].run("hide /dev/infiniband")
     serve(pair[1])
@@ -158,6 +159,7 @@ def test_with_ibacm_answering(pair):
 
 
 @pytest.mark.slow
+@pytest.mark.own_kernel
 def test_with_ibacm_stuck(pair):
     pair[0].run("start_ibacm --stuck")
     serve(pair[1])

@@ -7,7 +7,7 @@ from guests import boot
 from kernels import get_root
 from programs import from_conda_forge
 
-pytestmark = [pytest.mark.slow, pytest.mark.own_kernel("the kernel is not what it tests")]
+pytestmark = [pytest.mark.slow, pytest.mark.own_kernel]
 
 RELEASES = {"bullseye": range(33, 34), "forky": range(56, 1000)}
 

@@ -18,6 +18,7 @@ def script(guest, code):
     return json.loads(guest.run("python3 -B /lab/script.py"))
 
 
+@pytest.mark.own_kernel
 def test_the_secret(pair):
     on = "RDMADOCTOR_TOKEN="
     serve(pair[1], "--token-file <(echo 'open sesame')")
@@ -32,6 +33,7 @@ def test_the_secret(pair):
     assert "sesame" not in sent + json.dumps(report.json)
 
 
+@pytest.mark.own_kernel
 def test_only_rdma_facts_are_shared(pair):
     pair[1].run("ip link add xprivate type dummy; ip addr add 203.0.113.7/24 dev xprivate")
     serve(pair[1], via="LD_LIBRARY_PATH=/private OTHER=private")
@@ -39,6 +41,7 @@ def test_only_rdma_facts_are_shared(pair):
     assert "rxe0" in shared and "private" not in shared and "203.0.113" not in shared
 
 
+@pytest.mark.own_kernel
 def test_refusals_and_bad_clients(pair):
     serve(pair[1])
     answers = script(pair[0], r"""
@@ -67,6 +70,7 @@ print(json.dumps([it["refusal"] for it in answers]))""")
     assert peer(pair[0], QUICK).verdict == (0, [])
 
 
+@pytest.mark.own_kernel
 def test_silent_connections_do_not_fill_the_server(pair):
     serve(pair[1])
     connections = "for n in $(seq 40); do exec {fd}<>/dev/tcp/192.0.2.2/18600; done;"
@@ -83,6 +87,7 @@ def test_a_dead_or_frozen_client_does_not_block_the_next(pair, signal):
 
 
 @pytest.mark.slow
+@pytest.mark.own_kernel
 def test_a_second_client_is_told_to_wait(pair):
     serve(pair[1])
     # They start together and share a CPU, so they arrive together however slow the host is.
@@ -114,6 +119,7 @@ def test_the_client_reports_a_fault_during_a_test(pair, fault, finding):
     ("frame({'type': 'hello', 'hello': {'program': 'rdmadoctor', 'version': 9, 'oldest_version': 8,"
      " 'release': '9.0'}})", "protocol 8 to 9"),
 ])
+@pytest.mark.own_kernel
 def test_something_else_on_the_port(pair, greeting, evidence):
     (pair[1].folder / "other.py").write_text(
         "import json, socket, time\n"
@@ -126,6 +132,7 @@ def test_something_else_on_the_port(pair, greeting, evidence):
     assert "\x1b" not in outcome.out
 
 
+@pytest.mark.own_kernel
 def test_once_and_idle_timeout(pair):
     serve(pair[1], "--once")
     assert pair[1].attempt("rdmadoctor serve").status == 3
