@@ -3,8 +3,8 @@
 namespace rdmadoctor {
 namespace {
 
-Scenario through_pid(std::string findings, const std::function<void(Machine&)>& stage) {
-  return {std::move(findings), [stage](Facts& facts, Options&) {
+Scenario through_pid(Case expected, const std::function<void(Machine&)>& stage) {
+  return {expected, [stage](Facts& facts, Options&) {
             facts.outside = facts.machine;
             Machine& machine = facts.machine;
             machine.vantage = {View::process, 4242, "python"};
@@ -33,17 +33,21 @@ void make_e810_in_old_container(Machine& machine) {
 
 std::vector<Scenario> distance_scenarios() {
   return {
-      through_pid("", [](Machine&) {}),
-      through_pid("fail node.missing", [](Machine& it) { withhold_node(it.devices[0]); }),
-      through_pid("fail library.missing",
+      through_pid({"pid-healthy", ""}, [](Machine&) {}),
+      through_pid({"pid-device-file-missing", "fail node.missing"},
+                  [](Machine& it) { withhold_node(it.devices[0]); }),
+      through_pid({"pid-no-libibverbs", "fail library.missing"},
                   [](Machine& it) { it.user_space->verbs = {"", "absent"}; }),
-      through_pid("fail provider.missing",
+      through_pid({"pid-no-provider", "fail provider.missing"},
                   [](Machine& it) { it.user_space->providers->files.clear(); }),
-      through_pid("fail node.missing, fail provider.mismatch", make_e810_in_old_container),
-      {"fail node.missing, fail provider.mismatch",
+      through_pid({"pid-e810-in-old-container", "fail node.missing, fail provider.mismatch"},
+                  make_e810_in_old_container),
+      {{"e810-without-its-provider", "fail node.missing, fail provider.mismatch"},
        [](Facts& facts, Options&) { make_e810_in_old_container(facts.machine); }},
-      through_pid("", [](Machine& it) { make_intel(it, "i40e", 26, "i40iw"); }),
-      through_pid("", [](Machine& it) { make_intel(it, "i40e", 44, "irdma"); }),
+      through_pid({"pid-x722-old-provider", ""},
+                  [](Machine& it) { make_intel(it, "i40e", 26, "i40iw"); }),
+      through_pid({"pid-x722-new-provider", ""},
+                  [](Machine& it) { make_intel(it, "i40e", 44, "irdma"); }),
   };
 }
 

@@ -6,8 +6,8 @@ namespace {
 using StageRails = std::function<void(std::vector<Device>&, Options&)>;
 
 // Four InfiniBand adapters of one model at 100 Gb/s, each on a sound PCIe link.
-Scenario on_four_rails(std::string findings, const StageRails& stage) {
-  return {std::move(findings), [stage](Facts& facts, Options& options) {
+Scenario on_four_rails(Case expected, const StageRails& stage) {
+  return {expected, [stage](Facts& facts, Options& options) {
             Machine& machine = facts.machine;
             machine.devices.clear();
             for (int number = 0; number < 4; ++number) {
@@ -25,31 +25,29 @@ Scenario on_four_rails(std::string findings, const StageRails& stage) {
           }};
 }
 
-Scenario on_first_rail(std::string findings, const std::function<void(Device&, Port&)>& stage) {
-  return on_four_rails(std::move(findings), [stage](auto& devices, Options&) {
-    stage(devices[0], devices[0].ports[0]);
-  });
+Scenario on_first_rail(Case expected, const std::function<void(Device&, Port&)>& stage) {
+  return on_four_rails(
+      expected, [stage](auto& devices, Options&) { stage(devices[0], devices[0].ports[0]); });
 }
 
-Scenario watching(std::string findings, const PortWatch& watch,
-                  PortState last = PortState::active) {
-  return on_four_rails(std::move(findings), [=](auto& devices, Options& options) {
+Scenario watching(Case expected, const PortWatch& watch, PortState last = PortState::active) {
+  return on_four_rails(expected, [=](auto& devices, Options& options) {
     options = {.command = Command::link, .watch_s = watch.seconds};
     devices[0].ports[0].watch = watch;
     devices[0].ports[0].state = last;
   });
 }
 
-Scenario expecting(std::string findings, std::optional<unsigned> ports, std::optional<double> rate,
+Scenario expecting(Case expected, std::optional<unsigned> ports, std::optional<double> rate,
                    const std::function<void(Port&)>& stage) {
-  return on_four_rails(std::move(findings), [=](auto& devices, Options& options) {
+  return on_four_rails(expected, [=](auto& devices, Options& options) {
     options = {.expect_ports = ports, .expect_rate_gbit = rate};
     stage(devices[0].ports[0]);
   });
 }
 
-Scenario on_bond(std::string findings, const BondMember& second) {
-  return {std::move(findings), [=](Facts& facts, Options&) {
+Scenario on_bond(Case expected, const BondMember& second) {
+  return {expected, [=](Facts& facts, Options&) {
             Machine& machine = facts.machine;
             machine.devices[0].ports[0].bond = {
                 "bond0", "802.3ad", {{"eth0", true, 100000}, second}};
@@ -59,93 +57,101 @@ Scenario on_bond(std::string findings, const BondMember& second) {
 
 std::vector<Scenario> speed_scenarios() {
   return {
-      on_first_rail("", [](Device&, Port&) {}),
-      on_first_rail("warn link.slow", [](Device&, Port& it) { it.rate_gbit = 50.0; }),
-      on_first_rail("", [](Device&, Port& it) { it.rate_gbit = 200.0; }),
-      on_first_rail("", [](Device&, Port& it) { it.rate_gbit = {}; }),
-      on_first_rail("",
+      on_first_rail({"four-healthy-ports", ""}, [](Device&, Port&) {}),
+      on_first_rail({"one-port-slower", "warn link.slow"},
+                    [](Device&, Port& it) { it.rate_gbit = 50.0; }),
+      on_first_rail({"one-port-faster", ""}, [](Device&, Port& it) { it.rate_gbit = 200.0; }),
+      on_first_rail({"rate-unknown", ""}, [](Device&, Port& it) { it.rate_gbit = {}; }),
+      on_first_rail({"slower-port-of-other-model", ""},
                     [](Device& device, Port& it) {
                       device.model = "a storage card";
                       it.rate_gbit = 50.0;
                     }),
-      on_first_rail("warn link.slow",
+      on_first_rail({"one-lane", "warn link.slow"},
                     [](Device& device, Port& it) {
                       device.model = "a storage card";
                       it.rate_gbit = 25.0;
                       it.lanes = 1;
                     }),
-      on_first_rail("info link.down",
+      on_first_rail({"down-port-with-placeholder-rate", "info link.down"},
                     [](Device&, Port& it) {
                       it.state = PortState::down;
                       it.rate_gbit = 10.0;
                     }),
-      on_four_rails("warn link.slow",
+      on_four_rails({"named-port-slower", "warn link.slow"},
                     [](auto& devices, Options& options) {
                       options.devices = {"mlx5_0"};
                       devices[0].ports[0].rate_gbit = 50.0;
                     }),
-      on_four_rails("info link.slow",
+      on_four_rails({"two-slower-ports-unknown-board", "info link.slow"},
                     [](auto& devices, Options&) {
                       devices[0].ports[0].rate_gbit = devices[1].ports[0].rate_gbit = 50.0;
                     }),
-      on_four_rails("warn link.slow",
+      on_four_rails({"two-slower-ports-same-board", "warn link.slow"},
                     [](auto& devices, Options&) {
                       devices[0].ports[0].rate_gbit = devices[1].ports[0].rate_gbit = 50.0;
                       for (auto& device : devices) {
                         device.board = "MT_1";
                       }
                     }),
-      {"info link.slow",
+      {{"slower-ethernet-port", "info link.slow"},
        [](Facts& facts, Options&) {
          add_roce_device(facts.machine, 1);
          facts.machine.devices[1].ports[0].rate_gbit = 25.0;
        }},
-      on_first_rail("warn pcie.degraded", [](Device& it, Port&) { it.pcie[0].width = 8; }),
-      on_first_rail("warn pcie.degraded", [](Device& it, Port&) { it.pcie[0].speed = 2.5; }),
-      on_first_rail("", [](Device& it, Port&) { it.pcie[0].width = 0; }),
-      on_first_rail("",
+      on_first_rail({"pcie-fewer-lanes", "warn pcie.degraded"},
+                    [](Device& it, Port&) { it.pcie[0].width = 8; }),
+      on_first_rail({"pcie-lower-speed", "warn pcie.degraded"},
+                    [](Device& it, Port&) { it.pcie[0].speed = 2.5; }),
+      on_first_rail({"pcie-width-zero", ""}, [](Device& it, Port&) { it.pcie[0].width = 0; }),
+      on_first_rail({"pcie-slower-slot", ""},
                     [](Device& it, Port&) { it.pcie[0].speed = it.pcie[0].upper.max_speed = 8.0; }),
-      on_first_rail("",
+      on_first_rail({"pcie-emulated-bridge", ""},
                     [](Device& it, Port&) {
                       it.pcie[0].width = 8;
                       it.pcie[0].upper.vendor = 0x1b36;
                     }),
-      on_bond("", {"eth9", true, 100000}),
-      on_bond("warn link.bond-degraded", {"eth9", false, -1}),
-      on_bond("warn link.bond-degraded", {"eth9", true, 25000}),
+      on_bond({"bond-healthy", ""}, {"eth9", true, 100000}),
+      on_bond({"bond-member-down", "warn link.bond-degraded"}, {"eth9", false, -1}),
+      on_bond({"bond-member-slow", "warn link.bond-degraded"}, {"eth9", true, 25000}),
   };
 }
 
 std::vector<Scenario> identity_scenarios() {
   return {
-      on_first_rail("warn link.ipoib-down", [](Device&, Port& it) { it.ipoib_up = false; }),
-      on_four_rails("",
+      on_first_rail({"ipoib-down-on-one", "warn link.ipoib-down"},
+                    [](Device&, Port& it) { it.ipoib_up = false; }),
+      on_four_rails({"ipoib-down-on-most", ""},
                     [](auto& devices, Options&) {
                       for (const int number : {0, 1, 2}) {
                         devices[number].ports[0].ipoib_up = false;
                       }
                     }),
-      on_first_rail("warn link.pkey", [](Device&, Port& it) { it.pkeys = {0x7fff}; }),
-      on_first_rail("warn link.pkey", [](Device&, Port& it) { it.pkeys = {0x7fff, 0x8005}; }),
-      on_first_rail("", [](Device&, Port& it) { it.pkeys = {0x8005, 0x7fff}; }),
-      on_first_rail("", [](Device&, Port& it) { it.pkeys = {}; }),
-      {"info link.pkey",
+      on_first_rail({"pkey-limited-member", "warn link.pkey"},
+                    [](Device&, Port& it) { it.pkeys = {0x7fff}; }),
+      on_first_rail({"pkey-full-at-index-1", "warn link.pkey"},
+                    [](Device&, Port& it) { it.pkeys = {0x7fff, 0x8005}; }),
+      on_first_rail({"pkey-full-at-index-0", ""},
+                    [](Device&, Port& it) { it.pkeys = {0x8005, 0x7fff}; }),
+      on_first_rail({"pkey-table-unknown", ""}, [](Device&, Port& it) { it.pkeys = {}; }),
+      {{"pkey-index-set-for-nccl", "info link.pkey"},
        [](Facts& facts, Options&) {
          add_infiniband_device(facts.machine, 1);
          facts.machine.devices[1].ports[0].pkeys = {0x7fff, 0x8005};
          facts.machine.process.environment["NCCL_IB_PKEY"] = "1";
        }},
-      {"warn link.pkey",
+      {{"pkey-index-differs-by-port", "warn link.pkey"},
        [](Facts& facts, Options&) {
          add_infiniband_device(facts.machine, 1);
          add_infiniband_device(facts.machine, 2);
          facts.machine.devices[1].ports[0].pkeys = {0x7fff, 0x8005};
          facts.machine.process.environment["NCCL_IB_PKEY"] = "1";
        }},
-      on_first_rail("info device.zero-guid", [](Device& it, Port&) { it.node_guid = 0; }),
-      {"warn device.zero-guid",
+      on_first_rail({"zero-guid-on-spare", "info device.zero-guid"},
+                    [](Device& it, Port&) { it.node_guid = 0; }),
+      {{"zero-guid-on-only-device", "warn device.zero-guid"},
        [](Facts& facts, Options&) { facts.machine.devices[0].node_guid = 0; }},
-      {"",
+      {{"zero-guid-on-efa", ""},
        [](Facts& facts, Options&) {
          Device& device = facts.machine.devices[0];
          device.node_guid = 0;
@@ -168,22 +174,24 @@ std::vector<Scenario> history_scenarios() {
     };
   };
   return {
-      watching("", {10, true}),
-      watching("warn link.flapping", rose("link_downed", 1, 1, 10)),
-      watching("warn link.flapping",
+      watching({"watch-quiet", ""}, {10, true}),
+      watching({"watch-link-downed-rises", "warn link.flapping"}, rose("link_downed", 1, 1, 10)),
+      watching({"watch-down-and-back", "warn link.flapping"},
                {10, true, {}, {}, {{2, PortState::down}, {3, PortState::active}}}),
-      watching("warn link.down", {10, true, {{"link_downed", 1}}, {}, {{3, PortState::down}}},
-               PortState::down),
-      watching("info link.down", {10, true}, PortState::down),
-      watching("warn link.errors", rose("local_link_integrity_errors", 1, 1, 10)),
-      watching("warn link.errors", rose("symbol_error", 3, 2, 60)),
-      watching("", rose("symbol_error", 2, 2, 60)),
-      watching("", rose("symbol_error", 50, 1, 60)),
-      watching("warn link.errors", rose("packet_seq_err", 10, 2, 10)),
-      watching("", rose("packet_seq_err", 9, 2, 10)),
-      watching("", rose("port_xmit_wait", 1000000, 20, 10)),
-      on_four_rails("info link.errors, info link.flapping", with_totals(Command::link)),
-      on_four_rails("", with_totals(Command::check)),
+      watching({"watch-goes-down", "warn link.down"},
+               {10, true, {{"link_downed", 1}}, {}, {{3, PortState::down}}}, PortState::down),
+      watching({"watch-down-throughout", "info link.down"}, {10, true}, PortState::down),
+      watching({"watch-integrity-error", "warn link.errors"},
+               rose("local_link_integrity_errors", 1, 1, 10)),
+      watching({"watch-steady-symbol-errors", "warn link.errors"}, rose("symbol_error", 3, 2, 60)),
+      watching({"watch-few-symbol-errors", ""}, rose("symbol_error", 2, 2, 60)),
+      watching({"watch-one-burst-of-errors", ""}, rose("symbol_error", 50, 1, 60)),
+      watching({"watch-packet-loss", "warn link.errors"}, rose("packet_seq_err", 10, 2, 10)),
+      watching({"watch-loss-below-threshold", ""}, rose("packet_seq_err", 9, 2, 10)),
+      watching({"watch-congestion-counter", ""}, rose("port_xmit_wait", 1000000, 20, 10)),
+      on_four_rails({"totals-since-boot-in-link", "info link.errors, info link.flapping"},
+                    with_totals(Command::link)),
+      on_four_rails({"totals-since-boot-in-check", ""}, with_totals(Command::check)),
   };
 }
 
@@ -192,17 +200,20 @@ std::vector<Scenario> expectation_scenarios() {
   const auto halved = [](Port& it) { it.rate_gbit = 50.0; };
   const auto down = [](Port& it) { it.state = PortState::down; };
   return {
-      expecting("", 4, 100, as_is),
-      expecting("fail device.none", 5, {}, as_is),
-      expecting("fail link.slow", {}, 200, as_is),
-      expecting("fail link.slow", {}, 100, halved),
-      expecting("fail link.slow", 4, 100, halved),
-      expecting("warn link.slow", 3, 100, halved),
-      expecting("fail link.slow", 4, 100, [](Port& it) { it.rate_gbit = {}; }),
-      expecting("fail link.down", 4, 100, down),
-      expecting("info link.down", 3, 100, down),
-      expecting("fail link.no-sm", 4, {}, [](Port& it) { it.state = PortState::init; }),
-      expecting("fail device.none", 4, {}, [](Port& it) { it.state = PortState::unknown; }),
+      expecting({"expect-met", ""}, 4, 100, as_is),
+      expecting({"expect-more-ports", "fail device.none"}, 5, {}, as_is),
+      expecting({"expect-higher-rate", "fail link.slow"}, {}, 200, as_is),
+      expecting({"expect-rate-one-slower", "fail link.slow"}, {}, 100, halved),
+      expecting({"expect-ports-and-rate-one-slower", "fail link.slow"}, 4, 100, halved),
+      expecting({"expect-enough-fast-ports", "warn link.slow"}, 3, 100, halved),
+      expecting({"expect-rate-unknown", "fail link.slow"}, 4, 100,
+                [](Port& it) { it.rate_gbit = {}; }),
+      expecting({"expect-ports-one-down", "fail link.down"}, 4, 100, down),
+      expecting({"expect-enough-ports-one-down", "info link.down"}, 3, 100, down),
+      expecting({"expect-ports-one-without-sm", "fail link.no-sm"}, 4, {},
+                [](Port& it) { it.state = PortState::init; }),
+      expecting({"expect-ports-one-unknown", "fail device.none"}, 4, {},
+                [](Port& it) { it.state = PortState::unknown; }),
   };
 }
 

@@ -9,37 +9,37 @@ void lose(TestRecord& record) {
   record.local = {.stage = Stage::run, .failure = Failure{"completion", ETIMEDOUT}, .received = 0};
 }
 
-Scenario over_path(std::string findings, const std::function<void(TestRecord&)>& path) {
-  return {std::move(findings), [path](Facts& facts, Options& options) {
+Scenario over_path(Case expected, const std::function<void(TestRecord&)>& path) {
+  return {expected, [path](Facts& facts, Options& options) {
             simulate_peer(facts, options, other_machine(), path);
           }};
 }
 
-Scenario with_peer(std::string findings, const std::function<void(Machine&)>& stage) {
-  return {std::move(findings), [stage](Facts& facts, Options& options) {
+Scenario with_peer(Case expected, const std::function<void(Machine&)>& stage) {
+  return {expected, [stage](Facts& facts, Options& options) {
             Machine peer = other_machine();
             stage(peer);
             simulate_peer(facts, options, peer, [](TestRecord&) {});
           }};
 }
 
-Scenario ending_with(std::string findings, const PeerRun& run) {
-  return {std::move(findings), [run](Facts& facts, Options& options) {
+Scenario ending_with(Case expected, const PeerRun& run) {
+  return {expected, [run](Facts& facts, Options& options) {
             options = {.command = Command::peer, .endpoint = Endpoint{"other"}};
             facts.peer = run;
           }};
 }
 
-Scenario losing(std::string findings, const std::function<bool(const TestSpec&)>& which) {
-  return over_path(std::move(findings), [which](TestRecord& it) {
+Scenario losing(Case expected, const std::function<bool(const TestSpec&)>& which) {
+  return over_path(expected, [which](TestRecord& it) {
     if (which(it.plan.spec)) {
       lose(it);
     }
   });
 }
 
-Scenario counting(std::string findings, std::uint64_t here, std::uint64_t there, bool on_retest) {
-  return over_path(std::move(findings), [=](TestRecord& it) {
+Scenario counting(Case expected, std::uint64_t here, std::uint64_t there, bool on_retest) {
+  return over_path(expected, [=](TestRecord& it) {
     const std::uint64_t scale = on_retest || !it.plan.spec.retest ? 1 : 0;
     it.local.counter_increases = {{"packet_seq_err", here * scale}};
     it.remote.counter_increases = {{"out_of_sequence", there * scale}};
@@ -82,33 +82,40 @@ void simulate_peer(Facts& facts, Options& options, const Machine& peer,
 
 std::vector<Scenario> peer_scenarios() {
   return {
-      over_path("", [](TestRecord&) {}),
-      ending_with("fail peer.unreachable",
+      over_path({"peer-healthy", ""}, [](TestRecord&) {}),
+      ending_with({"peer-not-listening", "fail peer.unreachable"},
                   {.stage = ControlStage::connect, .failure = Failure{"connect", ECONNREFUSED}}),
-      ending_with("fail peer.refused",
+      ending_with({"peer-wrong-secret", "fail peer.refused"},
                   {.stage = ControlStage::greet, .refusal = Refusal{"secret", "wrong"}}),
-      with_peer("fail node.missing", [](Machine& it) { withhold_node(it.devices[0]); }),
-      with_peer("fail path.no-common-gid", [](Machine& it) { readdress(it, "fd00::2"); }),
-      with_peer("fail path.no-route", [](Machine& it) { readdress(it, "10.9.0.2"); }),
-      with_peer("warn path.mtu-mismatch", [](Machine& it) { it.devices[0].ports[0].mtu = 1024; }),
-      losing("fail path.blocked", [](const TestSpec&) { return true; }),
+      with_peer({"peer-lacks-device-file", "fail node.missing"},
+                [](Machine& it) { withhold_node(it.devices[0]); }),
+      with_peer({"peer-other-address-family", "fail path.no-common-gid"},
+                [](Machine& it) { readdress(it, "fd00::2"); }),
+      with_peer({"peer-no-route", "fail path.no-route"},
+                [](Machine& it) { readdress(it, "10.9.0.2"); }),
+      with_peer({"peer-smaller-mtu", "warn path.mtu-mismatch"},
+                [](Machine& it) { it.devices[0].ports[0].mtu = 1024; }),
+      losing({"peer-blocked", "fail path.blocked"}, [](const TestSpec&) { return true; }),
       losing(
-          "fail path.mtu",
+          {"peer-hop-with-small-mtu", "fail path.mtu"},
           [](const TestSpec& it) { return std::min(it.size, it.mtu == 0 ? 4096 : it.mtu) > 1440; }),
-      losing("fail path.failed", [](const TestSpec& it) { return it.op == Op::read; }),
-      losing("fail cm.failed", [](const TestSpec& it) { return it.connect == Connect::cm; }),
-      losing("fail rsocket.failed",
+      losing({"peer-read-fails", "fail path.failed"},
+             [](const TestSpec& it) { return it.op == Op::read; }),
+      losing({"peer-rdma-cm-fails", "fail cm.failed"},
+             [](const TestSpec& it) { return it.connect == Connect::cm; }),
+      losing({"peer-rsocket-fails", "fail rsocket.failed"},
              [](const TestSpec& it) { return it.connect == Connect::rsocket; }),
-      counting("warn path.loss", 9, 9, true),
-      counting("", 9, 9, false),
-      counting("", 900, 0, true),
-      over_path("warn path.stalls", [](TestRecord& it) { it.local.longest_gap_ns = 90'000'000; }),
+      counting({"peer-loss-recurs", "warn path.loss"}, 9, 9, true),
+      counting({"peer-loss-once", ""}, 9, 9, false),
+      counting({"peer-loss-counted-at-one-end", ""}, 900, 0, true),
+      over_path({"peer-stall-recurs", "warn path.stalls"},
+                [](TestRecord& it) { it.local.longest_gap_ns = 90'000'000; }),
       over_path(
-          "",
+          {"peer-stall-once", ""},
           [](TestRecord& it) { it.local.longest_gap_ns = it.plan.spec.retest ? 0 : 90'000'000; }),
-      over_path("fail path.corrupt",
+      over_path({"peer-corrupts", "fail path.corrupt"},
                 [](TestRecord& it) { it.remote.corrupt = it.plan.spec.op == Op::read ? 1 : 0; }),
-      {"fail memlock.low",
+      {{"peer-low-memlock-there", "fail memlock.low"},
        [](Facts& facts, Options& options) {
          Machine peer = other_machine();
          peer.process.memlock_soft = 65536;
@@ -119,7 +126,7 @@ std::vector<Scenario> peer_scenarios() {
            }
          });
        }},
-      {"fail path.mtu-mismatch",
+      {{"peer-mtu-mismatch-corrupts", "fail path.mtu-mismatch"},
        [](Facts& facts, Options& options) {
          Machine peer = other_machine();
          peer.devices[0].ports[0].mtu = 1024;
@@ -128,7 +135,7 @@ std::vector<Scenario> peer_scenarios() {
          });
        }},
       // Old SoftRoCE says EINVAL where it means ENOMEM.
-      {"fail memlock.low",
+      {{"peer-low-memlock-here", "fail memlock.low"},
        [](Facts& facts, Options& options) {
          facts.machine.process.memlock_soft = 65536;
          simulate_peer(facts, options, other_machine(), [](TestRecord& it) {

@@ -1,8 +1,7 @@
-#include <set>
 
 #include "report/judge.hpp"
 #include "report/plan/loopback_plan.hpp"
-#include "tests/unit/scenarios.hpp"
+#include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;
 
@@ -34,23 +33,6 @@ Machine pod_with_fifty_devices() {
 }
 
 }  // namespace
-
-TEST_CASE("each scenario gives exactly its findings and every id has one") {
-  std::set<std::string> fired;
-  for (const auto& scenario : all_scenarios()) {
-    const Report report = scenario.report();
-    CHECK(findings_of(report) == scenario.findings);
-    CHECK_MESSAGE(!report.error, scenario.findings);
-    for (const auto& finding : report.findings) {
-      fired.insert(finding.id);
-      CHECK_MESSAGE(!(finding.summary.empty() || finding.evidence.empty() || finding.fixes.empty()),
-                    finding.id);
-    }
-  }
-  for (const auto& id : finding_ids()) {
-    CHECK_MESSAGE(fired.contains(id), id);
-  }
-}
 
 TEST_CASE("a pod is not blamed for the devices that it was not given") {
   Machine machine = pod_with_fifty_devices();

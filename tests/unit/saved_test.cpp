@@ -129,6 +129,7 @@ TEST_CASE("a saved report takes new questions and expectations") {
 
 TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
   for (const auto& scenario : all_scenarios()) {
+    CAPTURE(std::string(scenario.name));
     Report report = scenario.report();
     report.facts->machine.place.hostname = "gpu7.corp.example";
     report.facts->machine.process.environment["LD_LIBRARY_PATH"] = "/home/ada/gpu7/lib";
@@ -136,7 +137,7 @@ TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
     CHECK(findings_of(hidden) == scenario.findings);
     const auto text = render_json(hidden) + render_text(hidden, {.verbose = true});
     for (const char* secret : {"gpu7", "corp.example", "/ada", "10.0.", "fe80::1\"", "0000:1000"}) {
-      CHECK_MESSAGE(!mentions(text, secret), secret, " in ", scenario.findings);
+      CHECK_MESSAGE(!mentions(text, secret), secret);
     }
   }
 }

@@ -4,9 +4,13 @@
 
 namespace rdmadoctor {
 
-// A healthy machine, changed in one way, and all that must then be found.
-struct Scenario {
-  std::string findings;
+struct Case {
+  const char* name;      // its text report is tests/unit/golden/NAME.txt
+  const char* findings;  // all that must be found, as findings_of() lists them
+};
+
+// A healthy machine, changed in one way.
+struct Scenario : Case {
   std::function<void(Facts&, Options&)> stage;
 
   [[nodiscard]] Report report() const;
