@@ -48,24 +48,25 @@ if(RDMADOCTOR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# The arguments after the folder are its subfolders that belong to other targets.
-function(add_folder_library name folder)
-  file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  foreach(subfolder ${ARGN})
-    list(FILTER sources EXCLUDE REGEX "^${folder}/${subfolder}/")
-  endforeach()
+# add_folder_library(NAME FOLDERS folder... [EXCEPT regex])
+function(add_folder_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" EXCEPT FOLDERS)
+  list(TRANSFORM given_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${given_FOLDERS})
+  if(given_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
+  endif()
   add_library(${name} STATIC ${sources})
 endfunction()
 
-add_folder_library(facts probes/facts)
+add_folder_library(facts FOLDERS probes/base probes/facts)
 target_include_directories(facts PUBLIC ${PROJECT_SOURCE_DIR})
 # From fmt 12.2, <fmt/core.h> declares fmt::format only on request.
 target_compile_definitions(facts PUBLIC FMT_DEPRECATED_HEAVY_CORE)
 target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
-add_folder_library(probes probes facts)
+add_folder_library(probes FOLDERS probes EXCEPT "^probes/(base|facts)/")
 target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
 target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBMD}
                       ${CMAKE_DL_LIBS} pthread)
@@ -73,11 +74,11 @@ target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBM
 # This needs the kernel's own <linux/if.h>, which clashes with the C library's <net/if.h>.
 set_source_files_properties(probes/host/interfaces.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_folder_library(report report)
+add_folder_library(report FOLDERS report)
 target_link_libraries(report PUBLIC facts)
 target_compile_definitions(report PRIVATE RDMADOCTOR_VERSION="${PROJECT_VERSION}")
 
-add_folder_library(cli cli manual)
+add_folder_library(cli FOLDERS cli EXCEPT "^cli/(manual/|main.cpp)")
 target_link_libraries(cli PUBLIC probes report PRIVATE CLI11::CLI11)
 
 if(NOT RDMADOCTOR_SANITIZE)

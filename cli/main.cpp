@@ -1,9 +1,9 @@
 #include <csignal>
 
-#include "cli/command_line.hpp"
-#include "cli/commands.hpp"
-#include "cli/output.hpp"
-#include "cli/values.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/output/output.hpp"
+#include "cli/parsing/command_line.hpp"
+#include "cli/parsing/values.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {

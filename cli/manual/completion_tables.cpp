@@ -1,6 +1,6 @@
-#include "cli/help.hpp"
 #include "cli/manual/manual.hpp"
-#include "report/explain/catalogue.hpp"
+#include "cli/output/help.hpp"
+#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/manual/manual.hpp"
-#include "report/explain/catalogue.hpp"
+#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 

@@ -4,9 +4,9 @@
 #include <stdexcept>
 
 #include "cli/manual/manual.hpp"
-#include "cli/output.hpp"
+#include "cli/output/output.hpp"
 #include "probes/system/input.hpp"
-#include "report/report.hpp"
+#include "report/engine/report.hpp"
 
 namespace rdmadoctor {
 namespace {

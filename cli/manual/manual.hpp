@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 // What is derived, while building, from the command definitions and the catalogue.
 namespace rdmadoctor {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "probes/facts/fact.hpp"
-#include "probes/facts/ip.hpp"
+#include "probes/base/fact.hpp"
+#include "probes/base/ip.hpp"
 
 namespace rdmadoctor {
 

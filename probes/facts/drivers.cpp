@@ -1,6 +1,6 @@
 #include "probes/facts/drivers.hpp"
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 namespace {

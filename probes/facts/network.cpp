@@ -1,6 +1,6 @@
 #include "probes/facts/network.hpp"
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "probes/facts/fact.hpp"
-#include "probes/facts/ip.hpp"
+#include "probes/base/fact.hpp"
+#include "probes/base/ip.hpp"
 
 namespace rdmadoctor {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/facts/endpoint.hpp"
+#include "probes/base/endpoint.hpp"
 #include "probes/facts/mesh.hpp"
 #include "probes/facts/traffic.hpp"
 

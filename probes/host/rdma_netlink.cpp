@@ -4,7 +4,7 @@
 #include <netlink/netlink.h>
 #include <rdma/rdma_netlink.h>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 namespace {

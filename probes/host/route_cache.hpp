@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "probes/facts/ip.hpp"
+#include "probes/base/ip.hpp"
 
 namespace rdmadoctor {
 

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/host/rdma_netlink.hpp"
 #include "probes/system/jobs.hpp"
 #include "probes/system/wait.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "probes/facts/pack.hpp"
+#include "probes/base/pack.hpp"
 #include "probes/peer/conversation.hpp"
 #include "probes/peer/greeting.hpp"
 #include "probes/peer/secret.hpp"

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "probes/facts/pack.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/pack.hpp"
+#include "probes/base/text.hpp"
 #include "probes/peer/conversation.hpp"
 
 namespace rdmadoctor {

@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {

@@ -1,6 +1,6 @@
 #include "probes/peer/exchange.hpp"
 
-#include "probes/facts/pack.hpp"
+#include "probes/base/pack.hpp"
 #include "probes/host/routes.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"

@@ -1,6 +1,6 @@
 #include "probes/peer/limits.hpp"
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 namespace rdmadoctor::limits {
 namespace {

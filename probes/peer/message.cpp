@@ -1,7 +1,7 @@
 #include "probes/peer/message.hpp"
 
-#include "probes/facts/json.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/json.hpp"
+#include "probes/base/text.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/system/random.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <sha2.h>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/random.hpp"
 
 namespace rdmadoctor {

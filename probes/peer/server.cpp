@@ -3,8 +3,8 @@
 #include <deque>
 #include <list>
 
-#include "probes/facts/pack.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/pack.hpp"
+#include "probes/base/text.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
 #include "probes/system/wait.hpp"

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "probes/facts/pack.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/pack.hpp"
+#include "probes/base/text.hpp"
 #include "probes/peer/greeting.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/test_relay.hpp"

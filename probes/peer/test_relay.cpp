@@ -1,7 +1,7 @@
 #include "probes/peer/test_relay.hpp"
 
-#include "probes/facts/pack.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/pack.hpp"
+#include "probes/base/text.hpp"
 #include "probes/peer/exchange.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/system/wait.hpp"

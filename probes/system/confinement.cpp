@@ -5,7 +5,7 @@
 
 #include <climits>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 namespace {

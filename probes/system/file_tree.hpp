@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <memory>
 
-#include "probes/facts/fact.hpp"
-#include "probes/facts/text.hpp"
+#include "probes/base/fact.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/confinement.hpp"
 
 namespace rdmadoctor {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "probes/facts/pack.hpp"
+#include "probes/base/pack.hpp"
 #include "probes/system/deadline.hpp"
 #include "probes/system/result.hpp"
 

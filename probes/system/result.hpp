@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <stdexcept>
 
-#include "probes/facts/fact.hpp"
+#include "probes/base/fact.hpp"
 
 namespace rdmadoctor {
 

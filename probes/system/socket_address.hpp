@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "probes/facts/endpoint.hpp"
-#include "probes/facts/ip.hpp"
+#include "probes/base/endpoint.hpp"
+#include "probes/base/ip.hpp"
 #include "probes/system/result.hpp"
 
 namespace rdmadoctor {

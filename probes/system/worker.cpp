@@ -12,7 +12,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {

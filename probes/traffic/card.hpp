@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "probes/facts/fact.hpp"
+#include "probes/base/fact.hpp"
 
 namespace rdmadoctor {
 

@@ -1,4 +1,4 @@
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/random.hpp"
 #include "probes/system/wait.hpp"
 #include "probes/system/worker.hpp"

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/worker.hpp"
 
 namespace rdmadoctor {

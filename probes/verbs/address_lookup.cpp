@@ -2,7 +2,7 @@
 
 #include <infiniband/ib.h>
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/host/routes.hpp"
 #include "probes/system/jobs.hpp"
 #include "probes/system/worker.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/facts/endpoint.hpp"
+#include "probes/base/endpoint.hpp"
 #include "probes/facts/facts.hpp"
 #include "probes/system/deadline.hpp"
 

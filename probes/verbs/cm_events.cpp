@@ -1,6 +1,6 @@
 #include "probes/verbs/cm_events.hpp"
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/wait.hpp"
 #include "probes/system/worker.hpp"
 

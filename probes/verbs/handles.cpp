@@ -1,6 +1,6 @@
 #include "probes/verbs/handles.hpp"
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "probes/system/worker.hpp"
 
 namespace rdmadoctor {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "probes/facts/fields.hpp"
+#include "probes/base/fields.hpp"
 
 namespace rdmadoctor {
 

@@ -1,7 +1,7 @@
-#include "probes/facts/json.hpp"
+#include "probes/base/json.hpp"
 
+#include "report/engine/report.hpp"
 #include "report/formats/formats.hpp"
-#include "report/report.hpp"
 
 namespace rdmadoctor {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "report/words.hpp"
+#include "report/engine/words.hpp"
 
 namespace rdmadoctor {
 namespace {

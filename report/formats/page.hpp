@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/facts/text.hpp"
+#include "probes/base/text.hpp"
 #include "report/formats/formats.hpp"
 
 namespace rdmadoctor {

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <map>
 
+#include "report/engine/report.hpp"
+#include "report/engine/words.hpp"
 #include "report/formats/formats.hpp"
-#include "report/report.hpp"
-#include "report/words.hpp"
 
 namespace rdmadoctor {
 namespace {

@@ -1,6 +1,6 @@
+#include "report/engine/words.hpp"
 #include "report/formats/text_matches.hpp"
 #include "report/formats/text_parts.hpp"
-#include "report/words.hpp"
 
 namespace rdmadoctor {
 namespace {

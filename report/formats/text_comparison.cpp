@@ -1,5 +1,5 @@
+#include "report/engine/words.hpp"
 #include "report/formats/text_parts.hpp"
-#include "report/words.hpp"
 
 namespace rdmadoctor {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "report/explain/catalogue.hpp"
+#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 namespace {

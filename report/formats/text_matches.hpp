@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/explain/match.hpp"
+#include "report/engine/match.hpp"
 #include "report/formats/page.hpp"
 
 namespace rdmadoctor {

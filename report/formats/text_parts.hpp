@@ -1,7 +1,7 @@
 #pragma once
 
+#include "report/engine/report.hpp"
 #include "report/formats/page.hpp"
-#include "report/report.hpp"
 
 // The parts of the text report that belong to one command.
 namespace rdmadoctor {

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "report/engine/words.hpp"
 #include "report/formats/text_parts.hpp"
-#include "report/words.hpp"
 
 namespace rdmadoctor {
 namespace {

@@ -1,6 +1,6 @@
 #include "report/plan/offer.hpp"
 
-#include "report/plan/rails.hpp"
+#include "report/rules/path/rails.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "report/rules/softroce.hpp"
+#include "report/rules/softroce/softroce.hpp"
 
 namespace rdmadoctor {
 namespace {

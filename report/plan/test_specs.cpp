@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "probes/facts/text.hpp"
-#include "report/rules/gid_choice.hpp"
+#include "probes/base/text.hpp"
+#include "report/rules/apps/gid_choice.hpp"
 
 namespace rdmadoctor {
 namespace {

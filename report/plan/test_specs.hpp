@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/facts/options.hpp"
-#include "report/rules/port_view.hpp"
+#include "report/engine/port_view.hpp"
 
 namespace rdmadoctor {
 

@@ -1,6 +1,6 @@
 #include "report/rules/rules.hpp"
 
-#include "report/test_result.hpp"
+#include "report/engine/test_result.hpp"
 
 namespace rdmadoctor {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/facts/facts.hpp"
-#include "report/rules/examination.hpp"
+#include "report/engine/assessment.hpp"
 
 // One function for each layer. Each adds its faults, and passes or skips its check.
 namespace rdmadoctor {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "report/explain/log_reader.hpp"
+#include "report/logs/log_reader.hpp"
 
 using namespace rdmadoctor;
 

@@ -8,8 +8,8 @@
 #include "probes/mesh/coordinator.hpp"
 #include "probes/peer/conversation.hpp"
 #include "probes/system/worker.hpp"
+#include "report/commands/mesh.hpp"
 #include "report/formats/formats.hpp"
-#include "report/mesh/judge_mesh.hpp"
 #include "tests/unit/mesh_cluster.hpp"
 
 namespace {

@@ -1,8 +1,8 @@
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
 #include "probes/system/frames.hpp"
+#include "report/commands/judge.hpp"
 #include "report/formats/formats.hpp"
-#include "report/judge.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "report/explain/log_reader.hpp"
 #include "report/formats/text_matches.hpp"
+#include "report/logs/log_reader.hpp"
 
 // Any bytes can be read and shown, and say the same in chunks as in one piece.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

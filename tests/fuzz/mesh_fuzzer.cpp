@@ -2,9 +2,9 @@
 
 #include "probes/mesh/roster.hpp"
 #include "probes/peer/conversation.hpp"
+#include "report/commands/mesh.hpp"
 #include "report/formats/formats.hpp"
-#include "report/mesh/judge_mesh.hpp"
-#include "report/mesh/schedule.hpp"
+#include "report/plan/mesh_schedule.hpp"
 
 namespace {
 

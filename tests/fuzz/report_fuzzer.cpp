@@ -1,8 +1,8 @@
-#include "probes/facts/json.hpp"
-#include "report/diff/compare.hpp"
+#include "probes/base/json.hpp"
+#include "report/commands/diff.hpp"
 #include "report/formats/formats.hpp"
-#include "report/redaction/redact.hpp"
-#include "report/saved.hpp"
+#include "report/saved/redact.hpp"
+#include "report/saved/saved.hpp"
 
 using namespace rdmadoctor;
 

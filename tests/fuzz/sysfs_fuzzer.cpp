@@ -1,8 +1,8 @@
-#include "probes/distance/target.hpp"
-#include "probes/distance/tool_output.hpp"
 #include "probes/host/sysfs_values.hpp"
-#include "report/judge.hpp"
-#include "report/redaction/aliases.hpp"
+#include "probes/targets/target.hpp"
+#include "probes/targets/tool_output.hpp"
+#include "report/commands/judge.hpp"
+#include "report/saved/aliases.hpp"
 
 using namespace rdmadoctor;
 

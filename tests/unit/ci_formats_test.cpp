@@ -1,8 +1,8 @@
 #include <fstream>
 #include <set>
 
+#include "report/commands/judge.hpp"
 #include "report/formats/formats.hpp"
-#include "report/judge.hpp"
 #include "tests/unit/scenarios.hpp"
 
 using namespace rdmadoctor;

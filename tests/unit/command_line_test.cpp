@@ -1,8 +1,8 @@
-#include "cli/command_line.hpp"
+#include "cli/parsing/command_line.hpp"
 
-#include "cli/definitions.hpp"
-#include "cli/output.hpp"
-#include "cli/values.hpp"
+#include "cli/output/output.hpp"
+#include "cli/parsing/definitions.hpp"
+#include "cli/parsing/values.hpp"
 #include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;

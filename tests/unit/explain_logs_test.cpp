@@ -1,8 +1,8 @@
 #include <set>
 
-#include "report/explain/catalogue.hpp"
-#include "report/explain/log_reader.hpp"
 #include "report/formats/text_matches.hpp"
+#include "report/logs/log_reader.hpp"
+#include "report/rules/catalogue.hpp"
 #include "tests/unit/explain_logs_samples.hpp"
 #include "tests/unit/support.hpp"
 

@@ -1,10 +1,10 @@
 #include <cstdio>
 
-#include "probes/facts/json.hpp"
-#include "probes/facts/pack.hpp"
+#include "probes/base/json.hpp"
+#include "probes/base/pack.hpp"
+#include "report/commands/judge.hpp"
+#include "report/engine/words.hpp"
 #include "report/formats/page.hpp"
-#include "report/judge.hpp"
-#include "report/words.hpp"
 #include "tests/unit/scenarios.hpp"
 
 using namespace rdmadoctor;

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "probes/mesh/roster.hpp"
-#include "report/mesh/schedule.hpp"
+#include "report/plan/mesh_schedule.hpp"
 
 namespace rdmadoctor {
 

@@ -1,9 +1,9 @@
-#include "cli/mesh_launch.hpp"
+#include "cli/parsing/mesh_launch.hpp"
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "cli/values.hpp"
+#include "cli/parsing/values.hpp"
 #include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;

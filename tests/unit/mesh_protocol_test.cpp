@@ -6,7 +6,7 @@
 #include "probes/mesh/member.hpp"
 #include "probes/peer/client.hpp"
 #include "probes/system/worker.hpp"
-#include "report/judge.hpp"
+#include "report/commands/judge.hpp"
 #include "tests/unit/mesh_cluster.hpp"
 #include "tests/unit/support.hpp"
 

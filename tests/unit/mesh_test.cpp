@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
+#include "report/commands/judge.hpp"
 #include "report/formats/formats.hpp"
-#include "report/judge.hpp"
-#include "report/mesh/profile.hpp"
-#include "report/mesh/rail_trial.hpp"
+#include "report/plan/mesh_tests.hpp"
+#include "report/plan/rank_profile.hpp"
 #include "tests/unit/mesh_cluster.hpp"
 #include "tests/unit/scenarios.hpp"
 

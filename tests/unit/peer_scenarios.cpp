@@ -1,4 +1,4 @@
-#include "report/plan/ladder.hpp"
+#include "report/plan/peer_tests.hpp"
 #include "report/rules/rules.hpp"
 #include "tests/unit/scenarios.hpp"
 

@@ -2,7 +2,7 @@
 #include "probes/peer/message.hpp"
 #include "probes/peer/secret.hpp"
 #include "probes/system/random.hpp"
-#include "report/judge.hpp"
+#include "report/commands/judge.hpp"
 #include "report/plan/offer.hpp"
 #include "tests/unit/scenarios.hpp"
 

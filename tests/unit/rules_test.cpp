@@ -1,5 +1,5 @@
 
-#include "report/judge.hpp"
+#include "report/commands/judge.hpp"
 #include "report/plan/loopback_plan.hpp"
 #include "tests/unit/support.hpp"
 

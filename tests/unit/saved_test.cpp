@@ -1,11 +1,11 @@
-#include "report/saved.hpp"
+#include "report/saved/saved.hpp"
 
-#include "cli/command_line.hpp"
-#include "cli/commands.hpp"
-#include "probes/facts/json.hpp"
-#include "report/diff/compare.hpp"
-#include "report/judge.hpp"
-#include "report/redaction/redact.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/parsing/command_line.hpp"
+#include "probes/base/json.hpp"
+#include "report/commands/diff.hpp"
+#include "report/commands/judge.hpp"
+#include "report/saved/redact.hpp"
 #include "tests/unit/scenarios.hpp"
 
 using namespace rdmadoctor;

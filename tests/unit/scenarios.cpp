@@ -1,6 +1,6 @@
 #include "tests/unit/scenarios.hpp"
 
-#include "report/judge.hpp"
+#include "report/commands/judge.hpp"
 #include "report/plan/rxe_plan.hpp"
 
 namespace rdmadoctor {

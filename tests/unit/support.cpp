@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "report/judge.hpp"
+#include "report/commands/judge.hpp"
 
 namespace rdmadoctor {
 namespace {

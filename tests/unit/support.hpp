@@ -6,7 +6,7 @@
 #include <random>
 
 #include "probes/system/file_tree.hpp"
-#include "report/report.hpp"
+#include "report/engine/report.hpp"
 
 namespace rdmadoctor {
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cli/parsing/invocation.hpp"
+#include "probes/system/result.hpp"
+
+namespace rdmadoctor {
+
+// A closed standard stream would be reused for the next file opened. It is replaced by one on
+// which writing fails.
+void guard_standard_streams();
+
+// Whether the report could be written there, asked before the work is done.
+Result<> check_output_path(const std::string& path);
+
+// To the file, whole or not at all; without a path, to standard output.
+Result<> deliver(const std::string& text, const std::string& path);
+
+TextStyle text_style(const Invocation& invocation);
+
+void print_message(std::string_view message);
+
+// One line on standard error that is overwritten and finally erased, on a terminal only.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { show(""); }
+
+  void show(std::string_view text);
+
+  // For what must be seen off a terminal too.
+  void say_once(std::string_view text);
+
+ private:
+  bool shown_ = false;
+  bool said_ = false;
+};
+
+}  // namespace rdmadoctor

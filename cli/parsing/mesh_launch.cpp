@@ -1,0 +1,150 @@
+#include "cli/parsing/mesh_launch.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/parsing/values.hpp"
+#include "probes/peer/limits.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+struct LauncherVariables {
+  Launcher launcher;
+  const char* rank;
+  const char* size;
+};
+
+// The innermost first: srun may start torchrun or mpirun, and a pod any of them. A batch script has
+// SLURM_PROCID and SLURM_NTASKS too, but only what srun starts has a step.
+constexpr std::array launcher_variables{
+    LauncherVariables{Launcher::torchrun, "RANK", "WORLD_SIZE"},
+    LauncherVariables{Launcher::open_mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    LauncherVariables{Launcher::slurm, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    LauncherVariables{Launcher::kubernetes, "JOB_COMPLETION_INDEX", "WORLD_SIZE"}};
+
+class PlaceFinder {
+ public:
+  PlaceFinder(const MeshLaunch& launch, const LaunchEnvironment& environment)
+      : launch_(launch), value_of_(environment) {}
+
+  MeshPlace find() {
+    read_rank_and_size();
+    if (place_.launcher == Launcher::slurm) {
+      place_.hosts = parsed("SLURM_STEP_NODELIST", expand_host_list);
+      place_.job = fmt::format("{}.{}", value_of_("SLURM_JOB_ID"), value_of_("SLURM_STEP_ID"));
+    }
+    place_.coordinator = coordinator();
+    for (auto& endpoint : place_.coordinator) {
+      endpoint.port = launch_.port.value_or(endpoint.port);
+    }
+    if (place_.hosts.size() != place_.size) {
+      place_.hosts.clear();
+    }
+    for (const auto& name :
+         {launch_.node_name, value_of_("SLURMD_NODENAME"), value_of_("NODE_NAME")}) {
+      place_.host = place_.host.empty() ? name : place_.host;
+    }
+    // mpirun passes its own environment on, and with it the name of its own node.
+    if (place_.launcher == Launcher::open_mpi) {
+      place_.host = launch_.node_name;
+    }
+    return place_;
+  }
+
+ private:
+  [[nodiscard]] bool is_set(const char* name) const { return !value_of_(name).empty(); }
+
+  template <class Parse>
+  std::invoke_result_t<Parse, std::string> parsed(const char* name, Parse parse) const {
+    try {
+      return parse(value_of_(name));
+    } catch (const BadValue& error) {
+      throw BadValue(fmt::format("{}: {}", name, error.what()));
+    }
+  }
+
+  [[nodiscard]] std::uint32_t count_in(const char* name, std::uint32_t least) const {
+    return static_cast<std::uint32_t>(
+        parsed(name, [&](const std::string& it) { return parse_count(it, least, limits::ranks); }));
+  }
+
+  [[nodiscard]] std::string how_to_launch() const {
+    if (is_set("JOB_COMPLETION_INDEX")) {
+      return "an Indexed Job does not tell its pods how many they are: set WORLD_SIZE to its "
+             "completions, or give --ranks";
+    }
+    return is_set("SLURM_JOB_ID")
+               ? "within a Slurm job, start one on each node: srun --ntasks-per-node=1 rdmadoctor "
+                 "mesh"
+               : "mesh runs on every host at once: start it with srun, mpirun, torchrun or an "
+                 "Indexed Job, or give each --rank, --ranks and --coordinator";
+  }
+
+  void read_rank_and_size() {
+    const auto* found = find_where(launcher_variables, [&](const LauncherVariables& it) {
+      return is_set(it.rank) && (is_set(it.size) || launch_.size);
+    });
+    if (found == nullptr && !(launch_.rank && launch_.size)) {
+      throw BadValue(how_to_launch());
+    }
+    place_.launcher =
+        found == nullptr || (launch_.rank && launch_.size) ? Launcher::unknown : found->launcher;
+    place_.rank = launch_.rank ? *launch_.rank : count_in(found->rank, 0);
+    place_.size = launch_.size ? *launch_.size : count_in(found->size, 1);
+    if (place_.rank >= place_.size) {
+      throw BadValue(
+          fmt::format("there is no rank {} among {}: they count from 0", place_.rank, place_.size));
+    }
+    if (place_.size < 2) {
+      throw BadValue("mesh needs at least 2 ranks; for one machine, use `rdmadoctor check`");
+    }
+  }
+
+  // Open MPI 4 and older say where mpirun is, "JOB;tcp://ADDRESS,ADDRESS:PORT", and put rank 0
+  // there if that machine is among the hosts.
+  [[nodiscard]] std::vector<Endpoint> where_mpirun_is() const {
+    if (value_of_("OMPI_COMM_WORLD_LOCAL_SIZE") == value_of_("OMPI_COMM_WORLD_SIZE")) {
+      return {{"localhost"}};
+    }
+    if (is_set("SLURM_JOB_NODELIST")) {
+      return {{parsed("SLURM_JOB_NODELIST", expand_host_list).front()}};
+    }
+    std::vector<Endpoint> endpoints;
+    for (const auto& word : split(value_of_("OMPI_MCA_orte_hnp_uri"), ";/,:")) {
+      if (const auto ip = Ip::parse(word); ip && !ip->is_loopback()) {
+        endpoints.push_back({word});
+      }
+    }
+    return endpoints;
+  }
+
+  [[nodiscard]] std::vector<Endpoint> coordinator() const {
+    if (launch_.coordinator) {
+      return {*launch_.coordinator};
+    }
+    if (!place_.hosts.empty()) {
+      return {{place_.hosts.front()}};
+    }
+    if (is_set("MASTER_ADDR")) {
+      return {parsed("MASTER_ADDR", endpoint_from)};
+    }
+    auto guesses =
+        place_.launcher == Launcher::open_mpi ? where_mpirun_is() : std::vector<Endpoint>();
+    if (guesses.empty() && place_.rank != 0) {
+      throw BadValue("nothing says where rank 0 runs: give --coordinator HOST, or set MASTER_ADDR");
+    }
+    return guesses.empty() ? std::vector<Endpoint>{{"localhost"}} : guesses;
+  }
+
+  const MeshLaunch& launch_;
+  const LaunchEnvironment& value_of_;
+  MeshPlace place_;
+};
+
+}  // namespace
+
+MeshPlace find_mesh_place(const MeshLaunch& launch, const LaunchEnvironment& environment) {
+  return PlaceFinder(launch, environment).find();
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,135 @@
+#include "probes/device_jobs.hpp"
+#include "probes/host/libraries.hpp"
+#include "probes/host/sysfs_devices.hpp"
+#include "probes/system/worker.hpp"
+#include "probes/targets/survey.hpp"
+#include "probes/targets/target_context.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+template <class T>
+struct Attempted {
+  std::optional<Failure> failure;
+  T value;
+  RDMADOCTOR_FIELDS(failure, value)
+};
+
+template <class Work>
+auto attempt_in_worker(Deadline deadline, Work work) {
+  return run_job({}, deadline, [&] {
+    Attempted<decltype(work())> result;
+    result.failure = attempt([&] { result.value = work(); });
+    return result;
+  });
+}
+
+// Making one changes the calling worker for good. The target's files are read only from here, with
+// no more privilege than it has itself.
+class StandIn {
+ public:
+  StandIn(const Target& target, SurveyScope scope)
+      : target_(target),
+        cgroup_failure_(stand_in_for(target)),
+        files_(require(Confinement::open("/"))),
+        survey_(scope, files_, target.whereabouts),
+        scope_(scope) {}
+
+  Machine overview() {
+    Machine machine = survey_.overview_for(target_.process, target_.environment);
+    machine.vantage = {View::process, target_.pid, target_.program, cgroup_failure_};
+    machine.network.roce_sockets = target_.roce_sockets;
+    machine.cgroup_limits = target_.cgroup_limits;
+    if (scope_.verbs) {
+      announce_step("reading its libraries");
+      machine.user_space = Libraries(files_, machine.process).inspect_all(target_.libraries_in_use);
+    }
+    return machine;
+  }
+
+  Device inspect(Device device, const Device* from_outside, bool wants_gids) {
+    device = survey_.inspect(std::move(device));
+    for (auto& port : device.ports) {
+      const auto same = [&](const Port& it) { return it.number == port.number; };
+      if (const Port* seen =
+              from_outside != nullptr ? find_where(from_outside->ports, same) : nullptr) {
+        borrow(*seen, port);
+      }
+      if (!port.gids.known() && wants_gids &&
+          (scope_.all_gids || (device.node && device.node->opens()))) {
+        port.gids = read_sysfs_gids(files_, device, port);
+      }
+    }
+    if (from_outside != nullptr) {
+      device.holders = from_outside->holders;
+    }
+    return device;
+  }
+
+ private:
+  // These are the same in every namespace, and need verbs or a /sys that it may not have.
+  static void borrow(const Port& seen, Port& port) {
+    port.gids = seen.gids;
+    port.mtu = seen.mtu;
+    port.needs_grh = seen.needs_grh;
+    port.link_layer = seen.link_layer;
+    port.rate_gbit = seen.rate_gbit;
+  }
+
+  const Target& target_;
+  std::optional<Failure> cgroup_failure_;
+  FileTree files_;
+  HostSurvey survey_;
+  SurveyScope scope_;
+};
+
+// A container has none of the host's modules, and our own look came first.
+void borrow_module_facts(const Kernel& outside, Kernel& kernel) {
+  kernel.modules_loaded = outside.modules_loaded;
+  kernel.modules_appeared = outside.modules_appeared;
+  if (!outside.modules.empty()) {
+    kernel.modules = outside.modules;
+  }
+}
+
+}  // namespace
+
+Result<Machine> survey_process(int pid, const Machine& outside, const Options& options,
+                               SurveyScope scope, Deadline deadline) {
+  const auto target =
+      attempt_in_worker(deadline, [&] { return read_target(FileTree(), pid, outside.process); });
+  if (!target) {
+    return Machine{.incidents = {target.error()}};
+  }
+  if (target->failure) {
+    return tl::make_unexpected(*target->failure);
+  }
+  scope.holders = false;
+  auto overview =
+      attempt_in_worker(deadline, [&] { return StandIn(target->value, scope).overview(); });
+  if (!overview) {
+    return Machine{.incidents = {overview.error()}};
+  }
+  if (overview->failure) {
+    return tl::make_unexpected(*overview->failure);
+  }
+  Machine machine = std::move(overview->value);
+  borrow_module_facts(outside.kernel, machine.kernel);
+  std::optional<StandIn> stand_in;  // made in the worker
+  update_devices(machine, devices_where(machine, [](const Device&) { return true; }), deadline,
+                 [&](const Device& device) {
+                   const auto same = [&](const Device& it) { return it.name == device.name; };
+                   return (stand_in ? *stand_in : stand_in.emplace(target->value, scope))
+                       .inspect(device, find_where(outside.devices, same),
+                                scope.verbs && options.selects(device));
+                 });
+  // A worker that found the process gone has not crashed on a device.
+  if (!machine.incidents.empty() &&
+      parse_start_time(FileTree().read(fmt::format("/proc/{}/stat", pid)).value_or({})) !=
+          target->value.start_time) {
+    return failed(fmt::format("process {}", pid), ESRCH, "it exited while it was being examined");
+  }
+  return machine;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,169 @@
+#include "probes/device_jobs.hpp"
+#include "probes/host/counters.hpp"
+#include "probes/host/libraries.hpp"
+#include "probes/host/modules.hpp"
+#include "probes/host/sysfs_adapters.hpp"
+#include "probes/host/sysfs_devices.hpp"
+#include "probes/targets/survey.hpp"
+#include "probes/targets/tool_output.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+const std::string sos_commands = "/sos_commands/infiniband";
+
+// Where a directory stood on its machine, going by what it holds.
+std::optional<std::string> origin_of(const FileTree& files) {
+  for (const char* mark : {"/sys", "/sos_commands", "/usr", "/lib", "/lib64", "/etc"}) {
+    if (files.exists(mark)) {
+      return "/";
+    }
+  }
+  if (files.exists("/class/infiniband") || files.exists("/class/net")) {
+    return "/sys";
+  }
+  if (files.exists("/infiniband")) {
+    return "/sys/class";
+  }
+  const auto has_ports = [&](const std::string& name) {
+    return files.exists("/" + name + "/ports");
+  };
+  return std::ranges::any_of(files.list("/").value_or({}), has_ports) ? std::optional(rdma_class)
+                                                                      : std::nullopt;
+}
+
+// An archive usually unpacks into one folder.
+std::optional<std::string> only_folder_in(const FileTree& files) {
+  Strings folders = files.list("/").value_or({});
+  std::erase_if(folders, [&](const std::string& name) {
+    return name.starts_with('.') || name == "__MACOSX" || files.link_target("/" + name).known() ||
+           !files.list("/" + name).known();
+  });
+  return folders.size() == 1 ? std::optional(folders[0]) : std::nullopt;
+}
+
+Result<FileTree> open_confined(const std::string& directory, const std::string& origin) {
+  auto confinement = Confinement::open(directory, origin);
+  if (!confinement) {
+    const int error = confinement.error().error;
+    return failed(directory, error, error == ENOTDIR ? "unpack or mount it first" : "");
+  }
+  const FileTree files(std::move(*confinement));
+  const int error = files.list(origin).error;
+  return error == 0 ? Result<FileTree>(files) : failed(directory, error);
+}
+
+Result<FileTree> open_copy(const std::string& directory) {
+  auto top = directory;
+  auto files = open_confined(top, "/");
+  if (const auto folder = files && !origin_of(*files) ? only_folder_in(*files) : std::nullopt) {
+    top += "/" + *folder;
+    files = open_confined(top, "/");
+  }
+  if (!files) {
+    return files;
+  }
+  const auto origin = origin_of(*files);
+  return origin ? open_confined(top, *origin)
+                : failed(directory, ENOENT, "it holds no sysfs tree, sosreport or image");
+}
+
+std::string first_value(const FileTree& files, std::initializer_list<const char*> paths) {
+  for (const char* path : paths) {
+    if (const auto value = files.value(path); value.known()) {
+      return value->substr(0, value->find_first_of("\r\n"));
+    }
+  }
+  return {};
+}
+
+Place copied_place(const FileTree& files) {
+  Place place = read_operating_system(files);
+  place.hostname = first_value(files, {"/proc/sys/kernel/hostname", "/hostname", "/etc/hostname"});
+  const auto version = split(first_value(files, {"/proc/version", "/uname"}), " ");
+  place.kernel_release =
+      version.size() > 2 ? version[2] : first_value(files, {"/proc/sys/kernel/osrelease"});
+  return place;
+}
+
+// A tree without a C library has had its libraries left out, and lacks nothing by that.
+std::optional<UserSpace> copied_user_space(const FileTree& files, const Process& process) {
+  const Libraries libraries(files, process);
+  const bool has_libraries =
+      !libraries.find("libc.so.6").empty() || !files.list("/lib", "ld-musl").value_or({}).empty();
+  return has_libraries ? std::optional(libraries.inspect_all({})) : std::nullopt;
+}
+
+Machine copied_overview(const FileTree& files) {
+  Machine machine{.surveyed = true, .place = copied_place(files)};
+  const auto names = files.list(rdma_class);
+  machine.kernel.sysfs_has_rdma = names.known();
+  machine.kernel.modules_loaded = loaded_rdma_modules(files);
+  for (const auto& name : names.value_or({})) {
+    if (files.list(fmt::format("{}/{}", rdma_class, name)).known() ||
+        files.link_target(fmt::format("{}/{}", rdma_class, name)).known()) {
+      machine.devices.push_back({.name = name});
+    }
+  }
+  machine.user_space = copied_user_space(files, machine.process);
+  return machine;
+}
+
+Device copied_device(const FileTree& files, Device device) {
+  complete_from_sysfs(files, device);
+  device.node = sysfs_verbs_node(files, device.name);
+  for (auto& port : device.ports) {
+    port.gids = read_sysfs_gids(files, device, port);
+    if (auto counters = read_port_counters(files, nullptr, device, port); !counters.empty()) {
+      port.counters = std::move(counters);
+    }
+  }
+  return device;
+}
+
+// A function's own `infiniband` directory may not have been copied, so it counts as idle only when
+// every device is known to be on another.
+std::vector<PciFunction> copied_idle_adapters(const FileTree& files, const Machine& machine) {
+  auto idle =
+      machine.kernel.sysfs_has_rdma ? find_idle_adapters(files) : std::vector<PciFunction>();
+  std::erase_if(idle, [&](const PciFunction& function) {
+    return std::ranges::any_of(machine.devices, [&](const Device& it) {
+      return it.pci ? it.pci->address == function.address : it.parent.empty();
+    });
+  });
+  return idle;
+}
+
+Machine completed_copy(const FileTree& files, Machine machine) {
+  machine.kernel.idle_adapters = copied_idle_adapters(files, machine);
+  if (std::ranges::all_of(machine.devices, [](const Device& it) { return it.ports.empty(); })) {
+    for (const char* name : {"/ibv_devinfo_-v", "/ibv_devinfo", "/ibstat"}) {
+      add_from_tool_output(files.read(sos_commands + name).value_or({}), machine.devices);
+    }
+  }
+  return machine;
+}
+
+}  // namespace
+
+Result<Machine> survey_copy(const std::string& directory, Deadline deadline) {
+  if (const auto opened = open_copy(directory); !opened) {
+    return tl::make_unexpected(opened.error());
+  }
+  // A worker inherits no descriptor, so each opens the tree for itself.
+  std::optional<FileTree> tree;
+  const auto files = [&] { return tree ? *tree : tree.emplace(require(open_copy(directory))); };
+  auto machine = run_job({}, deadline, [&] { return copied_overview(files()); });
+  if (machine) {
+    update_devices(*machine, devices_where(*machine, [](const Device&) { return true; }), deadline,
+                   [&](const Device& device) { return copied_device(files(), device); });
+    machine = run_job({}, deadline, [&] { return completed_copy(files(), *machine); });
+  }
+  if (!machine) {
+    return Machine{.incidents = {machine.error()}};
+  }
+  machine->vantage = {.view = View::copy, .root = directory};
+  return std::move(*machine);
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "probes/base/text.hpp"
+#include "probes/facts/drivers.hpp"
+
+// The documented `devices` of a report. Null means not known.
+namespace rdmadoctor {
+
+struct GidEntry {
+  int index = 0;
+  Ip address;
+  GidType type = GidType::unknown;
+  std::optional<std::string> netdev;
+  std::optional<bool> local;
+  Strings picked_by;
+  RDMADOCTOR_FIELDS(index, address, type, netdev, local, picked_by)
+};
+
+struct WatchEntry {
+  double seconds = 0;
+  Counters increases;
+  std::vector<StateChange> changes;
+  RDMADOCTOR_FIELDS(seconds, increases, changes)
+};
+
+struct PortEntry {
+  int port = 1;
+  Fabric fabric = Fabric::unknown;
+  PortState state = PortState::unknown;
+  PhysicalState physical_state = PhysicalState::unknown;
+  std::optional<double> rate_gbit;
+  std::optional<int> mtu;
+  std::optional<int> lid;
+  std::optional<std::string> netdev;
+  std::optional<bool> usable;
+  Strings blocked_by;
+  std::optional<int> gid_index;
+  std::optional<std::vector<GidEntry>> gids;
+  std::optional<Counters> counters;
+  std::optional<WatchEntry> watch;
+  RDMADOCTOR_FIELDS(port, fabric, state, physical_state, rate_gbit, mtu, lid, netdev, usable,
+                    blocked_by, gid_index, gids, counters, watch)
+};
+
+struct DeviceEntry {
+  std::string name;
+  std::optional<std::string> driver;
+  std::optional<std::string> provider;
+  bool software = false;
+  std::optional<std::string> firmware;
+  std::optional<std::string> node_guid;
+  std::optional<std::string> pci_address;
+  std::optional<int> numa_node;
+  std::optional<std::string> node;
+  std::optional<bool> usable;
+  std::vector<PortEntry> ports;
+  std::optional<std::vector<Holder>> holders;
+  RDMADOCTOR_FIELDS(name, driver, provider, software, firmware, node_guid, pci_address, numa_node,
+                    node, usable, ports, holders)
+};
+
+class Examination;
+std::vector<DeviceEntry> make_inventory(const Examination& exam);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,98 @@
+#include "report/engine/port_view.hpp"
+
+#include "probes/base/text.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+template <class Predicate>
+bool any_address(const PortView& view, Predicate predicate) {
+  return std::ranges::any_of(view.interfaces, [&](const Netdev* netdev) {
+    return std::ranges::any_of(netdev->addresses, predicate, &InterfaceAddress::ip);
+  });
+}
+
+void add_upper_interfaces(const Network& network, PortView& view) {
+  if (const Netdev* master = network.numbered(view.netdev->master);
+      master != nullptr && master->kind == "bond") {
+    add_once(view.interfaces, master);
+  }
+  for (const auto& netdev : *network.netdevs) {
+    const bool stacked =
+        netdev.kind == "vlan" || netdev.kind == "macvlan" || netdev.kind == "ipoib";
+    if (stacked && std::ranges::any_of(view.interfaces, [&](const Netdev* lower) {
+          return lower->index == netdev.lower;
+        })) {
+      add_once(view.interfaces, &netdev);
+    }
+  }
+}
+
+// The kernel gives SoftRoCE the GIDs of every interface above its own, but it receives only on its
+// own and on VLANs of that.
+void keep_what_softroce_hears(const Network& network, PortView& view) {
+  const Netdev* master = view.netdev != nullptr ? network.numbered(view.netdev->master) : nullptr;
+  const auto is_deaf = [&](const Netdev* it) {
+    return it != nullptr && it != view.netdev && it->kind != "vlan";
+  };
+  const auto* upper = find_where(view.interfaces, is_deaf);
+  const Netdev* deaf = upper != nullptr ? *upper : nullptr;
+  std::erase_if(view.interfaces, is_deaf);
+  std::erase_if(view.gids,
+                [&](const Gid& gid) { return is_deaf(interface_holding(network, gid)); });
+  if (master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
+    view.bypassed_for = master;
+  } else if (!view.has_routable_address()) {
+    view.bypassed_for = deaf;
+  }
+}
+
+}  // namespace
+
+bool PortView::has_address() const {
+  return any_address(*this, [](const Ip&) { return true; });
+}
+
+bool PortView::has_routable_address() const {
+  return any_address(*this, [](const Ip& ip) { return !ip.is_link_local_v6(); });
+}
+
+const Netdev* interface_holding(const Network& network, const Gid& gid) {
+  if (!network.netdevs.known()) {
+    return nullptr;
+  }
+  return find_where(*network.netdevs, [&](const Netdev& netdev) {
+    const bool same =
+        gid.ifindex ? netdev.index == gid.ifindex : gid.netdev.empty() || netdev.name == gid.netdev;
+    return same && std::ranges::count(netdev.addresses, gid.address, &InterfaceAddress::ip) > 0;
+  });
+}
+
+std::optional<int> full_membership_index(const Port& port) {
+  const int* full = find_where(port.pkeys, [](int pkey) { return (pkey & full_member) != 0; });
+  return full == nullptr ? std::nullopt : std::optional(static_cast<int>(full - port.pkeys.data()));
+}
+
+PortView view_of(const Machine& machine, const Device& device, const Port& port) {
+  const Network& network = machine.network;
+  PortView view{device, port, fmt::format("{}/{}", device.name, port.number),
+                fabric_of(device, port), network.named(port.netdev)};
+  if (view.netdev != nullptr) {
+    view.interfaces.push_back(view.netdev);
+    add_upper_interfaces(network, view);
+  }
+  for (const Gid& gid : port.gids.value_or({})) {
+    if (view.fabric != Fabric::roce || !network.netdevs.known()) {
+      view.gids.push_back(gid);
+    } else if (const Netdev* holder = interface_holding(network, gid)) {
+      view.gids.push_back(gid);
+      add_once(view.interfaces, holder);
+    }
+  }
+  if (driven_by(device, "rdma_rxe")) {
+    keep_what_softroce_hears(network, view);
+  }
+  return view;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,167 @@
+#include "report/engine/words.hpp"
+
+#include <bit>
+#include <numeric>
+#include <utility>
+
+namespace rdmadoctor {
+namespace {
+
+bool is_invisible(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c ||
+         (code >= 0x200b && code <= 0x200f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069) || code == 0xfeff;
+}
+
+// The length of the character at the start, or 0 if it is invalid or unsafe to show.
+std::size_t showable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) {
+    return is_invisible(lead) ? 0 : 1;
+  }
+  if (length < 2 || length > 4 || length > text.size()) {
+    return 0;
+  }
+  char32_t code = lead & (0x7fU >> length);
+  for (const unsigned char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xc0U) != 0x80) {
+      return 0;
+    }
+    code = code << 6U | (byte & 0x3fU);
+  }
+  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+  const bool valid =
+      code >= smallest[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return valid && !is_invisible(code) ? length : 0;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const auto best =
+          std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[at], best);
+    }
+  }
+  return row.back();
+}
+
+std::string three_digits(double value) {
+  if (value >= 99.95) {
+    return fmt::format("{:.0f}", value);
+  }
+  return value >= 9.995 ? fmt::format("{:.1f}", value) : fmt::format("{:.2f}", value);
+}
+
+}  // namespace
+
+std::string listing(const Strings& names, std::size_t most) {
+  if (names.size() <= 1) {
+    return join(names, "");
+  }
+  const auto shown = static_cast<std::ptrdiff_t>(std::min(names.size(), most) - 1);
+  const auto last =
+      names.size() <= most ? names.back() : fmt::format("{} more", names.size() - shown);
+  return fmt::format("{} and {}", join({names.begin(), names.begin() + shown}, ", "), last);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string_view agreeing(const Strings& names, std::string_view one, std::string_view several) {
+  return names.size() == 1 ? one : several;
+}
+
+std::string bytes_text(std::uint64_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  while (unit + 1 < units.size() && bytes >= 1024 && (bytes % 1024 == 0 || bytes >= 100'000)) {
+    bytes /= 1024;
+    ++unit;
+  }
+  return fmt::format("{} {}", bytes, units[unit]);
+}
+
+std::string gbit_text(double gbit_per_s) {
+  return gbit_per_s >= 0.9995 ? three_digits(gbit_per_s) + " Gb/s"
+                              : three_digits(gbit_per_s * 1000) + " Mb/s";
+}
+
+std::string microseconds_text(double microseconds) {
+  return microseconds >= 9999.5 ? three_digits(microseconds / 1000) + " ms"
+                                : three_digits(microseconds) + " us";
+}
+
+std::string_view fabric_text(Fabric fabric) {
+  constexpr std::array names{"unknown fabric", "InfiniBand", "RoCE", "iWARP", "EFA"};
+  return names.at(static_cast<std::size_t>(fabric));
+}
+
+std::string_view gid_type_text(GidType type) {
+  constexpr std::array names{"-", "InfiniBand", "RoCE v1", "RoCE v2"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto length = showable_length(text);
+    if (length > 0) {
+      shown += text.substr(0, length);
+    } else {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::string_view address_kind_text(const Ip& ip) {
+  return ip.is_v4() ? "IPv4" : ip.is_link_local_v6() ? "link-local" : "IPv6";
+}
+
+std::string increases_listing(const Counters& increases) {
+  Strings parts;
+  for (const auto& [name, increase] : increases) {
+    parts.push_back(fmt::format("{} +{}", name, increase));
+  }
+  return listing(parts);
+}
+
+std::string shell_quote(std::string_view text) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
+  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) {
+    return std::string(text);
+  }
+  const bool needs_escapes = printable(text) != text;
+  std::string body;
+  for (const char letter : text) {
+    if (letter == '\'') {
+      body += needs_escapes ? "\\x27" : "'\\''";
+    } else {
+      body += letter == '\\' && needs_escapes ? "\\\\" : std::string(1, letter);
+    }
+  }
+  return needs_escapes ? "$'" + printable(body) + "'" : "'" + body + "'";
+}
+
+std::optional<std::string> closest(std::string_view typed, const Strings& candidates) {
+  std::optional<std::string> best;
+  std::size_t best_distance = std::max<std::size_t>(typed.size() / 3, 1) + 2;
+  for (const auto& candidate : candidates) {
+    if (const auto distance = edit_distance(typed.substr(0, 100), candidate);
+        distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best;
+}
+
+}  // namespace rdmadoctor

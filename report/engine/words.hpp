@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "probes/base/text.hpp"
+#include "probes/facts/drivers.hpp"
+
+namespace rdmadoctor {
+
+// "a", "a and b", "a, b and c", "a, b, c and 47 more"
+std::string listing(const Strings& names, std::size_t most = 4);
+
+// "1 port", "2 ports"
+std::string counted(std::size_t count, std::string_view noun);
+
+// The verb that agrees with a listing.
+std::string_view agreeing(const Strings& names, std::string_view one, std::string_view several);
+
+std::string bytes_text(std::uint64_t bytes);
+std::string gbit_text(double gbit_per_s);
+std::string microseconds_text(double microseconds);
+std::string_view fabric_text(Fabric fabric);
+std::string_view gid_type_text(GidType type);
+
+std::string_view address_kind_text(const Ip& ip);
+
+// "a +1 and b +2"
+std::string increases_listing(const Counters& increases);
+
+// One shell word that means exactly this text, and is itself printable.
+std::string shell_quote(std::string_view text);
+
+// With control characters, text-direction marks and invalid UTF-8 written as \xNN.
+std::string printable(std::string_view text);
+
+// The candidate that was probably meant, if any is close.
+std::optional<std::string> closest(std::string_view typed, const Strings& candidates);
+
+}  // namespace rdmadoctor

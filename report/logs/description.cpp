@@ -1,0 +1,87 @@
+#include "probes/base/fact.hpp"
+#include "report/logs/line_cleaning.hpp"
+#include "report/logs/line_match.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+using Details = std::vector<MatchDetail>;
+
+std::string in_both_bases(std::int64_t number) {
+  return fmt::format("{:#x} = {}", number, number);
+}
+
+void add_cqe(Details& details, const ErrorCqe& cqe) {
+  details.push_back({"syndrome", fmt::format("{:#04x}", cqe.syndrome), cqe.syndrome});
+  details.push_back({"side", cqe.requester ? "requester" : "responder"});
+  if (cqe.requester) {
+    const auto name = mlx5_opcode_name(cqe.opcode);
+    details.push_back({"opcode",
+                       fmt::format("{} ({:#04x})", name.empty() ? "unknown" : name, cqe.opcode),
+                       cqe.opcode});
+  }
+  details.push_back({"qp", in_both_bases(cqe.qp), cqe.qp});
+  details.push_back({"wqe_counter", std::to_string(cqe.wqe_counter), cqe.wqe_counter});
+}
+
+Details details_of(const Sighting& sighting) {
+  Details details;
+  if (const auto* status = sighting.status) {
+    details.push_back({"status",
+                       fmt::format("{} ({}, {})", status->words, status->number, status->name),
+                       status->number});
+  }
+  if (const auto code = sighting.vendor_code) {
+    details.push_back({"vendor_code", in_both_bases(*code), code});
+  }
+  if (const auto code = sighting.reject_reason) {
+    const auto* reason = reject_reason(*code);
+    details.push_back({"reject_reason",
+                       fmt::format("{} ({})", reason != nullptr ? reason->words : "unknown", *code),
+                       code});
+  }
+  if (sighting.error_number != 0) {
+    details.push_back({"errno", errno_text(sighting.error_number), sighting.error_number});
+  }
+  if (sighting.cqe) {
+    add_cqe(details, *sighting.cqe);
+  }
+  return details;
+}
+
+// NCCL's "from peer ADDRESS<PORT>". It goes into a command, so only a plain name or address does.
+std::string_view peer_named_in(std::string_view line) {
+  constexpr std::string_view key = "from peer ";
+  const auto at = line.find(key);
+  const auto rest = at == std::string_view::npos ? "" : line.substr(at + key.size());
+  const auto end =
+      rest.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.:%_-");
+  return end < 256 && rest[end] == '<' && rest[0] != '-' ? rest.substr(0, end) : "";
+}
+
+}  // namespace
+
+Match describe(const Sighting& sighting, std::string_view line, std::uint64_t line_number) {
+  const Interpretation& interpretation = sighting.interpretation();
+  Match match{.id = std::string(sighting.form->id),
+              .source = std::string(sighting.source),
+              .role = sighting.role(),
+              .line_number = line_number,
+              .text = excerpt(line, sighting.position),
+              .meaning = std::string(interpretation.meaning),
+              .details = details_of(sighting),
+              .causes = split(interpretation.causes, " "),
+              .other_causes = split(interpretation.other_causes, ";")};
+  if (!interpretation.command.empty()) {
+    match.command = fmt::format("rdmadoctor {}", interpretation.command);
+  }
+  if (const auto peer = peer_named_in(line); !peer.empty()) {
+    match.details.push_back({"peer", std::string(peer)});
+    if (const auto at = match.command.find("HOST"); at != std::string::npos) {
+      match.command.replace(at, 4, peer);
+    }
+  }
+  return match;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "report/logs/codes.hpp"
+#include "report/logs/cqe_dump.hpp"
+
+namespace rdmadoctor {
+
+// What one line says, as codes: cheap enough for a log that repeats it a million times.
+struct Sighting {
+  const Form* form = nullptr;
+  std::string_view source;
+  const CompletionStatus* status = nullptr;
+  std::optional<std::int64_t> vendor_code;
+  std::optional<std::int64_t> reject_reason;
+  int error_number = 0;
+  std::optional<ErrorCqe> cqe;
+  std::size_t position = 0;
+  bool only_traced = false;  // logged as a detail, by a library that tries and carries on
+
+  [[nodiscard]] const Interpretation& interpretation() const;
+  [[nodiscard]] MatchRole role() const;
+  // Whether it is the same error, perhaps from another rank or queue pair.
+  [[nodiscard]] bool repeats(const Sighting& other) const;
+};
+
+// For a single-spaced line.
+std::optional<Sighting> sight(std::string_view line);
+Sighting sighting_of(const ErrorCqe& cqe);
+
+Match describe(const Sighting& sighting, std::string_view line, std::uint64_t line_number);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,145 @@
+#include "report/logs/log_reader.hpp"
+
+#include "report/logs/line_cleaning.hpp"
+#include "report/logs/pattern_index.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+constexpr std::size_t slice_size = 65536;
+// A longer line is read in windows of this size, which overlap so that no message is lost.
+constexpr std::size_t longest_line = 16384;
+constexpr std::size_t window_overlap = 512;
+// Beyond this many, errors that differ only in their codes are counted together.
+constexpr std::size_t most_kinds = 100;
+// Other ranks' lines may come between a dump's heading and its end.
+constexpr std::uint64_t lines_for_dump = 32;
+
+std::size_t find_or_end(std::string_view text, char letter) {
+  return std::min(text.find(letter), text.size());
+}
+
+}  // namespace
+
+void LogReader::feed(std::string_view bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += slice_size) {
+    split_lines(decoder_.decode(bytes.substr(at, slice_size)));
+  }
+}
+
+void LogReader::split_lines(std::string_view text) {
+  std::size_t feed = find_or_end(text, '\n');
+  std::size_t carriage_return = find_or_end(text, '\r');
+  std::size_t start = 0;
+  while (feed != carriage_return) {
+    const bool is_feed = feed < carriage_return;
+    auto& end = is_feed ? feed : carriage_return;
+    end_line(text.substr(start, end - start));
+    ++(is_feed ? line_feeds_ : carriage_returns_);
+    start = end + 1;
+    end = start + find_or_end(text.substr(start), text[end]);
+  }
+  hold(text.substr(start));
+}
+
+void LogReader::hold(std::string_view part) {
+  while (unfinished_line_.size() + part.size() > longest_line) {
+    const auto room = longest_line - unfinished_line_.size();
+    unfinished_line_ += part.substr(0, room);
+    part.remove_prefix(room);
+    // Ending at a space keeps status 12 from being read as 1.
+    const auto space = unfinished_line_.rfind(' ');
+    read_line(std::string_view(unfinished_line_)
+                  .substr(0, space < longest_line - window_overlap ? longest_line : space));
+    unfinished_line_.erase(0, longest_line - window_overlap);
+  }
+  unfinished_line_ += part;
+}
+
+void LogReader::end_line(std::string_view last_part) {
+  if (unfinished_line_.empty() && last_part.size() <= longest_line) {
+    read_line(last_part);
+    return;
+  }
+  hold(last_part);
+  read_line(unfinished_line_);
+  unfinished_line_.clear();
+}
+
+void LogReader::read_line(std::string_view line) {
+  if (!is_disguised(line)) {
+    read_plain_line(line);
+    return;
+  }
+  undisguise(line, plain_);
+  for (std::string_view rest = plain_; !rest.empty();) {
+    const auto end = find_or_end(rest, '\n');
+    read_plain_line(rest.substr(0, end));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+}
+
+void LogReader::read_plain_line(std::string_view line) {
+  if (lines_left_for_dump_ > 0 && !line.empty()) {
+    --lines_left_for_dump_;
+  }
+  const bool has_phrase = FormIndex::instance().may_fit(line);
+  const bool has_hex = may_hold_dump(line);
+  if (!has_phrase && !has_hex) {
+    return;
+  }
+  const auto text = single_spaced(line);
+  if (const auto sighting = has_phrase ? sight(text) : std::nullopt) {
+    record(*sighting, text);
+    if (sighting->form->id == cqe_heading_form_id) {
+      lines_left_for_dump_ = lines_for_dump;
+    }
+  }
+  if (has_hex) {
+    for (const auto& cqe :
+         read_dumps(text, lines_left_for_dump_ > 0 || mentions(text, "cqe_dump"))) {
+      record(sighting_of(cqe), text);
+    }
+  }
+}
+
+void LogReader::record(const Sighting& sighting, std::string_view line) {
+  auto* known =
+      find_where(entries_, [&](const Entry& entry) { return entry.sighting.repeats(sighting); });
+  if (known == nullptr && entries_.size() >= most_kinds) {
+    known = find_where(entries_, [&](const Entry& entry) {
+      return entry.sighting.form == sighting.form && entry.sighting.status == sighting.status;
+    });
+  }
+  if (known != nullptr) {
+    ++known->match.count;
+    return;
+  }
+  // Lines are numbered as grep numbers them, so a progress bar's carriage returns do not count,
+  // unless they are all that the log has.
+  const auto line_number = (line_feeds_ > 0 ? line_feeds_ : carriage_returns_) + 1;
+  entries_.push_back({sighting, describe(sighting, line, line_number)});
+}
+
+std::vector<Match> LogReader::finish() {
+  split_lines(decoder_.finish());
+  end_line({});
+  std::vector<Match> matches;
+  for (const auto& entry : entries_) {
+    const Form& form = *entry.sighting.form;
+    const auto outdates = [&](const Entry& other) { return other.match.id == form.outdated_by; };
+    if (form.reading != Reading::nothing && std::ranges::none_of(entries_, outdates)) {
+      matches.insert(std::ranges::upper_bound(matches, entry.match.role, {}, &Match::role),
+                     entry.match);
+    }
+  }
+  return matches;
+}
+
+std::vector<Match> read_log(std::string_view bytes) {
+  LogReader reader;
+  reader.feed(bytes);
+  return reader.finish();
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,73 @@
+#include "report/plan/rank_profile.hpp"
+
+#include "report/engine/severity.hpp"
+#include "report/engine/words.hpp"
+#include "report/plan/test_specs.hpp"
+#include "report/rules/host/link.hpp"
+#include "report/rules/path/two_ends.hpp"
+#include "report/rules/rules.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+std::vector<Finding> weigh_for_mesh(Examination& exam) {
+  examine_machine(exam);
+  auto findings = weigh(exam, bears_on_two_ends);
+  sort_findings(findings);
+  return findings;
+}
+
+std::string kind_of_gid(const PortAddress& address) {
+  if (address.fabric != Fabric::roce || !address.gid) {
+    return {};
+  }
+
+  return fmt::format("{} {}", gid_type_text(address.gid->type),
+                     address_kind_text(address.gid->address));
+}
+
+MeshPort describe_mesh_port(const PortView& view, const PortAddress& address,
+                            const Network& network) {
+  const Device& device = view.device;
+  const Netdev* netdev = network.numbered(address.ifindex);
+  return {.subject = view.subject,
+          .fabric = view.fabric,
+          .software = address.software,
+          .model = device.pci ? fmt::format("{:04x}:{:04x}", device.pci->vendor, device.pci->device)
+                              : "",
+          .firmware = device.firmware.value_or({}),
+          .gid_type = kind_of_gid(address),
+          .rate_gbit = real_rate(view),
+          .mtu = address.mtu,
+          .netdev = netdev != nullptr ? netdev->name : "",
+          .netdev_mtu = netdev != nullptr ? netdev->mtu : 0};
+}
+
+}  // namespace
+
+std::vector<Finding> findings_of_rank(const Machine& machine, const Options& options) {
+  Examination exam(machine, options);
+  return weigh_for_mesh(exam);
+}
+
+RankArrival describe_rank(const Machine& machine, const Options& options) {
+  RankArrival arrival{.host = machine.place.hostname, .profile = {.cloud = machine.place.cloud}};
+  RankProfile& profile = arrival.profile;
+  Examination exam(machine, options);
+  for (auto& finding : weigh_for_mesh(exam)) {
+    finding.subjects.resize(std::min(finding.subjects.size(), most_mesh_ports));
+    profile.findings.push_back(
+        {finding.id, std::string(name_of(finding.severity)), finding.subjects, finding.summary});
+  }
+  for (const PortView* view : exam.usable_ports()) {
+    if (profile.ports.size() < most_mesh_ports) {
+      const PortAddress address = address_of(*view, chosen_gid(*view, options.traffic));
+      profile.ports.push_back(describe_mesh_port(*view, address, machine.network));
+      arrival.gids.push_back(address.gid.value_or(Gid{}).address);
+    }
+  }
+  profile.rdma_core = machine.user_space ? machine.user_space->verbs.release : std::nullopt;
+  return arrival;
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,53 @@
+#include "report/advice/advice.hpp"
+#include "report/rules/rules.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+std::string variable_selecting(const Process& process, bool libfabric) {
+  for (const auto& [name, value] : process.environment) {
+    const auto says = [&](std::initializer_list<const char*> words) {
+      return !value.starts_with('^') &&
+             std::ranges::any_of(words, [&](auto word) { return mentions(value, word); });
+    };
+    if (libfabric
+            ? name.starts_with("FI_VERBS") || (name == "FI_PROVIDER" && says({"verbs", "efa"})) ||
+                  (name == "OMPI_MCA_mtl" && says({"ofi"}))
+            : name.starts_with("UCX_IB") || (name == "OMPI_MCA_pml" && says({"ucx"})) ||
+                  (name == "UCX_NET_DEVICES" && says({":"})) ||
+                  (name == "UCX_TLS" && says({"rc", "ud", "dc", "ib"}))) {
+      return fmt::format("{}={}", name, value);
+    }
+  }
+  return {};
+}
+
+Fault built_without_verbs(const Machine& machine, const Middleware& library) {
+  const bool fabric = library.name == "libfabric";
+  const auto selector = variable_selecting(machine.process, fabric);
+  Fault fault{"fabric.no-verbs",
+              selector.empty() ? Impact::note : Impact::warning,
+              {},
+              library.name + " was built without verbs, so it cannot use RDMA",
+              {library.path + " neither links libibverbs nor has a verbs plugin"},
+              install_package(machine.place, fabric ? Package::libfabric : Package::ucx)};
+  if (!selector.empty()) {
+    fault.evidence.push_back(selector + " shows that it is meant to be used");
+  }
+  fault.fixes.push_back({software_home(machine.place),
+                         fmt::format("or rebuild it with {}, and rdma-core's headers installed",
+                                     fabric ? "--enable-verbs" : "--with-verbs")});
+  return fault;
+}
+
+}  // namespace
+
+void examine_middleware(Examination& exam) {
+  for (const auto& library : exam.machine.user_space.value().middleware) {
+    if (library.has_verbs.is(false)) {
+      exam.add(built_without_verbs(exam.machine, library));
+    }
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <tuple>
+
+#include "probes/base/text.hpp"
+#include "probes/facts/mesh.hpp"
+#include "report/rules/mesh/blame.hpp"
+
+namespace rdmadoctor {
+
+// What a rail of some kind usually does in this cluster.
+struct UsualFigures {
+  double gbit = 0;
+  double latency_us = 0;
+  bool software = false;
+
+  // The thresholds for outliers, which docs/mesh.md states.
+  [[nodiscard]] double least_gbit() const { return gbit * (software ? 1 / 3.0 : 0.8); }
+  [[nodiscard]] double most_latency_us() const { return latency_us * (software ? 8 : 2.5); }
+};
+
+// A run, checked, with every port of every rank numbered.
+class Cluster {
+ public:
+  // Throws std::runtime_error for facts that contradict each other.
+  explicit Cluster(const MeshRun& checked);
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(run.ranks.size()); }
+  [[nodiscard]] const RankProfile& profile(std::uint32_t rank) const;
+  [[nodiscard]] std::string name(std::uint32_t rank) const;
+  // Each name once.
+  [[nodiscard]] Strings names(const std::vector<std::uint32_t>& ranks) const;
+  // Whether it had ports of its own to test when the tests began.
+  [[nodiscard]] bool enrolled(std::uint32_t rank) const;
+  [[nodiscard]] bool testable(std::uint32_t rank) const;
+  // What went wrong beside a rank that died or hung says nothing about the network.
+  [[nodiscard]] bool counts(const PairTest& test) const {
+    return testable(test.from) && testable(test.to);
+  }
+
+  [[nodiscard]] std::size_t port_count() const { return rank_of_port_.size(); }
+  [[nodiscard]] Suspect port_number(std::uint32_t rank, std::uint32_t index) const {
+    return first_port_[rank] + index;
+  }
+  [[nodiscard]] std::uint32_t rank_of(Suspect port) const { return rank_of_port_[port]; }
+  [[nodiscard]] const MeshPort& port(Suspect number) const;
+
+  // All zero for a kind of rail that has no figures.
+  [[nodiscard]] UsualFigures usual(const PairTest& test, const RailReading& reading) const;
+
+  const MeshRun& run;
+
+ private:
+  // Only rails of one fabric, rate and MTU are compared.
+  using RailKind = std::tuple<Fabric, bool, double, int>;
+
+  [[nodiscard]] RailKind kind_of(const PairTest& test, const RailReading& reading) const;
+  void check_references() const;
+  void find_usual_figures();
+
+  std::vector<Suspect> first_port_;
+  std::vector<std::uint32_t> rank_of_port_;
+  std::map<RailKind, UsualFigures> usual_;
+};
+
+}  // namespace rdmadoctor

@@ -1,0 +1,42 @@
+#include "report/rules/mesh/mesh_assessment.hpp"
+
+#include "probes/facts/mesh_exchange.hpp"
+
+namespace rdmadoctor {
+
+Inquiry::Inquiry(const MeshRun& run, const Options& asked)
+    : cluster(run), options(asked), summary{.launcher = run.launcher, .rounds = run.rounds} {
+  for (const auto& rank : run.ranks) {
+    summary.ranks.push_back({static_cast<std::uint32_t>(summary.ranks.size()),
+                             rank.host.empty() ? std::nullopt : std::optional(rank.host),
+                             rank.presence});
+  }
+}
+
+void Inquiry::add(Finding finding, const RankList& ranks, HostsAre hosts_are) {
+  finding.ignored = contains(options.ignore, finding.id);
+  if (cluster.names(ranks).size() == 1) {
+    finding.host = summary.ranks[ranks[0]].host;
+  }
+  for (const auto rank : ranks) {
+    Strings& ids = summary.ranks[rank].findings;
+    if (!contains(ids, finding.id)) {
+      ids.insert(hosts_are == HostsAre::bad && !is_bad(rank) ? ids.begin() : ids.end(), finding.id);
+    }
+    summary.ranks[rank].bad |= hosts_are == HostsAre::bad && !finding.ignored;
+  }
+  findings.push_back(std::move(finding));
+}
+
+void add_subject_to(Strings& subjects, const std::string& subject) {
+  if (subjects.size() < most_mesh_ports) {
+    add_once(subjects, subject);
+  }
+}
+
+std::size_t Inquiry::arrived() const {
+  return cluster.size() -
+         std::ranges::count(cluster.run.ranks, Presence::absent, &MeshRank::presence);
+}
+
+}  // namespace rdmadoctor

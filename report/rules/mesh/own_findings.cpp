@@ -1,0 +1,97 @@
+#include "report/engine/assessment.hpp"
+#include "report/engine/words.hpp"
+#include "report/plan/rank_profile.hpp"
+#include "report/rules/catalogue.hpp"
+#include "report/rules/mesh/mesh_assessment.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+// One finding, on however many ranks.
+struct SharedFinding {
+  std::string id;
+  Severity severity = Severity::info;
+  RankList ranks;
+  Strings subjects;
+  std::map<std::string, RankList> ranks_by_summary;
+};
+
+std::vector<SharedFinding> gather_own_findings(const Cluster& cluster) {
+  std::vector<SharedFinding> shared;
+  for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
+    for (const auto& own : cluster.profile(rank).findings) {
+      // Another release may know findings that this one does not.
+      const std::string id = find_in_catalogue(own.id) != nullptr ? own.id : "mesh.host";
+      const auto severity = enum_named<Severity>(own.severity).value_or(Severity::warn);
+      auto* found = find_where(
+          shared, [&](const SharedFinding& it) { return it.id == id && it.severity == severity; });
+      SharedFinding& entry =
+          found != nullptr ? *found : shared.emplace_back(SharedFinding{id, severity});
+      if (entry.ranks.empty() || entry.ranks.back() != rank) {
+        entry.ranks.push_back(rank);
+      }
+      entry.ranks_by_summary[own.summary].push_back(rank);
+      for (const auto& subject : own.subjects) {
+        add_subject_to(entry.subjects, subject);
+      }
+    }
+  }
+  return shared;
+}
+
+// The evidence and the fixes come from our own rules, applied to the facts of one of the ranks.
+bool explain_by_example(const Inquiry& inquiry, const SharedFinding& shared, Finding& finding) {
+  for (const auto& [rank, machine] : inquiry.cluster.run.examples) {
+    if (!std::ranges::binary_search(shared.ranks, rank)) {
+      continue;
+    }
+    const auto findings = findings_of_rank(machine, inquiry.options);
+    if (const Finding* found =
+            find_where(findings, [&](const Finding& it) { return it.id == shared.id; })) {
+      for (const auto& line : found->evidence) {
+        finding.evidence.push_back(shared.ranks.size() == 1
+                                       ? line
+                                       : fmt::format("{}: {}", inquiry.cluster.name(rank), line));
+      }
+      finding.fixes = found->fixes;
+      return true;
+    }
+  }
+  return false;
+}
+
+void report_shared_finding(Inquiry& inquiry, const SharedFinding& shared) {
+  std::vector<std::pair<std::string, RankList>> variants(shared.ranks_by_summary.begin(),
+                                                         shared.ranks_by_summary.end());
+  std::ranges::stable_sort(variants, std::greater(),
+                           [](const auto& it) { return it.second.size(); });
+  const auto lines = first_few(variants, [&](const auto& variant) {
+    const bool everywhere = variant.second.size() == inquiry.cluster.size();
+    return fmt::format(
+        "on {}: {}", everywhere ? "every host" : listing(inquiry.cluster.names(variant.second), 3),
+        variant.first);
+  });
+  Finding finding{.id = shared.id,
+                  .severity = shared.severity,
+                  .subjects = shared.subjects,
+                  .summary = lines[0],
+                  .evidence = {lines.begin() + 1, lines.end()}};
+  if (!explain_by_example(inquiry, shared, finding)) {
+    finding.evidence.emplace_back("the rank found this itself");
+    finding.fixes = {{"that host", "this gives the evidence and the fix", {"rdmadoctor check"}}};
+  }
+  // What most ranks share comes from the image, the job or the site, not from a bad host.
+  const bool odd =
+      2 * shared.ranks.size() <= inquiry.arrived() && shared.severity != Severity::info;
+  inquiry.add(std::move(finding), shared.ranks, odd ? HostsAre::bad : HostsAre::only_named);
+}
+
+}  // namespace
+
+void examine_own_findings(Inquiry& inquiry) {
+  for (const auto& shared : gather_own_findings(inquiry.cluster)) {
+    report_shared_finding(inquiry, shared);
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,79 @@
+#include "report/engine/words.hpp"
+#include "report/rules/mesh/mesh_assessment.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+struct PortUse {
+  std::vector<bool> paired;                        // by port
+  std::vector<std::size_t> meetings;               // by rank: tests in which it had contact
+  std::map<std::string, std::size_t> hosts_using;  // by the port's name
+};
+
+PortUse use_of_ports(const Cluster& cluster) {
+  PortUse use{std::vector<bool>(cluster.port_count()), std::vector<std::size_t>(cluster.size())};
+  for (const auto& test : cluster.run.tests) {
+    for (const auto rank : {test.from, test.to}) {
+      use.meetings[rank] += test.trouble ? 0 : 1;
+    }
+    for (const auto& rail : test.rails) {
+      use.paired[cluster.port_number(test.from, rail.from)] = true;
+      use.paired[cluster.port_number(test.to, rail.to)] = true;
+    }
+  }
+  for (Suspect port = 0; port < cluster.port_count(); ++port) {
+    use.hosts_using[cluster.port(port).subject] += use.paired[port] ? 1 : 0;
+  }
+  return use;
+}
+
+void report_unpaired(Inquiry& inquiry, const Suspects& ports, bool others_have_partners) {
+  const Cluster& cluster = inquiry.cluster;
+  Finding finding{
+      .id = others_have_partners ? "mesh.port" : "path.no-common-gid",
+      .severity = others_have_partners ? Severity::fail : Severity::info,
+      .side = Side::path,
+      .evidence = {others_have_partners ? "the port of that name was paired on most other hosts"
+                                        : "no other host's port is known to be on its network"},
+      .fixes = {{"that host",
+                 "compare its address, subnet and partition with those of its rail",
+                 {"rdmadoctor gids"}}}};
+  RankList ranks;
+  Strings names;
+  for (const Suspect port : ports) {
+    const BadPort end{cluster.name(cluster.rank_of(port)), cluster.port(port).subject};
+    ranks.push_back(cluster.rank_of(port));
+    names.push_back(fmt::format("{} of {}", end.port, end.host));
+    add_subject_to(finding.subjects, end.port);
+    if (others_have_partners) {
+      inquiry.summary.bad_ports.push_back(end);
+    }
+  }
+  finding.summary = fmt::format("{} found no partner, and {} not tested", listing(names, 3),
+                                agreeing(names, "was", "were"));
+  inquiry.add(std::move(finding), ranks,
+              others_have_partners ? HostsAre::bad : HostsAre::only_named);
+}
+
+}  // namespace
+
+void examine_unpaired_ports(Inquiry& inquiry) {
+  const Cluster& cluster = inquiry.cluster;
+  const PortUse use = use_of_ports(cluster);
+  const auto hosts = static_cast<std::size_t>(
+      std::ranges::count_if(use.meetings, [](std::size_t it) { return it > 0; }));
+  std::map<bool, Suspects> unpaired;
+  for (Suspect port = 0; port < cluster.port_count(); ++port) {
+    // With fewer meetings, it may be the partners that lacked the port.
+    if (const auto meetings = use.meetings[cluster.rank_of(port)];
+        !use.paired[port] && meetings > 0) {
+      unpaired[meetings >= 2 && 2 * use.hosts_using.at(cluster.port(port).subject) > hosts]
+          .push_back(port);
+    }
+  }
+  for (const auto& [others_have_partners, ports] : unpaired) {
+    report_unpaired(inquiry, ports, others_have_partners);
+  }
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,126 @@
+#include "report/engine/words.hpp"
+#include "report/rules/path/two_ends.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+using Faces = std::vector<Face>;
+
+Faces faces_in(const PortList& ports, std::optional<int> gid_index) {
+  Faces faces;
+  for (const PortView* view : ports) {
+    append(faces, faces_of(*view, gid_index));
+  }
+  return faces;
+}
+
+std::string offer_text(const PortList& ports, std::optional<int> gid_index) {
+  Strings kinds;
+  for (const PortView* view : ports) {
+    for (const Face& face : faces_of(*view, gid_index)) {
+      const PortAddress& it = face.address;
+      std::string detail = view->needs_netdev() ? it.ip.value_or(Ip{}).text() : "";
+      for (const int pkey : view->port.pkeys) {
+        detail +=
+            pkey == 0 ? "" : fmt::format("{}{:#06x}", detail.empty() ? "in partition " : " ", pkey);
+      }
+      add_once(kinds, std::string(trim(fmt::format("{} {}",
+                                                   it.fabric == Fabric::roce && it.gid
+                                                       ? gid_type_text(it.gid->type)
+                                                       : fabric_text(it.fabric),
+                                                   detail))));
+    }
+  }
+  return kinds.empty() ? "nothing" : listing(kinds);
+}
+
+std::optional<std::pair<Face, Face>> pair_without_route(const Faces& ours, const Faces& theirs) {
+  for (const Face& local : ours) {
+    for (const Face& remote : theirs) {
+      if (need_only_a_route(local.address, remote.address)) {
+        return std::pair(local, remote);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Fault no_route(const TwoEnds& ends, const Face& local, const Face& remote) {
+  const Netdev* netdev = ends.local.machine.network.numbered(local.address.ifindex);
+  const auto name = netdev != nullptr ? netdev->name : "INTERFACE";
+  const Ip source = local.address.ip.value_or(Ip{});
+  const Ip destination = remote.address.ip.value_or(Ip{});
+  return {.id = "path.no-route",
+          .summary = fmt::format("no route leads from {} to the peer's RDMA address",
+                                 local.address.subject()),
+          .evidence = {fmt::format("here: {}/{} on {}; there: {}/{}", source.text(), local.prefix,
+                                   name, destination.text(), remote.prefix),
+                       fmt::format("no route to {} leaves by {}", destination.text(), name)},
+          .fixes = {{"host",
+                     "add a route through the RDMA network's router, and the reverse on the peer; "
+                     "or put both in one subnet",
+                     {fmt::format("ip route add {}/{} via ROUTER dev {}",
+                                  destination.network(remote.prefix).text(), remote.prefix,
+                                  shell_quote(name))},
+                     true}}};
+}
+
+Fault no_common_gid(const PortList& ours, const PortList& theirs, std::optional<int> gid_index) {
+  Fix fix{"both ends", "give the RDMA interfaces addresses of one family, in one subnet or routed"};
+  if (std::ranges::none_of(theirs,
+                           [&](const PortView* it) { return it->fabric == ours[0]->fabric; })) {
+    fix.text = "use the same fabric: InfiniBand, RoCE, iWARP and EFA do not talk to each other";
+  } else if (!ours[0]->needs_netdev()) {
+    fix = {"fabric", "put both ports in one partition, at least one as a full member"};
+  }
+  return {.id = "path.no-common-gid",
+          .summary = fmt::format("{} and the peer have no kind of address in common",
+                                 listing(subjects_of(ours), 3)),
+          .evidence = {"here: " + offer_text(ours, gid_index),
+                       "there: " + offer_text(theirs, std::nullopt)},
+          .fixes = {fix}};
+}
+
+}  // namespace
+
+void examine_pairing(TwoEnds& ends) {
+  const auto theirs = ends.remote.usable_ports();
+  const auto gid_index = ends.local.options.traffic.gid_index;
+  const bool only_guesses = std::ranges::all_of(
+      ends.rails, [](const Rail& it) { return it.reach == Reach::last_resort; });
+  const auto rail_of = [&](const PortView* view) {
+    return find_where(ends.rails,
+                      [&](const Rail& rail) { return rail.local.subject() == view->subject; });
+  };
+  auto unpaired = ends.local.usable_ports();
+  std::erase_if(unpaired, [&](const PortView* view) {
+    return (rail_of(view) != nullptr && !only_guesses) || faces_of(*view, gid_index).empty();
+  });
+  if (unpaired.empty() || theirs.empty()) {
+    return;
+  }
+  const auto routable =
+      pair_without_route(faces_in(unpaired, gid_index), faces_in(theirs, std::nullopt));
+  const bool all_have_rails =
+      std::ranges::all_of(unpaired, [&](auto* it) { return rail_of(it) != nullptr; });
+  if (all_have_rails && !routable) {
+    return;
+  }
+  Fault fault = routable ? no_route(ends, routable->first, routable->second)
+                         : no_common_gid(unpaired, theirs, gid_index);
+  fault.subjects = subjects_of(unpaired);
+  if (ends.rails.empty() || (ends.local.names_devices() && !all_have_rails)) {
+    fault.impact = Impact::failure;
+  } else if (only_guesses && routable) {
+    fault.impact = Impact::warning;
+    fault.evidence.emplace_back(
+        "the tests used a link-local or RoCE v1 GID, which programs will not choose");
+  } else {
+    fault.summary = fmt::format("{} {} no partner on the peer, and {} not tested",
+                                listing(fault.subjects, 3), agreeing(fault.subjects, "has", "have"),
+                                agreeing(fault.subjects, "was", "were"));
+  }
+  ends.local.add(std::move(fault));
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "probes/facts/facts.hpp"
+#include "report/engine/assessment.hpp"
+
+namespace rdmadoctor {
+
+bool is_rxe(const Device& device);
+
+// What would stop a new SoftRoCE link on this machine, whatever its interface.
+std::vector<Fault> softroce_obstacles(const Machine& machine);
+
+Fault rxe_module_missing(const Machine& machine);
+Fault rxe_port_taken(const Machine& machine);
+
+// What stops `rxe setup` or `rxe remove` before it changes anything, and what its steps met.
+std::vector<Fault> rxe_change_obstacles(const Machine& machine, const Options& options,
+                                        const RxeChange& change);
+void examine_rxe_change(Examination& exam, const RxeChange& change);
+
+}  // namespace rdmadoctor

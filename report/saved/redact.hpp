@@ -1,0 +1,13 @@
+#pragma once
+
+#include "probes/facts/facts.hpp"
+#include "probes/facts/options.hpp"
+#include "report/saved/aliases.hpp"
+
+namespace rdmadoctor {
+
+// Replaces host names, addresses and GUIDs in all that a report is made from. Judging the result
+// gives the same findings. Reports that are to be compared share their aliases.
+void redact(Facts& facts, Options& options, Aliases& aliases);
+
+}  // namespace rdmadoctor

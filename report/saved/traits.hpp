@@ -1,0 +1,19 @@
+#pragma once
+
+#include "report/engine/report.hpp"
+
+namespace rdmadoctor {
+
+// One thing about a place that is worth comparing. What always differs, such as names, addresses,
+// LIDs and counters, is no trait; nor is what a report does not know.
+struct Trait {
+  std::string subject;  // empty for the whole machine
+  std::string what;
+  std::string value;
+  bool matters = true;
+  std::optional<double> figure;  // a measurement, which varies by itself
+};
+
+std::vector<Trait> traits_of(const Report& report);
+
+}  // namespace rdmadoctor
