@@ -27,7 +27,7 @@ Machine watch_with_progress(const Invocation& invocation) {
 Facts look(const Invocation& invocation) {
   const Options& options = invocation.options;
   if (!invocation.root.empty()) {
-    return {.machine = unless_refused(survey_copy(invocation.root, invocation.deadline))};
+    return {.machine = unless_refused(survey_snapshot(invocation.root, invocation.deadline))};
   }
   if (options.watch_s) {
     return {.machine = watch_with_progress(invocation)};

@@ -51,17 +51,18 @@ PairReport test_mesh_partner(const Machine& machine, const Options& options,
     PeerClient client(settings, machine, partner);
     const UntestedEnds ends(machine, options, partner.machine.value());
     client.look_up_routes(routes_to_look_up(ends.local, ends.remote));
-    try_rails(ends, partner, [&](const TestPlan& plan) { return client.run_test(plan); }, report);
+    test_mesh_rails(
+        ends, partner, [&](const TestPlan& plan) { return client.run_test(plan); }, report);
     client.say_goodbye("");
   } catch (const Refused& refused) {
-    report.trouble = {TroubleKind::unknown, fmt::format("refused: {}", refused.what())};
+    report.trouble = {PathFault::unknown, fmt::format("refused: {}", refused.what())};
   } catch (const CallFailed& error) {
-    report.trouble = {TroubleKind::control, error.what()};
+    report.trouble = {PathFault::control, error.what()};
   }
   return report;
 }
 
-MemberSettings member_settings(const Invocation& invocation, const MeshPlace& place,
+MemberSettings member_settings(const Invocation& invocation, const RankConfig& place,
                                const Machine& machine, const std::string& secret) {
   const Options& options = invocation.options;
   const std::string release(tool_version());
@@ -108,7 +109,8 @@ Descriptor another_descriptor_for(const Channel& channel) {
   return copy;
 }
 
-MeshRun lead_mesh(const Invocation& invocation, const MeshPlace& place, const MemberSettings& own) {
+MeshRun lead_mesh(const Invocation& invocation, const RankConfig& place,
+                  const MemberSettings& own) {
   const Options& options = invocation.options;
   MeshRun run{.launcher = place.launcher,
               .port = place.coordinator[0].port,
@@ -125,7 +127,7 @@ MeshRun lead_mesh(const Invocation& invocation, const MeshPlace& place, const Me
        .release = own.session.release,
        .job = place.job,
        .join_timeout_s = own.join_timeout_s,
-       .seconds_for_a_rail = longest_rail_trial_s(options.traffic),
+       .seconds_for_a_rail = longest_rail_tests_s(options.traffic),
        .deadline = invocation.deadline,
        .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); },
        .show_progress = [&](const std::string& text) { progress.show(text); }},
@@ -151,7 +153,7 @@ Report follow_rank_0(const Options& options, const MemberSettings& settings) {
 Report run_mesh(const Invocation& invocation) {
   const Options& options = invocation.options;
   check_mesh_options(options);
-  const MeshPlace place = find_mesh_place(invocation.launch, launcher_variable);
+  const RankConfig place = read_rank_config(invocation.launch, launcher_variable);
   const std::string secret = read_secret(invocation);
   Facts facts{.machine =
                   survey_machine(options, {}, invocation.deadline.within(time_for_own_survey))};

@@ -14,7 +14,7 @@ void test_rails(PeerClient& client, Facts& facts, const Invocation& invocation,
   const UntestedEnds ends(facts.machine, invocation.options, peer.machine.value());
   client.look_up_routes(routes_to_look_up(ends.local, ends.remote));
   for (const Rail& rail : find_rails(ends.local, ends.remote, peer)) {
-    climb_ladder(ends.local, ends.remote, rail, [&](const TestPlan& plan) {
+    run_rail_tests(ends.local, ends.remote, rail, [&](const TestPlan& plan) {
       peer.during = test_name(plan.spec);
       progress.show(fmt::format("{}: {}", plan.local.subject(), peer.during));
       return facts.tests.emplace_back(client.run_test(plan));

@@ -22,12 +22,12 @@ constexpr std::array launcher_variables{
     LauncherVariables{Launcher::slurm, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
     LauncherVariables{Launcher::kubernetes, "JOB_COMPLETION_INDEX", "WORLD_SIZE"}};
 
-class PlaceFinder {
+class RankConfigReader {
  public:
-  PlaceFinder(const MeshLaunch& launch, const LaunchEnvironment& environment)
+  RankConfigReader(const MeshLaunch& launch, const LaunchEnvironment& environment)
       : launch_(launch), value_of_(environment) {}
 
-  MeshPlace find() {
+  RankConfig find() {
     read_rank_and_size();
     if (place_.launcher == Launcher::slurm) {
       place_.hosts = parsed("SLURM_STEP_NODELIST", expand_host_list);
@@ -138,13 +138,13 @@ class PlaceFinder {
 
   const MeshLaunch& launch_;
   const LaunchEnvironment& value_of_;
-  MeshPlace place_;
+  RankConfig place_;
 };
 
 }  // namespace
 
-MeshPlace find_mesh_place(const MeshLaunch& launch, const LaunchEnvironment& environment) {
-  return PlaceFinder(launch, environment).find();
+RankConfig read_rank_config(const MeshLaunch& launch, const LaunchEnvironment& environment) {
+  return RankConfigReader(launch, environment).find();
 }
 
 }  // namespace rdmadoctor

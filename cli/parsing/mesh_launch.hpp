@@ -18,7 +18,7 @@ struct MeshLaunch {
 };
 
 // That place, with the gaps filled from the launcher's environment.
-struct MeshPlace {
+struct RankConfig {
   Launcher launcher = Launcher::unknown;
   std::uint32_t rank = 0;
   std::uint32_t size = 0;
@@ -32,7 +32,7 @@ struct MeshPlace {
 using LaunchEnvironment = std::function<std::string(const char*)>;
 
 // Throws BadValue, saying what is missing and how to give it.
-MeshPlace find_mesh_place(const MeshLaunch& launch, const LaunchEnvironment& environment);
+RankConfig read_rank_config(const MeshLaunch& launch, const LaunchEnvironment& environment);
 
 // Slurm's form: "gpu[01-03,7],rack[1-2]n[0-1]". Throws BadValue.
 Strings expand_host_list(std::string_view text);

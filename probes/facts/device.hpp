@@ -101,7 +101,7 @@ struct DeviceNumber {
   RDMADOCTOR_FIELDS(major, minor)
 };
 
-struct NodeFile {
+struct FileStatus {
   std::optional<DeviceNumber> number;  // absent unless it is a character device
   unsigned mode = 0;
   unsigned uid = 0;
@@ -110,10 +110,10 @@ struct NodeFile {
 };
 
 // A character device that the kernel offers, and what stands at its path here.
-struct Node {
+struct DeviceFile {
   std::string path;
   std::optional<DeviceNumber> expected;
-  Fact<NodeFile> file;
+  Fact<FileStatus> file;
   std::optional<int> open_error;  // 0: it opened; absent: not tried
   bool fallback_opens = false;    // /dev/char/MAJOR:MINOR, which rdma-core tries second
   std::string mount_point;
@@ -183,7 +183,7 @@ struct Device {
   std::optional<PciFunction> pci;
   Fact<int> numa_node;
   std::string parent;  // the interface under a software device
-  std::optional<Node> node;
+  std::optional<DeviceFile> node;
   std::vector<Port> ports;
   std::optional<VerbsTrial> verbs;
   std::vector<Holder> holders;  // looked for only when it matters

@@ -13,7 +13,7 @@ constexpr auto enum_names(Runtime /*tag*/) {
                     "podman",  "kubernetes", "apptainer", "enroot"};
 }
 
-struct Place {
+struct HostInfo {
   std::string hostname;
   std::string kernel_release;
   std::vector<std::string> os_ids;  // ID, then ID_LIKE
@@ -140,7 +140,7 @@ constexpr auto enum_names(View /*tag*/) {
   return std::array{"own", "process", "copy"};
 }
 
-struct Vantage {
+struct FactSource {
   View view = View::own;
   int pid = 0;
   std::string program;
@@ -152,17 +152,17 @@ struct Vantage {
 // One machine, as one process sees it.
 struct Machine {
   bool surveyed = false;
-  Place place;
+  HostInfo place;
   Process process;
   Kernel kernel;
   std::vector<Device> devices;
-  std::optional<Node> cm_node;
+  std::optional<DeviceFile> cm_node;
   std::string ibacm;  // where librdmacm would find it
   Network network;
   std::vector<CgroupLimit> cgroup_limits;
   std::optional<UserSpace> user_space;
   std::vector<Incident> incidents;
-  std::optional<Vantage> vantage;  // absent for our own
+  std::optional<FactSource> vantage;  // absent for our own
   RDMADOCTOR_FIELDS(surveyed, place, process, kernel, devices, cm_node, ibacm, network,
                     cgroup_limits, user_space, incidents, vantage)
 

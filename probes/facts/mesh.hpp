@@ -76,23 +76,14 @@ struct RankExample {
 };
 
 // `out` is from the rank that asked for the test.
-enum class TroubleKind {
-  unknown,
-  control,
-  no_path,
-  blocked,
-  blocked_out,
-  blocked_in,
-  mtu,
-  corrupt
-};
-constexpr auto enum_names(TroubleKind /*tag*/) {
+enum class PathFault { unknown, control, no_path, blocked, blocked_out, blocked_in, mtu, corrupt };
+constexpr auto enum_names(PathFault /*tag*/) {
   return std::array{"unknown",     "control",    "no_path", "blocked",
                     "blocked_out", "blocked_in", "mtu",     "corrupt"};
 }
 
-struct PairTrouble {
-  TroubleKind kind = TroubleKind::unknown;
+struct PairFailure {
+  PathFault kind = PathFault::unknown;
   std::string text;
   RDMADOCTOR_FIELDS(kind, text)
 };
@@ -104,7 +95,7 @@ struct RailReading {
   double gbit_out = 0;
   double gbit_in = 0;
   double latency_us = 0;
-  std::optional<PairTrouble> trouble;
+  std::optional<PairFailure> trouble;
   RDMADOCTOR_FIELDS(from, to, gbit_out, gbit_in, latency_us, trouble)
 
   [[nodiscard]] double gbit() const { return std::min(gbit_out, gbit_in); }
@@ -115,7 +106,7 @@ struct PairTest {
   bool retest = false;
   std::uint32_t from = 0;
   std::uint32_t to = 0;
-  std::optional<PairTrouble> trouble;  // of the two ranks, rather than of a rail
+  std::optional<PairFailure> trouble;  // of the two ranks, rather than of a rail
   std::vector<RailReading> rails;
   RDMADOCTOR_FIELDS(round, retest, from, to, trouble, rails)
 };

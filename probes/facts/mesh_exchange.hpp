@@ -7,7 +7,7 @@ namespace rdmadoctor {
 // What passes between the ranks and rank 0, and between rank 0 and its planner.
 
 constexpr std::size_t most_mesh_ports = 64;
-constexpr std::size_t longest_trouble_text = 200;
+constexpr std::size_t longest_failure_text = 200;
 
 struct RankArrival {
   std::uint32_t rank = 0;
@@ -37,7 +37,7 @@ struct NamedReading {
 };
 
 struct PairReport {
-  std::optional<PairTrouble> trouble;
+  std::optional<PairFailure> trouble;
   std::vector<NamedReading> rails;
   RDMADOCTOR_FIELDS(trouble, rails)
 };

@@ -33,7 +33,7 @@ constexpr auto enum_names(Direction /*tag*/) {
   return std::array{"out", "in", "both"};
 }
 
-constexpr std::uint32_t greeting_size = 16;  // of the message in a `connect` test
+constexpr std::uint32_t connect_test_size = 16;  // of the message in a `connect` test
 
 struct TestSpec {
   TestKind kind = TestKind::connect;

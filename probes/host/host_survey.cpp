@@ -56,7 +56,7 @@ std::vector<Device> HostSurvey::list_devices(Kernel& kernel) {
   return std::move(*listed);
 }
 
-std::optional<Node> HostSurvey::find_cm_node() {
+std::optional<DeviceFile> HostSurvey::find_cm_node() {
   auto node = netlink() != nullptr ? netlink()->cm_node() : std::nullopt;
   if (!node) {
     node = sysfs_cm_node(files_);

@@ -30,7 +30,7 @@ class HostSurvey {
 
  private:
   std::vector<Device> list_devices(Kernel& kernel);
-  std::optional<Node> find_cm_node();
+  std::optional<DeviceFile> find_cm_node();
   void look_for_what_is_missing(Machine& machine) const;
   RdmaNetlink* netlink();
 

@@ -11,12 +11,12 @@
 namespace rdmadoctor {
 namespace {
 
-Fact<NodeFile> look_at(const std::string& path) {
+Fact<FileStatus> look_at(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
-    return Fact<NodeFile>::unreadable(errno == ENOENT || errno == ENOTDIR ? 0 : errno);
+    return Fact<FileStatus>::unreadable(errno == ENOENT || errno == ENOTDIR ? 0 : errno);
   }
-  NodeFile file{.mode = status.st_mode & 07777U, .uid = status.st_uid, .gid = status.st_gid};
+  FileStatus file{.mode = status.st_mode & 07777U, .uid = status.st_uid, .gid = status.st_gid};
   if (S_ISCHR(status.st_mode)) {
     file.number = DeviceNumber{major(status.st_rdev), minor(status.st_rdev)};
   }
@@ -24,7 +24,7 @@ Fact<NodeFile> look_at(const std::string& path) {
 }
 
 // A node with another number is some other device, and opening that could have effects.
-bool is_expected(const Fact<NodeFile>& file, const Node& node) {
+bool is_expected(const Fact<FileStatus>& file, const DeviceFile& node) {
   return file.known() && file->number && (!node.expected || file->number == node.expected);
 }
 
@@ -35,7 +35,7 @@ int open_error(const std::string& path) {
 
 }  // namespace
 
-void try_node(Node& node, const Mounts& mounts) {
+void try_node(DeviceFile& node, const Mounts& mounts) {
   announce_step("opening " + node.path);
   node.file = look_at(node.path);
   if (is_expected(node.file, node)) {

@@ -72,7 +72,7 @@ Runtime detect_runtime(const FileTree& files, const Whereabouts& process,
   return first_pid_namespace ? Runtime::host : Runtime::unknown;
 }
 
-void find_systemd_unit(const Strings& cgroup_lines, Place& place) {
+void find_systemd_unit(const Strings& cgroup_lines, HostInfo& place) {
   for (const auto& line : cgroup_lines) {
     if (!line.starts_with("0::") && !mentions(line, ":name=systemd:")) {
       continue;
@@ -137,8 +137,8 @@ Environment allow_listed(const Environment& environment) {
   return kept;
 }
 
-Place read_operating_system(const FileTree& files) {
-  Place place{.cloud = detect_cloud(files)};
+HostInfo read_operating_system(const FileTree& files) {
+  HostInfo place{.cloud = detect_cloud(files)};
   auto release = files.read("/etc/os-release");
   if (!release.known()) {
     release = files.read("/usr/lib/os-release");
@@ -154,9 +154,9 @@ Whereabouts read_whereabouts(const FileTree& files, const std::string& process) 
           files.link_target(process + "/ns/pid")};
 }
 
-Place read_place(const FileTree& files, const Whereabouts& process,
-                 const Environment& environment) {
-  Place place = read_operating_system(files);
+HostInfo read_place(const FileTree& files, const Whereabouts& process,
+                    const Environment& environment) {
+  HostInfo place = read_operating_system(files);
   place.runtime = detect_runtime(files, process, environment);
   place.slurm_job = environment.contains("SLURM_JOB_ID");
   if (!place.in_container() && !place.slurm_job) {

@@ -24,9 +24,10 @@ struct Whereabouts {
 Whereabouts read_whereabouts(const FileTree& files, const std::string& process);
 
 // The distribution and the cloud.
-Place read_operating_system(const FileTree& files);
+HostInfo read_operating_system(const FileTree& files);
 
 // Everything but the host name and kernel release, which are not in files.
-Place read_place(const FileTree& files, const Whereabouts& process, const Environment& environment);
+HostInfo read_place(const FileTree& files, const Whereabouts& process,
+                    const Environment& environment);
 
 }  // namespace rdmadoctor

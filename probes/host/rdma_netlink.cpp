@@ -32,16 +32,16 @@ Port port_from(const Attributes& reply) {
   return port;
 }
 
-std::optional<Node> node_from(const Attributes& reply) {
+std::optional<DeviceFile> node_from(const Attributes& reply) {
   const auto name = reply.text(RDMA_NLDEV_ATTR_CHARDEV_NAME);
   const auto number = reply.number<std::uint64_t>(RDMA_NLDEV_ATTR_CHARDEV);
   if (!name || !number) {
     return std::nullopt;
   }
   const auto encoded = static_cast<unsigned>(*number);
-  return Node{.path = "/dev/infiniband/" + *name,
-              .expected = DeviceNumber{(encoded >> 8U) & 0xfffU,
-                                       (encoded & 0xffU) | ((encoded >> 12U) & 0xfff00U)}};
+  return DeviceFile{.path = "/dev/infiniband/" + *name,
+                    .expected = DeviceNumber{(encoded >> 8U) & 0xfffU,
+                                             (encoded & 0xffU) | ((encoded >> 12U) & 0xfff00U)}};
 }
 
 template <class Convert>
@@ -177,7 +177,7 @@ void RdmaNetlink::add_verbs_node(Device& device) {
   }
 }
 
-std::optional<Node> RdmaNetlink::cm_node() {
+std::optional<DeviceFile> RdmaNetlink::cm_node() {
   const auto reply = ask_for_chardev("rdma_cm", std::nullopt);
   return reply ? node_from(*reply) : std::nullopt;
 }

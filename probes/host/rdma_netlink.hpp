@@ -21,7 +21,7 @@ class RdmaNetlink {
 
   // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.
   void add_verbs_node(Device& device);
-  std::optional<Node> cm_node();
+  std::optional<DeviceFile> cm_node();
 
   Result<> add_link(const std::string& name, const std::string& type, const std::string& netdev);
   Result<> delete_link(unsigned device_index);

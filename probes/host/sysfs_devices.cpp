@@ -162,24 +162,25 @@ void complete_from_sysfs(const FileTree& files, Device& device) {
   }
 }
 
-std::optional<Node> sysfs_verbs_node(const FileTree& files, const std::string& device) {
+std::optional<DeviceFile> sysfs_verbs_node(const FileTree& files, const std::string& device) {
   const std::string verbs_class = "/sys/class/infiniband_verbs";
   for (const auto& name : files.list(verbs_class).value_or({})) {
     const auto directory = fmt::format("{}/{}", verbs_class, name);
     if (files.value(directory + "/ibdev").is(device)) {
-      return Node{.path = "/dev/infiniband/" + name,
-                  .expected = files.parsed(directory + "/dev", parse_device_number).value};
+      return DeviceFile{.path = "/dev/infiniband/" + name,
+                        .expected = files.parsed(directory + "/dev", parse_device_number).value};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Node> sysfs_cm_node(const FileTree& files) {
+std::optional<DeviceFile> sysfs_cm_node(const FileTree& files) {
   if (!files.exists("/sys/class/misc/rdma_cm")) {
     return std::nullopt;
   }
-  return Node{.path = "/dev/infiniband/rdma_cm",
-              .expected = files.parsed("/sys/class/misc/rdma_cm/dev", parse_device_number).value};
+  return DeviceFile{
+      .path = "/dev/infiniband/rdma_cm",
+      .expected = files.parsed("/sys/class/misc/rdma_cm/dev", parse_device_number).value};
 }
 
 Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,

@@ -100,7 +100,7 @@ class MeshCoordinator {
       throw CallFailed("receive", EPROTO, "it reported on a test that was not ordered");
     }
     const auto& trouble = message.report.value().trouble;
-    if (trouble && trouble->kind == TroubleKind::control &&
+    if (trouble && trouble->kind == PathFault::control &&
         run_.ranks[pair->second].presence == Presence::present) {
       doubted_.insert(pair->second);
     }

@@ -151,8 +151,8 @@ class MeshMember {
     const auto frame = tester_->channel().receive(Deadline::after(Seconds(1)));
     const PairReport report =
         frame ? unpack<PairReport>(*frame)
-              : PairReport{PairTrouble{
-                    TroubleKind::unknown,
+              : PairReport{PairFailure{
+                    PathFault::unknown,
                     "the process that tests: " + tester_->post_mortem(frame.error()).detail}};
     tester_.reset();
     line_->say({.type = MessageType::report, .test = round_, .report = report});

@@ -14,9 +14,9 @@ constexpr std::size_t most_examples_kept = 32;
 constexpr std::size_t longest_host_name = 253;
 constexpr std::size_t largest_profile = 32U << 10U;
 
-void shorten_trouble(std::optional<PairTrouble>& trouble) {
+void shorten_trouble(std::optional<PairFailure>& trouble) {
   if (trouble) {
-    trouble->text = trouble->text.substr(0, longest_trouble_text);
+    trouble->text = trouble->text.substr(0, longest_failure_text);
   }
 }
 
@@ -88,13 +88,13 @@ void Roster::note_loss(std::uint32_t rank, const Failure& failure) {
   run_.ranks[rank].loss = fmt::format(
       "{}: {}", run_.rounds == 0 ? "before the tests" : fmt::format("in round {}", run_.rounds),
       (failure.detail.empty() ? errno_text(failure.error) : failure.detail)
-          .substr(0, longest_trouble_text));
+          .substr(0, longest_failure_text));
 }
 
 void Roster::note_refusal(const Ip& from, const std::string& why) {
   if (run_.refusals.size() < most_refusals_kept) {
     add_once(run_.refusals, fmt::format("{} was turned away: {}", from.text(),
-                                        why.substr(0, longest_trouble_text)));
+                                        why.substr(0, longest_failure_text)));
   }
 }
 

@@ -34,8 +34,8 @@ std::string objection_to(const TestPlan& plan) {
   const bool greeting = spec.kind == TestKind::connect;
   const bool measured = spec.kind == TestKind::latency || spec.kind == TestKind::bandwidth;
   const std::array bounds{
-      Bound{"the message size", spec.size, greeting ? greeting_size : 1,
-            greeting ? greeting_size : message_size},
+      Bound{"the message size", spec.size, greeting ? connect_test_size : 1,
+            greeting ? connect_test_size : message_size},
       Bound{"the duration in ms", spec.duration_ms, measured ? 1U : 0U, measured ? duration_ms : 0},
       Bound{"the number of messages", spec.iterations, measured ? 0U : 1U, measured ? ~0ULL : 16},
       Bound{"the number of queue pairs", spec.qps, 1,

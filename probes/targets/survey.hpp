@@ -12,6 +12,6 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
                                SurveyScope scope, Deadline deadline);
 
 // What a copied tree, an unpacked sosreport or an image holds. Nothing else is read.
-Result<Machine> survey_copy(const std::string& directory, Deadline deadline);
+Result<Machine> survey_snapshot(const std::string& directory, Deadline deadline);
 
 }  // namespace rdmadoctor

@@ -26,9 +26,9 @@ auto attempt_in_worker(Deadline deadline, Work work) {
 
 // Making one changes the calling worker for good. The target's files are read only from here, with
 // no more privilege than it has itself.
-class StandIn {
+class TargetContext {
  public:
-  StandIn(const Target& target, SurveyScope scope)
+  TargetContext(const Target& target, SurveyScope scope)
       : target_(target),
         cgroup_failure_(stand_in_for(target)),
         files_(require(Confinement::open("/"))),
@@ -106,7 +106,7 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
   }
   scope.holders = false;
   auto overview =
-      attempt_in_worker(deadline, [&] { return StandIn(target->value, scope).overview(); });
+      attempt_in_worker(deadline, [&] { return TargetContext(target->value, scope).overview(); });
   if (!overview) {
     return Machine{.incidents = {overview.error()}};
   }
@@ -115,7 +115,7 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
   }
   Machine machine = std::move(overview->value);
   borrow_module_facts(outside.kernel, machine.kernel);
-  std::optional<StandIn> stand_in;  // made in the worker
+  std::optional<TargetContext> stand_in;  // made in the worker
   update_devices(machine, devices_where(machine, [](const Device&) { return true; }), deadline,
                  [&](const Device& device) {
                    const auto same = [&](const Device& it) { return it.name == device.name; };

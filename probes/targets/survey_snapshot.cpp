@@ -77,8 +77,8 @@ std::string first_value(const FileTree& files, std::initializer_list<const char*
   return {};
 }
 
-Place copied_place(const FileTree& files) {
-  Place place = read_operating_system(files);
+HostInfo copied_place(const FileTree& files) {
+  HostInfo place = read_operating_system(files);
   place.hostname = first_value(files, {"/proc/sys/kernel/hostname", "/hostname", "/etc/hostname"});
   const auto version = split(first_value(files, {"/proc/version", "/uname"}), " ");
   place.kernel_release =
@@ -146,7 +146,7 @@ Machine completed_copy(const FileTree& files, Machine machine) {
 
 }  // namespace
 
-Result<Machine> survey_copy(const std::string& directory, Deadline deadline) {
+Result<Machine> survey_snapshot(const std::string& directory, Deadline deadline) {
   if (const auto opened = open_copy(directory); !opened) {
     return tl::make_unexpected(opened.error());
   }

@@ -7,9 +7,9 @@
 namespace rdmadoctor {
 
 // The runtimes to give advice for: the one that is known, or the likely ones.
-std::vector<Runtime> likely_runtimes(const Place& place);
+std::vector<Runtime> likely_runtimes(const HostInfo& place);
 
-Fixes pass_in_nodes(const Machine& machine, const Strings& paths, bool need_access_only);
+Fixes add_device_files(const Machine& machine, const Strings& paths, bool need_access_only);
 Fixes raise_memlock(const Machine& machine);
 Fixes share_host_network(const Machine& machine);
 
@@ -17,8 +17,8 @@ Fixes share_host_network(const Machine& machine);
 Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs_host_network);
 
 enum class Package { verbs, providers, cm, libfabric, ucx, libnl };
-Fixes install_package(const Place& place, Package package, bool again = false);
-Fixes upgrade_rdma_core(const Place& place, int release);
+Fixes install_package(const HostInfo& place, Package package, bool again = false);
+Fixes upgrade_rdma_core(const HostInfo& place, int release);
 
 const Module* find_module(const Kernel& kernel, std::string_view name);
 // What stands in a module's way, as far as is known.
@@ -28,6 +28,6 @@ Fixes load_module(const Machine& machine, std::string_view name);
 Fix read_kernel_log(std::string_view about);
 
 // "image" in a container, otherwise "host".
-std::string software_home(const Place& place);
+std::string software_home(const HostInfo& place);
 
 }  // namespace rdmadoctor

@@ -19,7 +19,7 @@ Fix run_with(Runtime engine, std::string text, const std::string& flags) {
           {fmt::format("{} run{} ...", name_of(engine), flags)}};
 }
 
-Fix edit_unit(const Place& place, std::string_view what, Strings settings) {
+Fix edit_unit(const HostInfo& place, std::string_view what, Strings settings) {
   const auto unit = place.systemd_unit.empty() ? "UNIT" : shell_quote(place.systemd_unit);
   settings.insert(settings.begin(), "[Service]");
   return {"systemd",
@@ -46,7 +46,8 @@ Strings pod_resource(const Machine& machine) {
   return {"resources:", "  limits:", efa ? "    vpc.amazonaws.com/efa: 1" : "    rdma/RESOURCE: 1"};
 }
 
-Fix pass_in_for(Runtime runtime, const Machine& machine, const Strings& paths, bool access_only) {
+Fix add_device_files_for(Runtime runtime, const Machine& machine, const Strings& paths,
+                         bool access_only) {
   switch (runtime) {
     case Runtime::kubernetes:
       return {"kubernetes",
@@ -113,15 +114,15 @@ bool inherits_from_shell(Runtime runtime) {
 
 }  // namespace
 
-std::vector<Runtime> likely_runtimes(const Place& place) {
+std::vector<Runtime> likely_runtimes(const HostInfo& place) {
   if (place.runtime == Runtime::container || place.runtime == Runtime::unknown) {
     return {Runtime::docker, Runtime::kubernetes};
   }
   return place.in_container() ? std::vector{place.runtime} : std::vector<Runtime>();
 }
 
-Fixes pass_in_nodes(const Machine& machine, const Strings& paths, bool need_access_only) {
-  const Place& place = machine.place;
+Fixes add_device_files(const Machine& machine, const Strings& paths, bool need_access_only) {
+  const HostInfo& place = machine.place;
   Fixes fixes;
   if (place.slurm_job && need_access_only) {
     fixes.push_back({"slurm",
@@ -131,7 +132,7 @@ Fixes pass_in_nodes(const Machine& machine, const Strings& paths, bool need_acce
   }
   for (const Runtime runtime : likely_runtimes(place)) {
     if (!need_access_only || !inherits_from_shell(runtime)) {
-      fixes.push_back(pass_in_for(runtime, machine, paths, need_access_only));
+      fixes.push_back(add_device_files_for(runtime, machine, paths, need_access_only));
     }
   }
   if (!place.systemd_unit.empty() || (fixes.empty() && need_access_only)) {
@@ -142,7 +143,7 @@ Fixes pass_in_nodes(const Machine& machine, const Strings& paths, bool need_acce
 }
 
 Fixes raise_memlock(const Machine& machine) {
-  const Place& place = machine.place;
+  const HostInfo& place = machine.place;
   const Process& process = machine.process;
   Fixes fixes;
   const auto hard = process.memlock_hard.value_or(0);
@@ -227,7 +228,7 @@ Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs
        {},
        false,
        unit}};
-  const Place& place = machine.place;
+  const HostInfo& place = machine.place;
   const auto here = place.systemd_unit.empty() ? name_of(place.runtime) : "systemd";
   if (const Fix* own = find_where(recipes, [&](const Fix& it) { return it.where == here; })) {
     return {*own};

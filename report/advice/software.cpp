@@ -35,7 +35,7 @@ constexpr std::array distributions{
                   "libuct0", "libnl3-200"}},
 };
 
-std::optional<Family> family_of(const Place& place) {
+std::optional<Family> family_of(const HostInfo& place) {
   for (const auto& id : place.os_ids) {
     if (id == "debian" || id == "ubuntu") {
       return Family::debian;
@@ -50,7 +50,7 @@ std::optional<Family> family_of(const Place& place) {
   return std::nullopt;
 }
 
-std::string for_this_release(const Place& place, std::string command) {
+std::string for_this_release(const HostInfo& place, std::string command) {
   const auto major = place.os_version.substr(0, place.os_version.find('.'));
   const bool before_dnf = major == "7" || (major == "2" && contains(place.os_ids, "amzn"));
   return before_dnf && command.starts_with("dnf") ? command.replace(0, 3, "yum") : command;
@@ -61,7 +61,7 @@ bool ends_with_any(std::string_view text, std::initializer_list<std::string_view
 }
 
 // By the kernel's name, since a container's os-release says nothing of its host.
-Fix install_kernel_modules(const Place& place) {
+Fix install_kernel_modules(const HostInfo& place) {
   const std::string& release = place.kernel_release;
   const auto quoted = shell_quote(release);
   if (mentions(release, "-cloud-")) {
@@ -103,11 +103,11 @@ Fix install_kernel_modules(const Place& place) {
 
 }  // namespace
 
-std::string software_home(const Place& place) {
+std::string software_home(const HostInfo& place) {
   return place.in_container() ? "image" : "host";
 }
 
-Fixes install_package(const Place& place, Package package, bool again) {
+Fixes install_package(const HostInfo& place, Package package, bool again) {
   const auto family = family_of(place);
   Fixes fixes;
   for (const auto& each : distributions) {
@@ -124,7 +124,7 @@ Fixes install_package(const Place& place, Package package, bool again) {
   return fixes;
 }
 
-Fixes upgrade_rdma_core(const Place& place, int release) {
+Fixes upgrade_rdma_core(const HostInfo& place, int release) {
   return {{software_home(place),
            fmt::format("use rdma-core {} or later, from {}", release,
                        place.in_container() ? "a newer base image"

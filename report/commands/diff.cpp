@@ -3,7 +3,7 @@
 #include "report/engine/severity.hpp"
 #include "report/engine/words.hpp"
 #include "report/rules/rules.hpp"
-#include "report/saved/traits.hpp"
+#include "report/saved/properties.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -17,7 +17,7 @@ const Machine& machine_of(const Report& report) {
   return report.facts.value().machine;
 }
 
-bool traits_differ(const Trait& a, const Trait& b) {
+bool properties_differ(const Property& a, const Property& b) {
   if (a.figure && b.figure) {
     return std::max(*a.figure, *b.figure) > telling_ratio * std::min(*a.figure, *b.figure);
   }
@@ -25,7 +25,7 @@ bool traits_differ(const Trait& a, const Trait& b) {
 }
 
 // The same difference on several ports is one difference.
-void add_difference(Differences& differences, const Trait& a, const std::string& b) {
+void add_difference(Differences& differences, const Property& a, const std::string& b) {
   Difference* same = find_where(differences, [&](const Difference& it) {
     return it.what == a.what && it.a == a.value && it.b == b;
   });
@@ -37,15 +37,15 @@ void add_difference(Differences& differences, const Trait& a, const std::string&
   }
 }
 
-void compare_traits(const Report& a, const Report& b, Differences& differences) {
-  std::map<std::pair<std::string, std::string>, Trait> of_b;
-  for (const auto& trait : traits_of(b)) {
-    of_b.emplace(std::pair(trait.subject, trait.what), trait);
+void compare_properties(const Report& a, const Report& b, Differences& differences) {
+  std::map<std::pair<std::string, std::string>, Property> of_b;
+  for (const auto& property : properties_of(b)) {
+    of_b.emplace(std::pair(property.subject, property.what), property);
   }
-  for (const auto& trait : traits_of(a)) {
-    if (const auto other = of_b.extract({trait.subject, trait.what});
-        other && traits_differ(trait, other.mapped())) {
-      add_difference(differences, trait, other.mapped().value);
+  for (const auto& property : properties_of(a)) {
+    if (const auto other = of_b.extract({property.subject, property.what});
+        other && properties_differ(property, other.mapped())) {
+      add_difference(differences, property, other.mapped().value);
     }
   }
 }
@@ -126,7 +126,7 @@ Report compare(const NamedReport& a, const NamedReport& b, const Options& option
   Report report{.options = options};
   Differences differences;
   compare_device_lists(machine_of(a.report), machine_of(b.report), differences);
-  compare_traits(a.report, b.report, differences);
+  compare_properties(a.report, b.report, differences);
   compare_environments(machine_of(a.report), machine_of(b.report), differences);
   std::ranges::stable_partition(differences, &Difference::matters);
   add_own_findings(a, "A", b.report, report);

@@ -14,31 +14,31 @@ constexpr std::size_t most_hosts_in_a_command = 16;
 class MeshJudge {
  public:
   MeshJudge(const Facts& facts, Report& report)
-      : inquiry_(facts.mesh.value(), report.options),
-        cluster_(inquiry_.cluster),
+      : mesh_(facts.mesh.value(), report.options),
+        cluster_(mesh_.cluster),
         place_(facts.machine.place),
         report_(report) {}
 
   void judge() {
-    summarise_figures(inquiry_);
+    summarise_figures(mesh_);
     examine();
     list_bad_hosts();
-    report_.findings = std::move(inquiry_.findings);
+    report_.findings = std::move(mesh_.findings);
     sort_findings(report_.findings);
-    report_.notes = std::move(inquiry_.notes);
+    report_.notes = std::move(mesh_.notes);
     note_what_was_not_tested();
     conclude();
-    report_.mesh = std::move(inquiry_.summary);
+    report_.mesh = std::move(mesh_.summary);
   }
 
  private:
   // A check's status is that of the worst finding that its rules add.
   template <class Rules>
   void check(const char* id, std::string passed, bool needs_tests, Rules rules) {
-    const auto before = inquiry_.findings.size();
+    const auto before = mesh_.findings.size();
     rules();
     Check result{id, CheckStatus::ok, std::move(passed)};
-    for (const Finding& finding : std::span(inquiry_.findings).subspan(before)) {
+    for (const Finding& finding : std::span(mesh_.findings).subspan(before)) {
       const auto status =
           finding.severity == Severity::fail ? CheckStatus::fail : CheckStatus::warn;
       if (!finding.ignored && finding.severity != Severity::info && status > result.status) {
@@ -52,7 +52,7 @@ class MeshJudge {
   }
 
   [[nodiscard]] bool measured() const {
-    return std::ranges::any_of(inquiry_.summary.ranks,
+    return std::ranges::any_of(mesh_.summary.ranks,
                                [](const RankSummary& it) { return it.gbit_per_s.has_value(); });
   }
 
@@ -61,30 +61,30 @@ class MeshJudge {
     const auto examine_symptoms = [&](bool of_figures) {
       for (const auto& diagnosis : diagnoses) {
         if ((diagnosis.symptom > Symptom::no_transfer) == of_figures) {
-          examine_diagnosis(inquiry_, diagnosis);
+          examine_diagnosis(mesh_, diagnosis);
         }
       }
     };
-    check("ranks", fmt::format("{} joined", counted(inquiry_.arrived(), "rank")), false,
-          [&] { examine_attendance(inquiry_); });
-    check("hosts", "each rank's own checks pass", false, [&] { examine_own_findings(inquiry_); });
+    check("ranks", fmt::format("{} joined", counted(mesh_.arrived(), "rank")), false,
+          [&] { examine_attendance(mesh_); });
+    check("hosts", "each rank's own checks pass", false, [&] { examine_own_findings(mesh_); });
     check("transfers", "verified data passed on every rail that was tested", true, [&] {
       examine_symptoms(false);
-      examine_unpaired_ports(inquiry_);
+      examine_unpaired_ports(mesh_);
     });
     check("performance", "no outlier in bandwidth or latency", true,
           [&] { examine_symptoms(true); });
-    check("drift", "the hosts are alike", false, [&] { examine_drift(inquiry_); });
+    check("drift", "the hosts are alike", false, [&] { examine_drift(mesh_); });
   }
 
   void list_bad_hosts() {
     std::set<std::string> hosts;
-    for (const auto& rank : inquiry_.summary.ranks) {
+    for (const auto& rank : mesh_.summary.ranks) {
       if (rank.bad && rank.host) {
         hosts.insert(*rank.host);
       }
     }
-    Strings& bad = inquiry_.summary.bad_hosts = {hosts.begin(), hosts.end()};
+    Strings& bad = mesh_.summary.bad_hosts = {hosts.begin(), hosts.end()};
     std::ranges::sort(bad, natural_less);
     if (!bad.empty()) {
       say_how_to_drain(bad);
@@ -123,11 +123,11 @@ class MeshJudge {
         pairs.insert(std::minmax(test.from, test.to));
       }
     }
-    std::size_t players = 0;
+    std::size_t participants = 0;
     for (std::uint32_t rank = 0; rank < cluster_.size(); ++rank) {
-      players += cluster_.testable(rank) ? 1 : 0;
+      participants += cluster_.testable(rank) ? 1 : 0;
     }
-    if (const auto all = players * (players - 1) / 2; pairs.size() < all) {
+    if (const auto all = participants * (participants - 1) / 2; pairs.size() < all) {
       report_.notes.push_back(fmt::format(
           "Tested: {} of {} pairs. A fault of just one other pair needs --all-pairs to be found.",
           pairs.size(), all));
@@ -141,11 +141,11 @@ class MeshJudge {
   }
 
   void conclude() {
-    const Strings& bad = inquiry_.summary.bad_hosts;
+    const Strings& bad = mesh_.summary.bad_hosts;
     const bool failed =
         std::ranges::count(report_.findings, Severity::fail, &Finding::severity) > 0;
     RankList working;
-    for (const auto& rank : inquiry_.summary.ranks) {
+    for (const auto& rank : mesh_.summary.ranks) {
       append(working, rank.gbit_per_s ? RankList{rank.rank} : RankList());
     }
     if (cluster_.run.out_of_time && report_.status() != Status::fail) {
@@ -168,9 +168,9 @@ class MeshJudge {
     }
   }
 
-  Inquiry inquiry_;
+  MeshAssessment mesh_;
   const Cluster& cluster_;
-  const Place& place_;
+  const HostInfo& place_;
   Report& report_;
 };
 

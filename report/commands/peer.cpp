@@ -80,8 +80,8 @@ void conclude_peer(const TwoEnds& ends, Report& report) {
                          : fmt::format("RDMA to {} does not work.", ends.peer_name());
   }
   if (std::ranges::any_of(ends.tests, [&](const TestRecord& it) {
-        return !it.passed() && (starves_rsockets(ends.local.machine, it.plan.spec) ||
-                                starves_rsockets(ends.remote.machine, it.plan.spec));
+        return !it.passed() && (memlock_too_low_for_rsocket(ends.local.machine, it.plan.spec) ||
+                                memlock_too_low_for_rsocket(ends.remote.machine, it.plan.spec));
       })) {
     report.notes.emplace_back(
         "An rsocket pins over 256 KiB, so the memlock limit stops it where rdma_cm works.");

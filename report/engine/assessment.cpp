@@ -19,7 +19,7 @@ Examination::Examination(const Machine& examined, const Options& asked)
     }
     devices.push_back(&device);
     if (device.verbs && device.verbs->failure && !device.vanished) {
-      setbacks.push_back({device.name, "", *device.verbs->failure});
+      failed_calls.push_back({device.name, "", *device.verbs->failure});
     }
   }
 }
@@ -112,7 +112,7 @@ PortList ports_where(const Examination& exam, const std::function<bool(const Por
   return found;
 }
 
-PortList twins_of(const Examination& exam, const PortView& view) {
+PortList ports_of_same_model(const Examination& exam, const PortView& view) {
   const auto kind_of = [](const PortView& it) {
     const auto& pci = it.device.pci;
     return std::tuple(std::string_view(it.device.model), std::string_view(it.device.board),

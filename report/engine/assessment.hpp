@@ -34,7 +34,7 @@ struct Fault {
 };
 
 // A call that failed on this machine, in a trial or a test; the limits may explain it.
-struct Setback {
+struct FailedCall {
   std::string subject;
   std::string during;
   Failure failure;
@@ -76,7 +76,7 @@ class Examination {
   const Options& options;
   std::vector<const Device*> devices;  // those that the options select
   std::vector<PortView> ports;
-  std::vector<Setback> setbacks;
+  std::vector<FailedCall> failed_calls;
   std::vector<Incident> incidents;
 
  private:
@@ -92,7 +92,7 @@ PortList ports_where(const Examination& exam, const std::function<bool(const Por
 Strings subjects_of(const PortList& ports);
 
 // The other active ports of the same model and role, which would be expected to look alike.
-PortList twins_of(const Examination& exam, const PortView& view);
+PortList ports_of_same_model(const Examination& exam, const PortView& view);
 
 // A line for each of the first few items, then a count of the rest.
 template <class Item, class Describe>

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t name_column = 8;
 constexpr std::size_t summary_column = 21;
 
-std::string place_text(const Place& place) {
+std::string place_text(const HostInfo& place) {
   std::string text;
   if (place.runtime == Runtime::kubernetes) {
     text = "Kubernetes pod";
@@ -23,7 +23,7 @@ std::string place_text(const Place& place) {
                      place.hostname, place.kernel_release);
 }
 
-std::string vantage_text(const Vantage& vantage, const Place& place) {
+std::string vantage_text(const FactSource& vantage, const HostInfo& place) {
   if (vantage.view == View::process) {
     return fmt::format("process {} ({}) in {}", vantage.pid, vantage.program, place_text(place));
   }

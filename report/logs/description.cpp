@@ -24,7 +24,7 @@ void add_cqe(Details& details, const ErrorCqe& cqe) {
   details.push_back({"wqe_counter", std::to_string(cqe.wqe_counter), cqe.wqe_counter});
 }
 
-Details details_of(const Sighting& sighting) {
+Details details_of(const LineMatch& sighting) {
   Details details;
   if (const auto* status = sighting.status) {
     details.push_back({"status",
@@ -61,7 +61,7 @@ std::string_view peer_named_in(std::string_view line) {
 
 }  // namespace
 
-Match describe(const Sighting& sighting, std::string_view line, std::uint64_t line_number) {
+Match describe(const LineMatch& sighting, std::string_view line, std::uint64_t line_number) {
   const Interpretation& interpretation = sighting.interpretation();
   Match match{.id = std::string(sighting.form->id),
               .source = std::string(sighting.source),

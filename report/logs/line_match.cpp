@@ -108,7 +108,7 @@ std::optional<std::int64_t> read_vendor_code(std::string_view line) {
                  : number_after(line, {"vendor syndrome", "syndrom ", " vend ", "vend_err"}, 16);
 }
 
-std::string_view source_of(const Form& form, std::string_view line) {
+std::string_view source_of(const LogPattern& form, std::string_view line) {
   static constexpr auto marks = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"net/ofi", "aws-ofi-nccl"},
       {"nvshmem", "NVSHMEM"},
@@ -148,8 +148,8 @@ bool is_traced(std::string_view line) {
 }
 
 // False if the line lacks a code that the form needs.
-bool read_codes(Sighting& sighting, std::string_view line) {
-  const Form& form = *sighting.form;
+bool read_codes(LineMatch& sighting, std::string_view line) {
+  const LogPattern& form = *sighting.form;
   if (form.reading == Reading::completion) {
     sighting.status = read_status(line);
     sighting.vendor_code = read_vendor_code(line);
@@ -172,7 +172,7 @@ bool read_codes(Sighting& sighting, std::string_view line) {
 
 }  // namespace
 
-const Interpretation& Sighting::interpretation() const {
+const Interpretation& LineMatch::interpretation() const {
   if (status != nullptr) {
     return status->interpretation;
   }
@@ -181,11 +181,11 @@ const Interpretation& Sighting::interpretation() const {
                                                                       : form->interpretation;
 }
 
-MatchRole Sighting::role() const {
+MatchRole LineMatch::role() const {
   return std::max(interpretation().role, only_traced ? MatchRole::warning : MatchRole::error);
 }
 
-bool Sighting::repeats(const Sighting& other) const {
+bool LineMatch::repeats(const LineMatch& other) const {
   // A flush's vendor code says only where in the queue it stood.
   const bool same_vendor_code =
       vendor_code == other.vendor_code || interpretation().role == MatchRole::consequence;
@@ -194,10 +194,10 @@ bool Sighting::repeats(const Sighting& other) const {
          reject_reason == other.reject_reason && error_number == other.error_number;
 }
 
-std::optional<Sighting> sight(std::string_view line) {
+std::optional<LineMatch> match_line(std::string_view line) {
   const auto marked = "^" + lowercase(line) + "$";
-  for (const auto& [form, position] : FormIndex::instance().fits(marked)) {
-    Sighting sighting{.form = form, .position = position};
+  for (const auto& [form, position] : PatternIndex::instance().fits(marked)) {
+    LineMatch sighting{.form = form, .position = position};
     if (read_codes(sighting, marked)) {
       sighting.source = source_of(*form, marked);
       sighting.only_traced = is_traced(marked);
@@ -207,9 +207,9 @@ std::optional<Sighting> sight(std::string_view line) {
   return std::nullopt;
 }
 
-Sighting sighting_of(const ErrorCqe& cqe) {
+LineMatch match_of_cqe(const ErrorCqe& cqe) {
   const auto forms = completion_forms();
-  const auto* form = find_where(forms, [](const Form& one) { return one.id == cqe_form_id; });
+  const auto* form = find_where(forms, [](const LogPattern& one) { return one.id == cqe_form_id; });
   const auto* status = status_of_syndrome(cqe.syndrome);
   return {.form = form,
           .source = form->source,

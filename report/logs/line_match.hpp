@@ -6,8 +6,8 @@
 namespace rdmadoctor {
 
 // What one line says, as codes: cheap enough for a log that repeats it a million times.
-struct Sighting {
-  const Form* form = nullptr;
+struct LineMatch {
+  const LogPattern* form = nullptr;
   std::string_view source;
   const CompletionStatus* status = nullptr;
   std::optional<std::int64_t> vendor_code;
@@ -20,13 +20,13 @@ struct Sighting {
   [[nodiscard]] const Interpretation& interpretation() const;
   [[nodiscard]] MatchRole role() const;
   // Whether it is the same error, perhaps from another rank or queue pair.
-  [[nodiscard]] bool repeats(const Sighting& other) const;
+  [[nodiscard]] bool repeats(const LineMatch& other) const;
 };
 
 // For a single-spaced line.
-std::optional<Sighting> sight(std::string_view line);
-Sighting sighting_of(const ErrorCqe& cqe);
+std::optional<LineMatch> match_line(std::string_view line);
+LineMatch match_of_cqe(const ErrorCqe& cqe);
 
-Match describe(const Sighting& sighting, std::string_view line, std::uint64_t line_number);
+Match describe(const LineMatch& sighting, std::string_view line, std::uint64_t line_number);
 
 }  // namespace rdmadoctor

@@ -83,13 +83,13 @@ void LogReader::read_plain_line(std::string_view line) {
   if (lines_left_for_dump_ > 0 && !line.empty()) {
     --lines_left_for_dump_;
   }
-  const bool has_phrase = FormIndex::instance().may_fit(line);
+  const bool has_phrase = PatternIndex::instance().may_fit(line);
   const bool has_hex = may_hold_dump(line);
   if (!has_phrase && !has_hex) {
     return;
   }
   const auto text = single_spaced(line);
-  if (const auto sighting = has_phrase ? sight(text) : std::nullopt) {
+  if (const auto sighting = has_phrase ? match_line(text) : std::nullopt) {
     record(*sighting, text);
     if (sighting->form->id == cqe_heading_form_id) {
       lines_left_for_dump_ = lines_for_dump;
@@ -98,12 +98,12 @@ void LogReader::read_plain_line(std::string_view line) {
   if (has_hex) {
     for (const auto& cqe :
          read_dumps(text, lines_left_for_dump_ > 0 || mentions(text, "cqe_dump"))) {
-      record(sighting_of(cqe), text);
+      record(match_of_cqe(cqe), text);
     }
   }
 }
 
-void LogReader::record(const Sighting& sighting, std::string_view line) {
+void LogReader::record(const LineMatch& sighting, std::string_view line) {
   auto* known =
       find_where(entries_, [&](const Entry& entry) { return entry.sighting.repeats(sighting); });
   if (known == nullptr && entries_.size() >= most_kinds) {
@@ -126,7 +126,7 @@ std::vector<Match> LogReader::finish() {
   end_line({});
   std::vector<Match> matches;
   for (const auto& entry : entries_) {
-    const Form& form = *entry.sighting.form;
+    const LogPattern& form = *entry.sighting.form;
     const auto outdates = [&](const Entry& other) { return other.match.id == form.outdated_by; };
     if (form.reading != Reading::nothing && std::ranges::none_of(entries_, outdates)) {
       matches.insert(std::ranges::upper_bound(matches, entry.match.role, {}, &Match::role),

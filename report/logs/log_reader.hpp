@@ -14,7 +14,7 @@ class LogReader {
 
  private:
   struct Entry {
-    Sighting sighting;
+    LineMatch sighting;
     Match match;
   };
 
@@ -23,7 +23,7 @@ class LogReader {
   void end_line(std::string_view last_part);
   void read_line(std::string_view line);
   void read_plain_line(std::string_view line);
-  void record(const Sighting& sighting, std::string_view line);
+  void record(const LineMatch& sighting, std::string_view line);
 
   TextDecoder decoder_;
   std::string unfinished_line_;

@@ -58,12 +58,12 @@ bool stands_alone(std::string_view line, std::size_t start, std::size_t length) 
 
 }  // namespace
 
-const FormIndex& FormIndex::instance() {
-  static const FormIndex index;
+const PatternIndex& PatternIndex::instance() {
+  static const PatternIndex index;
   return index;
 }
 
-FormIndex::FormIndex() {
+PatternIndex::PatternIndex() {
   const auto forms = all_forms();
   for (std::size_t rank = 0; rank < forms.size(); ++rank) {
     for (const auto& wording : split(forms[rank]->pattern, ";")) {
@@ -73,7 +73,8 @@ FormIndex::FormIndex() {
   std::ranges::sort(anchors_, {}, &Anchor::opening);
 }
 
-void FormIndex::add_wording(const std::string& wording, std::size_t rank, const Form* form) {
+void PatternIndex::add_wording(const std::string& wording, std::size_t rank,
+                               const LogPattern* form) {
   const auto parts = split(wording, "&");
   std::vector<Clause> clauses;
   for (const auto& part : std::span(parts).subspan(1)) {
@@ -89,11 +90,11 @@ void FormIndex::add_wording(const std::string& wording, std::size_t rank, const 
   }
 }
 
-std::span<const FormIndex::Anchor> FormIndex::anchors_at(const char* text) const {
+std::span<const PatternIndex::Anchor> PatternIndex::anchors_at(const char* text) const {
   return std::ranges::equal_range(anchors_, opening_at(text), {}, &Anchor::opening);
 }
 
-bool FormIndex::may_fit(std::string_view line) const {
+bool PatternIndex::may_fit(std::string_view line) const {
   for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
     const auto begins_here = [&](const Anchor& it) {
       return may_begin_with(line.substr(at), it.phrase);
@@ -106,7 +107,7 @@ bool FormIndex::may_fit(std::string_view line) const {
   return false;
 }
 
-std::vector<FormIndex::Fit> FormIndex::fits(std::string_view line) const {
+std::vector<PatternIndex::Fit> PatternIndex::fits(std::string_view line) const {
   std::vector<std::pair<const Anchor*, std::size_t>> found;
   for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
     if (!hashed_openings_[hash_of(opening_at(&line[at]))]) {

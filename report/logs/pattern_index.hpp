@@ -7,14 +7,14 @@
 namespace rdmadoctor {
 
 // Finds the forms that fit a line in one pass over it, however many forms there are.
-class FormIndex {
+class PatternIndex {
  public:
   struct Fit {
-    const Form* form;
+    const LogPattern* form;
     std::size_t position;
   };
 
-  static const FormIndex& instance();
+  static const PatternIndex& instance();
 
   // Quick, in any case of letters, and never wrongly false.
   [[nodiscard]] bool may_fit(std::string_view line) const;
@@ -32,11 +32,11 @@ class FormIndex {
     std::string phrase;
     std::vector<Clause> clauses;
     std::size_t rank;
-    const Form* form;
+    const LogPattern* form;
   };
 
-  FormIndex();
-  void add_wording(const std::string& wording, std::size_t rank, const Form* form);
+  PatternIndex();
+  void add_wording(const std::string& wording, std::size_t rank, const LogPattern* form);
   [[nodiscard]] std::span<const Anchor> anchors_at(const char* text) const;
 
   std::vector<Anchor> anchors_;  // sorted by opening

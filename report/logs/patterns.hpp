@@ -29,7 +29,7 @@ enum class Reading {
 // "^" and "$" are the line's ends. FAILED stands for the usual words of failure. ALONE holds when
 // the first clause's phrase is the whole message, after any prefix such as a time or rank.
 // Lines are found by the phrases of the first clause, which need eight characters or more.
-struct Form {
+struct LogPattern {
   std::string_view id;
   std::string_view source;  // for "verbs." and "rdmacm." forms, unless the line names a program
   std::string_view pattern;
@@ -40,12 +40,12 @@ struct Form {
 };
 
 // The first form that fits a line has it, in this order.
-std::span<const Form> completion_forms();
-std::span<const Form> program_forms();
-std::span<const Form> verbs_forms();
-std::span<const Form> rdmacm_forms();
-std::span<const Form> kernel_forms();
-std::vector<const Form*> all_forms();
+std::span<const LogPattern> completion_forms();
+std::span<const LogPattern> program_forms();
+std::span<const LogPattern> verbs_forms();
+std::span<const LogPattern> rdmacm_forms();
+std::span<const LogPattern> kernel_forms();
+std::vector<const LogPattern*> all_forms();
 
 // These two are also reached by the hex of a dump, which has no words to match.
 inline constexpr std::string_view cqe_form_id = "mlx5.cqe";

@@ -3,11 +3,12 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr Form completion(std::string_view id, std::string_view source, std::string_view pattern) {
+constexpr LogPattern completion(std::string_view id, std::string_view source,
+                                std::string_view pattern) {
   return {id, source, pattern, {}, Reading::completion};
 }
 
-constexpr auto completions_table = std::to_array<Form>({
+constexpr auto completions_table = std::to_array<LogPattern>({
     completion(
         "nccl.completion", "NCCL",
         "got completion|vendor err|vendor_err & net/ib|nccl;"
@@ -50,15 +51,15 @@ constexpr auto completions_table = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> completion_forms() {
+std::span<const LogPattern> completion_forms() {
   return completions_table;
 }
 
-std::vector<const Form*> all_forms() {
-  std::vector<const Form*> all;
+std::vector<const LogPattern*> all_forms() {
+  std::vector<const LogPattern*> all;
   for (const auto table :
        {completion_forms(), program_forms(), verbs_forms(), rdmacm_forms(), kernel_forms()}) {
-    for (const Form& form : table) {
+    for (const LogPattern& form : table) {
       all.push_back(&form);
     }
   }

@@ -5,7 +5,7 @@ namespace {
 
 using enum MatchRole;
 
-constexpr auto kernel_table = std::to_array<Form>({
+constexpr auto kernel_table = std::to_array<LogPattern>({
     {"modprobe.no-rxe",
      "modprobe",
      "module rdma_rxe not found",
@@ -96,7 +96,7 @@ constexpr auto kernel_table = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> kernel_forms() {
+std::span<const LogPattern> kernel_forms() {
   return kernel_table;
 }
 

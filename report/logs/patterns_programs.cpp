@@ -5,7 +5,7 @@ namespace {
 
 using enum MatchRole;
 
-constexpr auto programs_table = std::to_array<Form>({
+constexpr auto programs_table = std::to_array<LogPattern>({
     {"nccl.rdma-in-use", "NCCL", "nccl info using network & !network socket", {}, Reading::nothing},
     {"nccl.optional-symbol",
      "NCCL",
@@ -227,7 +227,7 @@ constexpr auto programs_table = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> program_forms() {
+std::span<const LogPattern> program_forms() {
   return programs_table;
 }
 

@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view resolution =
     "rdma_cm_event_addr_error; rdma_resolve_addr|rdma_create_ep & FAILED|no such device";
 
-constexpr auto rdmacm_table = std::to_array<Form>({
+constexpr auto rdmacm_table = std::to_array<LogPattern>({
     {"rdmacm.unavailable",
      "librdmacm",
      "rdma_create_event_channel & FAILED|no such; rdma_getaddrinfo & no such device;"
@@ -78,7 +78,7 @@ constexpr auto rdmacm_table = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> rdmacm_forms() {
+std::span<const LogPattern> rdmacm_forms() {
   return rdmacm_table;
 }
 

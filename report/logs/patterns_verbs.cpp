@@ -22,12 +22,12 @@ constexpr std::string_view queue_creation =
     "qp|couldn't create qp|couldn't create cq"
     "|failed to create cq|failed to create a completion queue (cq)|failed to create a queue pair";
 
-constexpr Form with_errno(std::string_view id, std::string_view pattern, int number,
-                          Interpretation interpretation) {
+constexpr LogPattern with_errno(std::string_view id, std::string_view pattern, int number,
+                                Interpretation interpretation) {
   return {id, "libibverbs", pattern, interpretation, Reading::error_number, number};
 }
 
-constexpr auto verbs_table = std::to_array<Form>({
+constexpr auto verbs_table = std::to_array<LogPattern>({
     {"libibverbs.no-config",
      "libibverbs",
      "open config directory & libibverbs",
@@ -214,7 +214,7 @@ constexpr auto verbs_table = std::to_array<Form>({
 
 }  // namespace
 
-std::span<const Form> verbs_forms() {
+std::span<const LogPattern> verbs_forms() {
   return verbs_table;
 }
 

@@ -27,7 +27,7 @@ class RetestPlanner {
 
   std::vector<RankPair> plan() {
     for (const auto& diagnosis : diagnoses_) {
-      answer_questions(diagnosis);
+      book_wanted_tests(diagnosis);
       repeat_pairs(diagnosis);
     }
     if (earlier_ < rounds_for_the_untested) {
@@ -52,10 +52,10 @@ class RetestPlanner {
   }
 
   void note_doubts(const Diagnosis& diagnosis) {
-    for (const auto& culprit : diagnosis.blame.culprits) {
-      doubtful_[diagnosis.rank_of(culprit.suspect, cluster_)] = true;
+    for (const auto& faulty : diagnosis.blame.faulty_members) {
+      doubtful_[diagnosis.rank_of(faulty.member, cluster_)] = true;
     }
-    for (const auto& question : diagnosis.blame.questions) {
+    for (const auto& question : diagnosis.blame.wanted_tests) {
       if (const auto& group = diagnosis.blame.groups[question.group]; group.size() == 1) {
         doubtful_[diagnosis.rank_of(group[0], cluster_)] = true;
       }
@@ -90,19 +90,19 @@ class RetestPlanner {
     return !ranks.empty();
   }
 
-  void answer_questions(const Diagnosis& diagnosis) {
+  void book_wanted_tests(const Diagnosis& diagnosis) {
     std::map<std::uint32_t, Ranks> choices;
     const auto choice_of = [&](std::uint32_t group) -> Ranks& {
       if (!choices.contains(group)) {
         Ranks ranks;
-        for (const Suspect suspect : diagnosis.blame.groups[group]) {
-          ranks.push_back(diagnosis.rank_of(suspect, cluster_));
+        for (const Member member : diagnosis.blame.groups[group]) {
+          ranks.push_back(diagnosis.rank_of(member, cluster_));
         }
         choices[group] = in_order_of_choice(std::move(ranks));
       }
       return choices[group];
     };
-    for (const auto& [group, other] : diagnosis.blame.questions) {
+    for (const auto& [group, other] : diagnosis.blame.wanted_tests) {
       if (has_idle(choice_of(group)) && has_idle(choice_of(other))) {
         book(choice_of(group).back(), choice_of(other).back());
       }

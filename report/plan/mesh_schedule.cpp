@@ -6,16 +6,16 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::uint32_t most_players_for_all_pairs = 16;
+constexpr std::uint32_t most_ranks_for_all_pairs = 16;
 constexpr std::uint32_t usual_rounds = 4;
 constexpr std::uint32_t most_retest_rounds = 20;
 
 // The circle method: one player stays, and the others turn. With an odd number, the one that would
 // meet the missing player rests.
-std::vector<RankPair> circle_pairs(std::uint32_t players, std::uint32_t round) {
-  const std::uint32_t turning = rounds_for_all_pairs(players);
+std::vector<RankPair> circle_pairs(std::uint32_t participants, std::uint32_t round) {
+  const std::uint32_t turning = rounds_for_all_pairs(participants);
   std::vector<RankPair> pairs;
-  if (turning < players) {
+  if (turning < participants) {
     pairs.push_back({round, turning});
   }
   for (std::uint32_t step = 1; step <= turning / 2; ++step) {
@@ -24,19 +24,19 @@ std::vector<RankPair> circle_pairs(std::uint32_t players, std::uint32_t round) {
   return pairs;
 }
 
-std::vector<RankPair> sampled_pairs(std::uint32_t players, std::uint32_t round) {
-  std::vector<std::uint32_t> order(players);
+std::vector<RankPair> sampled_pairs(std::uint32_t participants, std::uint32_t round) {
+  std::vector<std::uint32_t> order(participants);
   std::iota(order.begin(), order.end(), 0);
   if (round == 1) {
     std::ranges::rotate(order, order.begin() + 1);
   }
   // Not std::shuffle, whose results differ between libraries.
   std::mt19937 random(round);
-  for (std::uint32_t left = players; left > 1 && round > 1; --left) {
+  for (std::uint32_t left = participants; left > 1 && round > 1; --left) {
     std::swap(order[left - 1], order[random() % left]);
   }
   std::vector<RankPair> pairs;
-  for (std::uint32_t at = 0; at + 1 < players; at += 2) {
+  for (std::uint32_t at = 0; at + 1 < participants; at += 2) {
     pairs.push_back({order[at], order[at + 1]});
   }
   return pairs;
@@ -44,34 +44,34 @@ std::vector<RankPair> sampled_pairs(std::uint32_t players, std::uint32_t round) 
 
 }  // namespace
 
-std::uint32_t rounds_for_all_pairs(std::uint32_t players) {
-  return players < 2 ? 0 : players - 1 + players % 2;
+std::uint32_t rounds_for_all_pairs(std::uint32_t participants) {
+  return participants < 2 ? 0 : participants - 1 + participants % 2;
 }
 
-std::uint32_t survey_rounds(std::uint32_t players, const MeshOptions& options) {
-  const std::uint32_t all = rounds_for_all_pairs(players);
+std::uint32_t survey_rounds(std::uint32_t participants, const MeshOptions& options) {
+  const std::uint32_t all = rounds_for_all_pairs(participants);
   return std::min(
       all, options.rounds.value_or(
-               options.all_pairs || players <= most_players_for_all_pairs ? all : usual_rounds));
+               options.all_pairs || participants <= most_ranks_for_all_pairs ? all : usual_rounds));
 }
 
-std::vector<RankPair> survey_pairs(std::uint32_t players, std::uint32_t round,
+std::vector<RankPair> survey_pairs(std::uint32_t participants, std::uint32_t round,
                                    std::uint32_t rounds) {
-  return rounds == rounds_for_all_pairs(players) ? circle_pairs(players, round)
-                                                 : sampled_pairs(players, round);
+  return rounds == rounds_for_all_pairs(participants) ? circle_pairs(participants, round)
+                                                      : sampled_pairs(participants, round);
 }
 
 std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& options) {
   // The survey needs no results, and reading them all in each of its rounds would be slow.
   const MeshRun roll{.ranks = run.ranks, .profiles = run.profiles};
   const Cluster cluster(roll);
-  std::vector<std::uint32_t> players;
+  std::vector<std::uint32_t> participants;
   for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
     if (cluster.enrolled(rank)) {
-      players.push_back(rank);
+      participants.push_back(rank);
     }
   }
-  const auto count = static_cast<std::uint32_t>(players.size());
+  const auto count = static_cast<std::uint32_t>(participants.size());
   const std::uint32_t rounds = survey_rounds(count, options.mesh.value_or(MeshOptions{}));
   if (run.rounds >= rounds) {
     const std::uint32_t earlier = run.rounds - rounds;
@@ -82,8 +82,8 @@ std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& opti
   }
   MeshRound round;
   for (const auto [from, to] : survey_pairs(count, run.rounds, rounds)) {
-    if (cluster.testable(players[from]) && cluster.testable(players[to])) {
-      round.pairs.push_back({players[from], players[to]});
+    if (cluster.testable(participants[from]) && cluster.testable(participants[to])) {
+      round.pairs.push_back({participants[from], participants[to]});
     }
   }
   return round;

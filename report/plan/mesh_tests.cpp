@@ -20,9 +20,9 @@ double to_four_digits(double value) {
   return std::round(value * scale) / scale;
 }
 
-class RailTrial {
+class MeshRailTests {
  public:
-  RailTrial(const UntestedEnds& ends, const Rail& rail, const RunTest& run)
+  MeshRailTests(const UntestedEnds& ends, const Rail& rail, const RunTest& run)
       : rail_(rail),
         run_(run),
         machine_(ends.local.machine),
@@ -42,8 +42,7 @@ class RailTrial {
     for (const TestSpec& spec : {specs[0], specs[1], back}) {
       const TestRecord record = test(spec);
       if (!record.passed()) {
-        return {.trouble =
-                    trouble_in(record, record.corrupt() ? TroubleKind::corrupt : diagnose())};
+        return {.trouble = trouble_in(record, record.corrupt() ? PathFault::corrupt : diagnose())};
       }
       results.push_back(summarise(record, machine_));
     }
@@ -54,44 +53,42 @@ class RailTrial {
 
  private:
   TestRecord test(const TestSpec& spec) { return run_({spec, rail_.local, rail_.remote}); }
-  TestRecord connect() { return test(maker_.plain(TestKind::connect, greeting_size)); }
+  TestRecord connect() { return test(maker_.plain(TestKind::connect, connect_test_size)); }
 
-  static PairTrouble trouble_in(const TestRecord& record, TroubleKind kind) {
+  static PairFailure trouble_in(const TestRecord& record, PathFault kind) {
     return {kind, fmt::format("{}: {}", test_name(record.plan.spec), what_went_wrong(record))
-                      .substr(0, longest_trouble_text)};
+                      .substr(0, longest_failure_text)};
   }
 
-  static TroubleKind kind_of_block(const TestRecord& greeting) {
+  static PathFault kind_of_block(const TestRecord& greeting) {
     const auto any_end = [&](auto holds) {
       return holds(greeting.local) || holds(greeting.remote);
     };
     if (any_end([](const EndResult& it) { return it.route && it.route->error != 0; })) {
-      return TroubleKind::no_path;
+      return PathFault::no_path;
     }
     if (!any_end([](const EndResult& it) {
           return it.failure &&
                  (it.failure->error == ETIMEDOUT || it.failure->error == EHOSTUNREACH);
         })) {
-      return greeting.corrupt() ? TroubleKind::corrupt : TroubleKind::unknown;
+      return greeting.corrupt() ? PathFault::corrupt : PathFault::unknown;
     }
     const bool out = greeting.remote.received > 0U;
     const bool in = greeting.local.received > 0U;
-    return out == in ? TroubleKind::blocked
-           : out     ? TroubleKind::blocked_in
-                     : TroubleKind::blocked_out;
+    return out == in ? PathFault::blocked : out ? PathFault::blocked_in : PathFault::blocked_out;
   }
 
   // A path that still connects, and yet loses one full packet, has a hop with a smaller MTU.
-  TroubleKind diagnose() {
+  PathFault diagnose() {
     TestSpec packet = maker_.plain(TestKind::size, std::min(rail_.local.mtu, rail_.remote.mtu));
     packet.op = packet.transport == Transport::rc ? Op::write : Op::send;
     for (const Direction direction : {Direction::out, Direction::in}) {
       packet.direction = direction;
       if (!test(packet).passed()) {
-        return connect().passed() ? TroubleKind::mtu : TroubleKind::unknown;
+        return connect().passed() ? PathFault::mtu : PathFault::unknown;
       }
     }
-    return TroubleKind::unknown;
+    return PathFault::unknown;
   }
 
   const Rail& rail_;
@@ -101,18 +98,18 @@ class RailTrial {
 };
 
 // Programs do not fall back on a link-local or RoCE v1 GID for want of a route.
-std::optional<PairTrouble> lack_of_path(const std::vector<Rail>& rails, const PeerRun& partner) {
+std::optional<PairFailure> lack_of_path(const std::vector<Rail>& rails, const PeerRun& partner) {
   const bool only_guesses =
       std::ranges::all_of(rails, [](const Rail& it) { return it.reach == Reach::last_resort; });
   if (const Route* route =
           find_where(partner.routes, [](const Route& it) { return it.error != 0; });
       route != nullptr && only_guesses) {
-    return PairTrouble{TroubleKind::no_path,
+    return PairFailure{PathFault::no_path,
                        fmt::format("no route leads from {} to {}",
                                    route->source.value_or(Ip{}).text(), route->destination.text())};
   }
   if (rails.empty()) {
-    return PairTrouble{TroubleKind::no_path,
+    return PairFailure{PathFault::no_path,
                        "they have no fabric, partition or kind of address in common"};
   }
   return std::nullopt;
@@ -120,20 +117,20 @@ std::optional<PairTrouble> lack_of_path(const std::vector<Rail>& rails, const Pe
 
 }  // namespace
 
-void try_rails(const UntestedEnds& ends, const PeerRun& partner, const RunTest& run,
-               PairReport& report) {
+void test_mesh_rails(const UntestedEnds& ends, const PeerRun& partner, const RunTest& run,
+                     PairReport& report) {
   auto rails = find_rails(ends.local, ends.remote, partner, Pairing::one_to_one);
   rails.resize(std::min(rails.size(), most_mesh_ports));
   report.trouble = lack_of_path(rails, partner);
   if (!report.trouble) {
     for (const Rail& rail : rails) {
       report.rails.push_back(
-          {rail.local.subject(), rail.remote.subject(), RailTrial(ends, rail, run).take()});
+          {rail.local.subject(), rail.remote.subject(), MeshRailTests(ends, rail, run).take()});
     }
   }
 }
 
-double longest_rail_trial_s(const TrafficOptions& traffic) {
+double longest_rail_tests_s(const TrafficOptions& traffic) {
   constexpr double time_to_fail = 30;
   return 3 * traffic.duration_s.value_or(seconds_per_mesh_test) + time_to_fail;
 }

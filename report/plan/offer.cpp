@@ -59,10 +59,10 @@ std::optional<PortAddress> offered_address(const Machine& machine, const Options
     return std::nullopt;
   }
   const auto index_of = [](const PortAddress& it) { return it.gid ? it.gid->index : -1; };
-  for (auto& face : faces_of(**view, std::nullopt)) {
-    if (face.address.ip == chosen.ip && index_of(face.address) == index_of(chosen)) {
-      face.address.pkey_index = chosen.pkey_index;
-      return face.address;
+  for (auto& candidate : candidate_addresses(**view, std::nullopt)) {
+    if (candidate.address.ip == chosen.ip && index_of(candidate.address) == index_of(chosen)) {
+      candidate.address.pkey_index = chosen.pkey_index;
+      return candidate.address;
     }
   }
   return std::nullopt;

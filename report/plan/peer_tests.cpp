@@ -9,16 +9,17 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr double seconds_per_rung = 0.3;
+constexpr double seconds_per_measurement = 0.3;
 constexpr std::uint32_t echo_size = 16U << 10U;  // several packets at any MTU
 
 // Seven tries take about 0.9 s and 0.23 s.
-constexpr std::uint8_t ladder_ack_timeout = 15;
+constexpr std::uint8_t size_ack_timeout = 15;
 constexpr std::uint8_t search_ack_timeout = 13;
 
-class Ladder {
+class RailTests {
  public:
-  Ladder(const Examination& local, const Examination& remote, const Rail& rail, const RunTest& run)
+  RailTests(const Examination& local, const Examination& remote, const Rail& rail,
+            const RunTest& run)
       : rail_(rail),
         run_(run),
         traffic_(local.options.traffic),
@@ -29,18 +30,18 @@ class Ladder {
         tries_cm_(reason_to_skip_cm(local, remote, rail).empty()) {}
 
   void climb() {
-    const Connect way = maker_.plain(TestKind::connect, greeting_size).connect;
+    const Connect way = maker_.plain(TestKind::connect, connect_test_size).connect;
     if (!connects(way)) {
       return;
     }
-    auto measurements = maker_.measurements(seconds_per_rung);
+    auto measurements = maker_.measurements(seconds_per_measurement);
     // A small ping-pong comes before the sizes; one of the user's size must wait for them.
     const bool small =
-        measurements[0].kind == TestKind::latency && measurements[0].size <= greeting_size;
+        measurements[0].kind == TestKind::latency && measurements[0].size <= connect_test_size;
     if (small && !measure(measurements[0])) {
       return;
     }
-    if (way != Connect::rsocket && !(climb_sizes(Direction::out) && climb_sizes(Direction::in))) {
+    if (way != Connect::rsocket && !(test_sizes(Direction::out) && test_sizes(Direction::in))) {
       return;
     }
     if (std::all_of(measurements.begin() + (small ? 1 : 0), measurements.end(),
@@ -60,7 +61,7 @@ class Ladder {
   }
 
   bool connects(Connect way) {
-    TestSpec spec = maker_.plain(TestKind::connect, greeting_size);
+    TestSpec spec = maker_.plain(TestKind::connect, connect_test_size);
     spec.connect = way == Connect::rsocket ? Connect::cm : way;
     return test(spec).passed();
   }
@@ -83,14 +84,14 @@ class Ladder {
     return test(spec).passed();
   }
 
-  bool climb_sizes(Direction direction) {
+  bool test_sizes(Direction direction) {
     const std::uint32_t mtu =
         safe_mtu_.value_or(traffic_.mtu.value_or(std::min(rail_.local.mtu, rail_.remote.mtu)));
-    std::uint32_t good = greeting_size;
+    std::uint32_t good = connect_test_size;
     for (const std::uint32_t size : {mtu / 4, mtu, 4 * mtu + 1}) {
-      if (!passes(size, direction, ladder_ack_timeout) &&
-          !passes(size, direction, ladder_ack_timeout)) {
-        return passes(good, direction, ladder_ack_timeout) && size <= mtu &&
+      if (!passes(size, direction, size_ack_timeout) &&
+          !passes(size, direction, size_ack_timeout)) {
+        return passes(good, direction, size_ack_timeout) && size <= mtu &&
                work_around(good, size, direction);
       }
       good = size;
@@ -170,9 +171,9 @@ std::string reason_to_skip_cm(const Examination& local, const Examination& remot
   return rail.local.ip && rail.remote.ip ? "" : "it needs an IPoIB address at both ends";
 }
 
-void climb_ladder(const Examination& local, const Examination& remote, const Rail& rail,
-                  const RunTest& run) {
-  Ladder(local, remote, rail, run).climb();
+void run_rail_tests(const Examination& local, const Examination& remote, const Rail& rail,
+                    const RunTest& run) {
+  RailTests(local, remote, rail, run).climb();
 }
 
 }  // namespace rdmadoctor

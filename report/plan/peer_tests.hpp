@@ -12,7 +12,7 @@ std::string reason_to_skip_cm(const Examination& local, const Examination& remot
 
 // Chooses each test of one rail by the results so far. It does no I/O: `run` does, and the rules
 // judge the transcript afterwards.
-void climb_ladder(const Examination& local, const Examination& remote, const Rail& rail,
-                  const RunTest& run);
+void run_rail_tests(const Examination& local, const Examination& remote, const Rail& rail,
+                    const RunTest& run);
 
 }  // namespace rdmadoctor

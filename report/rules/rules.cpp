@@ -45,7 +45,7 @@ void examine_machine(Examination& exam) {
 void note_test_end(Examination& exam, const TestSpec& spec, const PortAddress& port,
                    const EndResult& end) {
   if (end.failure) {
-    exam.setbacks.push_back({port.subject(), test_name(spec), *end.failure});
+    exam.failed_calls.push_back({port.subject(), test_name(spec), *end.failure});
   }
   if (end.incident) {
     exam.incidents.push_back(*end.incident);

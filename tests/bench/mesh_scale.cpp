@@ -114,7 +114,7 @@ class SimulatedRanks {
       say(rank, {.type = MessageType::report,
                  .test = message.test,
                  .report = cluster_.dies_in_round(pair.to, round_)
-                               ? PairReport{no_answer(TroubleKind::control)}
+                               ? PairReport{no_answer(PathFault::control)}
                                : cluster_.report(pair, round_)});
     } else {
       say(rank, {MessageType::heartbeat});

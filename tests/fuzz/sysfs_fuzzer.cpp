@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Aliases aliases;
   aliases.learn_host(text.substr(0, 12));
   aliases.text(text);
-  Machine machine{.surveyed = true, .vantage = Vantage{View::copy}};
+  Machine machine{.surveyed = true, .vantage = FactSource{View::copy}};
   add_from_tool_output(text, machine.devices);
   judge({.machine = machine}, {});
   return 0;

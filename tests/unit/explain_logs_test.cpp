@@ -88,7 +88,7 @@ TEST_CASE("every form of error is recognised, with or without a prefix") {
     CHECK(only_match(fmt::format("2026-01-02T03:04:05Z worker-3 | {}\r\n", line)).id == id);
     seen.insert(id);
   }
-  for (const Form* form : all_forms()) {
+  for (const LogPattern* form : all_forms()) {
     CHECK_MESSAGE((seen.contains(form->id) || form->reading == Reading::nothing), form->id);
   }
 }

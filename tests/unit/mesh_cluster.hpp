@@ -73,7 +73,7 @@ struct SimulatedCluster {
           roster.note_loss(pair.from, {"receive", EPIPE});
         } else if (dies_in_round(pair.to, run.rounds)) {
           roster.note_loss(pair.to, {"receive", EPIPE});
-          roster.file_report(pair, round->retest, {PairTrouble{TroubleKind::control, "reset"}});
+          roster.file_report(pair, round->retest, {PairFailure{PathFault::control, "reset"}});
         } else {
           roster.file_report(pair, round->retest, report(pair, run.rounds));
         }
@@ -87,7 +87,7 @@ inline bool touches(RankPair pair, std::uint32_t rank) {
   return pair.from == rank || pair.to == rank;
 }
 
-inline PairTrouble no_answer(TroubleKind kind = TroubleKind::blocked) {
+inline PairFailure no_answer(PathFault kind = PathFault::blocked) {
   return {kind, "verbs connection: completion: ETIMEDOUT"};
 }
 

@@ -19,7 +19,7 @@ std::string place_under(std::string_view variables, const MeshLaunch& launch = {
     return found != nullptr ? found->substr(found->find('=') + 1) : "";
   };
   try {
-    const MeshPlace place = find_mesh_place(launch, environment);
+    const RankConfig place = read_rank_config(launch, environment);
     return std::string(trim(fmt::format("{} {}/{} {} {}", name_of(place.launcher), place.rank,
                                         place.size, place.coordinator.at(0).text(), place.host)));
   } catch (const BadValue& error) {

@@ -30,7 +30,7 @@ class LoopbackMesh {
           const Machine machine;
           if (const auto failure = attempt(
                   [&] { PeerClient({partner, key, "", deadline, [] {}}, machine, record); })) {
-            return PairReport{PairTrouble{TroubleKind::control, describe(*failure)}};
+            return PairReport{PairFailure{PathFault::control, describe(*failure)}};
           }
           return cluster_.report({}, 0);
         }};

@@ -14,7 +14,7 @@ Scenario in_cluster(Case expected, const SimulatedCluster& cluster, const Option
 
 Scenario with_rails_that_fail(Case expected,
                               const std::function<bool(RankPair, std::uint16_t)>& fails,
-                              TroubleKind kind = TroubleKind::blocked) {
+                              PathFault kind = PathFault::blocked) {
   return in_cluster(
       expected,
       {.rails = 2, .stage_rail = [=](RankPair pair, std::uint16_t rail, RailReading& reading) {
@@ -67,7 +67,7 @@ std::vector<Scenario> mesh_scenarios() {
                            [](RankPair pair, auto) { return touches(pair, 2); }),
       with_rails_that_fail(
           {"mesh-port-with-small-mtu", "fail mesh.port"},
-          [](RankPair pair, auto rail) { return touches(pair, 2) && rail == 1; }, TroubleKind::mtu),
+          [](RankPair pair, auto rail) { return touches(pair, 2) && rail == 1; }, PathFault::mtu),
       with_rails_that_fail(
           {"mesh-pair-blocked", "fail mesh.pair"},
           [](RankPair pair, auto) { return touches(pair, 2) && touches(pair, 0); }),
@@ -76,7 +76,7 @@ std::vector<Scenario> mesh_scenarios() {
       with_rails_that_fail({"mesh-rail-blocked", "fail mesh.fabric"},
                            [](RankPair, auto rail) { return rail == 0; }),
       with_pairs_of_node2({"mesh-host-without-tcp", "fail mesh.host"},
-                          [](PairReport& it) { it = {no_answer(TroubleKind::control)}; }),
+                          [](PairReport& it) { it = {no_answer(PathFault::control)}; }),
       with_pairs_of_node2({"mesh-port-unpaired", "fail mesh.port"},
                           [](PairReport& it) { it.rails.pop_back(); }),
       with_figures_of_node2({"mesh-figures-within-bounds", ""}, 160, 4),

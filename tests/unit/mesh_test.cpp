@@ -31,13 +31,13 @@ Strings hosts_numbered(const std::set<std::uint32_t>& ranks) {
   return hosts;
 }
 
-std::optional<TroubleKind> trouble_on_path(const std::function<bool(const TestSpec&)>& loses,
-                                           std::uint64_t arriving_there = 0) {
+std::optional<PathFault> trouble_on_path(const std::function<bool(const TestSpec&)>& loses,
+                                         std::uint64_t arriving_there = 0) {
   const Machine ours = healthy_machine();
   const Machine theirs = other_machine();
   const Options options;
   PairReport report;
-  try_rails(
+  test_mesh_rails(
       UntestedEnds(ours, options, theirs), {},
       [&](const TestPlan& plan) {
         TestRecord record = passed_test(plan.spec.kind);
@@ -56,22 +56,22 @@ std::optional<TroubleKind> trouble_on_path(const std::function<bool(const TestSp
 }  // namespace
 
 TEST_CASE("a mesh round has no rank twice and all pairs meet exactly once") {
-  for (std::uint32_t players = 2; players <= 41; ++players) {
+  for (std::uint32_t participants = 2; participants <= 41; ++participants) {
     for (const bool all_pairs : {false, true}) {
-      const auto rounds = survey_rounds(players, {.all_pairs = all_pairs});
+      const auto rounds = survey_rounds(participants, {.all_pairs = all_pairs});
       std::set<std::pair<std::uint32_t, std::uint32_t>> met;
       for (std::uint32_t round = 0; round < rounds; ++round) {
         std::set<std::uint32_t> busy;
-        for (const auto& [from, to] : survey_pairs(players, round, rounds)) {
+        for (const auto& [from, to] : survey_pairs(participants, round, rounds)) {
           busy.insert({from, to});
           met.insert(std::minmax(from, to));
         }
-        CHECK(busy.size() == players / 2 * 2);
-        CHECK(*busy.rbegin() < players);
+        CHECK(busy.size() == participants / 2 * 2);
+        CHECK(*busy.rbegin() < participants);
       }
-      if (all_pairs || players <= 16) {
-        CHECK(met.size() == players * (players - 1) / 2);
-        CHECK(met.size() == rounds * (players / 2));
+      if (all_pairs || participants <= 16) {
+        CHECK(met.size() == participants * (participants - 1) / 2);
+        CHECK(met.size() == rounds * (participants / 2));
       } else {
         CHECK(rounds == 4);
       }
@@ -100,7 +100,7 @@ TEST_CASE("bad hosts are blamed and no others wherever they are") {
              },
          .stage_pair =
              [&](RankPair pair, PairReport& it) {
-               it = has(pair, 2) ? PairReport{no_answer(TroubleKind::control)} : it;
+               it = has(pair, 2) ? PairReport{no_answer(PathFault::control)} : it;
              },
          .dies_in_round = [&](std::uint32_t rank, std::uint32_t) { return has({rank, rank}, 3); }});
     std::set<std::uint32_t> planted;
@@ -115,10 +115,10 @@ TEST_CASE("bad hosts are blamed and no others wherever they are") {
 }
 
 TEST_CASE("two that have met only each other get a third") {
-  const Blame blame = assign_blame(4, {{0, 1, false}, {2, 3, true}}, Proof::failure);
-  CHECK(blame.culprits.empty());
-  REQUIRE(blame.questions.size() == 2);
-  CHECK(blame.groups[blame.questions[0].other] == Suspects{0, 1});
+  const Blame blame = assign_blame(4, {{0, 1, false}, {2, 3, true}}, ConfirmationRule::failure);
+  CHECK(blame.faulty_members.empty());
+  REQUIRE(blame.wanted_tests.size() == 2);
+  CHECK(blame.groups[blame.wanted_tests[0].other] == Members{0, 1});
 }
 
 TEST_CASE("a partition is found whole and blames no host") {
@@ -259,12 +259,12 @@ TEST_CASE("mesh facts that contradict each other are refused") {
 
 TEST_CASE("a rail's trial tells a block and its direction from a small MTU") {
   CHECK(!trouble_on_path([](const TestSpec&) { return false; }));
-  CHECK(trouble_on_path([](const TestSpec&) { return true; }) == TroubleKind::blocked);
-  CHECK(trouble_on_path([](const TestSpec&) { return true; }, 1) == TroubleKind::blocked_in);
-  CHECK(trouble_on_path([](const TestSpec& it) { return it.size > 1400; }) == TroubleKind::mtu);
+  CHECK(trouble_on_path([](const TestSpec&) { return true; }) == PathFault::blocked);
+  CHECK(trouble_on_path([](const TestSpec&) { return true; }, 1) == PathFault::blocked_in);
+  CHECK(trouble_on_path([](const TestSpec& it) { return it.size > 1400; }) == PathFault::mtu);
   CHECK(trouble_on_path([](const TestSpec& it) {
           return it.kind == TestKind::latency || it.direction == Direction::in;
-        }) == TroubleKind::mtu);
+        }) == PathFault::mtu);
   CHECK(trouble_on_path([](const TestSpec& it) { return it.kind == TestKind::bandwidth; }) ==
-        TroubleKind::unknown);
+        PathFault::unknown);
 }

@@ -70,7 +70,7 @@ void simulate_peer(Facts& facts, Options& options, const Machine& peer,
   examine_machine(local);
   examine_machine(remote);
   for (const Rail& rail : find_rails(local, remote, *facts.peer)) {
-    climb_ladder(local, remote, rail, [&](const TestPlan& plan) {
+    run_rail_tests(local, remote, rail, [&](const TestPlan& plan) {
       TestRecord& record = facts.tests.emplace_back(passed_test(plan.spec.kind));
       record.plan = plan;
       record.local.mtu = 4096;

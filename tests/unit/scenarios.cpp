@@ -95,7 +95,7 @@ std::vector<Scenario> kernel_and_nodes() {
       on_device({"device-file-missing", "fail node.missing"}, withhold_node),
       on_device({"device-file-stale", "fail node.stale"},
                 [](Device& it) {
-                  it.node->file = NodeFile{DeviceNumber{231, 7}};
+                  it.node->file = FileStatus{DeviceNumber{231, 7}};
                   it.node->open_error.reset();
                   it.verbs = {.listed = true};
                 }),

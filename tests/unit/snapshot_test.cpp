@@ -22,7 +22,7 @@ Files copied_port(const std::string& devices, const std::string& name, const std
 
 Report judged_copy(const Files& files) {
   const TemporaryTree tree(files);
-  return judge({.machine = survey_copy(tree.root(), Deadline::never()).value()}, {});
+  return judge({.machine = survey_snapshot(tree.root(), Deadline::never()).value()}, {});
 }
 
 void add_pci_node(Files& files, const std::string& directory, const char* speed,
@@ -77,8 +77,9 @@ TEST_CASE("a copy is read wherever it was cut from") {
     CHECK_MESSAGE(findings_of(judged_copy(files)) == "warn link.no-sm", devices);
   }
   const TemporaryTree tree(Files{{"/notes.txt", ""}});
-  CHECK(mentions(describe(survey_copy(tree.root(), Deadline::never()).error()), "no sysfs tree"));
-  CHECK(mentions(describe(survey_copy(tree.root() + "/notes.txt", Deadline::never()).error()),
+  CHECK(
+      mentions(describe(survey_snapshot(tree.root(), Deadline::never()).error()), "no sysfs tree"));
+  CHECK(mentions(describe(survey_snapshot(tree.root() + "/notes.txt", Deadline::never()).error()),
                  "unpack"));
 }
 

@@ -8,10 +8,10 @@
 namespace rdmadoctor {
 namespace {
 
-Node open_node(const std::string& name, DeviceNumber number) {
+DeviceFile open_node(const std::string& name, DeviceNumber number) {
   return {.path = "/dev/infiniband/" + name,
           .expected = number,
-          .file = NodeFile{number, 0666},
+          .file = FileStatus{number, 0666},
           .open_error = 0};
 }
 

@@ -12,9 +12,9 @@ std::string number_text(const std::optional<DeviceNumber>& number) {
   return number ? fmt::format("{}:{}", number->major, number->minor) : "unknown";
 }
 
-Strings paths_of(const Nodes& nodes, std::size_t most = most_nodes_in_a_fix) {
+Strings paths_of(const DeviceFiles& nodes, std::size_t most = most_files_in_a_fix) {
   Strings paths;
-  for (const Node* node : nodes) {
+  for (const DeviceFile* node : nodes) {
     if (paths.size() + 1 < most || node == nodes.back()) {
       paths.push_back(node->path);
     }
@@ -22,9 +22,9 @@ Strings paths_of(const Nodes& nodes, std::size_t most = most_nodes_in_a_fix) {
   return paths;
 }
 
-std::string names_of(const Nodes& nodes) {
+std::string names_of(const DeviceFiles& nodes) {
   Strings names;
-  for (const Node* node : nodes) {
+  for (const DeviceFile* node : nodes) {
     names.emplace_back(names.empty() ? node->path : base_name(node->path));
   }
   return listing(names, 3);
@@ -37,9 +37,9 @@ std::string on_each(std::string command, const Strings& paths) {
   return command;
 }
 
-Strings mknod_commands(const Nodes& nodes) {
+Strings mknod_commands(const DeviceFiles& nodes) {
   Strings commands;
-  for (const Node* node : nodes) {
+  for (const DeviceFile* node : nodes) {
     if (node->expected && contains(paths_of(nodes), node->path)) {
       commands.push_back(fmt::format("mknod -m 666 {} c {} {}", shell_quote(node->path),
                                      node->expected->major, node->expected->minor));
@@ -48,16 +48,16 @@ Strings mknod_commands(const Nodes& nodes) {
   return commands;
 }
 
-Fault describe_missing(const Machine& machine, const Nodes& nodes) {
-  const Node& first = *nodes[0];
+Fault describe_missing(const Machine& machine, const DeviceFiles& nodes) {
+  const DeviceFile& first = *nodes[0];
   Fault fault{
       .id = "node.missing",
       .summary = fmt::format("{} {} missing{}", names_of(nodes), nodes.size() == 1 ? "is" : "are",
                              machine.place.in_container() ? " from this container" : ""),
       .evidence = {fmt::format("the kernel offers {} as {}, but there is no such file here",
                                base_name(first.path), number_text(first.expected))}};
-  if (has_curated_dev(machine, first)) {
-    fault.fixes = pass_in_nodes(machine, paths_of(nodes), false);
+  if (has_private_dev(machine, first)) {
+    fault.fixes = add_device_files(machine, paths_of(nodes), false);
     if (!machine.place.in_container() && !first.mount_point.empty()) {
       fault.evidence.push_back(fmt::format("{} here is a private {}, not the kernel's devtmpfs",
                                            first.mount_point, first.filesystem));
@@ -71,11 +71,11 @@ Fault describe_missing(const Machine& machine, const Nodes& nodes) {
   return fault;
 }
 
-Fault describe_stale(const Machine& machine, const Nodes& nodes) {
+Fault describe_stale(const Machine& machine, const DeviceFiles& nodes) {
   Fault fault{.id = "node.stale",
               .summary = fmt::format("{} {} not what the kernel expects", names_of(nodes),
                                      nodes.size() == 1 ? "is" : "are"),
-              .evidence = first_few(nodes, [](const Node* node) {
+              .evidence = first_few(nodes, [](const DeviceFile* node) {
                 const auto& number = node->file->number;
                 return fmt::format("{} is {}; the kernel's is {}", base_name(node->path),
                                    number ? number_text(number) : "not a character device",
@@ -83,7 +83,7 @@ Fault describe_stale(const Machine& machine, const Nodes& nodes) {
               })};
   if (machine.place.in_container()) {
     fault.evidence.emplace_back("a container keeps the numbers that it started with");
-    fault.fixes = pass_in_nodes(machine, paths_of(nodes), false);
+    fault.fixes = add_device_files(machine, paths_of(nodes), false);
     for (auto& fix : fault.fixes) {
       fix.text = "make the container anew, and " + fix.text;
     }
@@ -95,13 +95,13 @@ Fault describe_stale(const Machine& machine, const Nodes& nodes) {
   return fault;
 }
 
-bool mode_allows(const NodeFile& file, const Process& process) {
+bool mode_allows(const FileStatus& file, const Process& process) {
   const unsigned others = contains(process.groups, file.gid) ? 3 : 0;
   return ((file.mode >> (process.uid == file.uid ? 6 : others)) & 6U) == 6;
 }
 
-Fault describe_permission(const Machine& machine, const Nodes& nodes) {
-  const Node& first = *nodes[0];
+Fault describe_permission(const Machine& machine, const DeviceFiles& nodes) {
+  const DeviceFile& first = *nodes[0];
   const Process& process = machine.process;
   Fault fault{.id = "node.permission",
               .summary = fmt::format("user {} may not open {}", process.uid, names_of(nodes))};
@@ -111,7 +111,7 @@ Fault describe_permission(const Machine& machine, const Nodes& nodes) {
         {"host", "let everyone search the directory", {"chmod 755 /dev/infiniband"}, true}};
     return fault;
   }
-  const NodeFile& file = *first.file;
+  const FileStatus& file = *first.file;
   fault.evidence = {fmt::format("{} has mode {:04o} and owner {}:{}; open gives EACCES",
                                 base_name(first.path), file.mode, file.uid, file.gid)};
   if (mode_allows(file, process)) {
@@ -149,27 +149,27 @@ Fault describe_permission(const Machine& machine, const Nodes& nodes) {
   return fault;
 }
 
-Fault describe_cgroup(const Machine& machine, const Nodes& nodes) {
-  const Node& first = *nodes[0];
+Fault describe_cgroup(const Machine& machine, const DeviceFiles& nodes) {
+  const DeviceFile& first = *nodes[0];
   Fault fault{.id = "node.cgroup-denied",
               .summary = "the device cgroup forbids opening " + names_of(nodes),
               .evidence = {fmt::format(
                   "{} is {} with mode {:04o}, as the kernel expects, but open gives EPERM",
                   base_name(first.path), number_text(first.expected), first.file->mode)},
-              .fixes = pass_in_nodes(machine, paths_of(nodes), true)};
+              .fixes = add_device_files(machine, paths_of(nodes), true)};
   if (machine.place.in_container() && first.mount_point.starts_with("/dev/infiniband")) {
     fault.evidence.push_back(first.mount_point + " is mounted as a volume, which grants no access");
   }
   return fault;
 }
 
-Fault describe_nodev(const Machine& machine, const Nodes& nodes) {
+Fault describe_nodev(const Machine& machine, const DeviceFiles& nodes) {
   const auto point = nodes[0]->mount_point.empty() ? "/dev/infiniband" : nodes[0]->mount_point;
   Fault fault{.id = "node.nodev-mount",
               .summary = fmt::format("{} is mounted nodev, so no node in it opens", point),
               .evidence = {fmt::format("opening {} gives EACCES", nodes[0]->path)}};
   if (machine.place.in_container()) {
-    fault.fixes = pass_in_nodes(machine, paths_of(nodes), true);
+    fault.fixes = add_device_files(machine, paths_of(nodes), true);
   } else {
     fault.fixes = {{"host",
                     "allow devices on that mount",
@@ -181,40 +181,40 @@ Fault describe_nodev(const Machine& machine, const Nodes& nodes) {
 
 }  // namespace
 
-NodeTrouble trouble_with(const Node& node) {
+AccessFault access_fault_of(const DeviceFile& node) {
   if (node.opens()) {
-    return NodeTrouble::none;
+    return AccessFault::none;
   }
   if (!node.file.known()) {
-    return node.file.error == EACCES ? NodeTrouble::permission : NodeTrouble::missing;
+    return node.file.error == EACCES ? AccessFault::permission : AccessFault::missing;
   }
   if (!node.file->number || (node.expected && node.file->number != node.expected)) {
-    return NodeTrouble::stale;
+    return AccessFault::stale;
   }
   if (node.open_error == EACCES) {
-    return node.nodev ? NodeTrouble::nodev : NodeTrouble::permission;
+    return node.nodev ? AccessFault::nodev : AccessFault::permission;
   }
   if (!node.open_error) {
-    return NodeTrouble::none;
+    return AccessFault::none;
   }
-  return node.open_error == EPERM ? NodeTrouble::cgroup : NodeTrouble::driver;
+  return node.open_error == EPERM ? AccessFault::cgroup : AccessFault::driver;
 }
 
-bool has_curated_dev(const Machine& machine, const Node& node) {
+bool has_private_dev(const Machine& machine, const DeviceFile& node) {
   return machine.place.runtime != Runtime::host || node.filesystem != "devtmpfs";
 }
 
-Fault describe_trouble(const Machine& machine, NodeTrouble trouble, const Nodes& nodes) {
+Fault describe_access_fault(const Machine& machine, AccessFault trouble, const DeviceFiles& nodes) {
   switch (trouble) {
-    case NodeTrouble::missing:
+    case AccessFault::missing:
       return describe_missing(machine, nodes);
-    case NodeTrouble::stale:
+    case AccessFault::stale:
       return describe_stale(machine, nodes);
-    case NodeTrouble::permission:
+    case AccessFault::permission:
       return describe_permission(machine, nodes);
-    case NodeTrouble::cgroup:
+    case AccessFault::cgroup:
       return describe_cgroup(machine, nodes);
-    case NodeTrouble::nodev:
+    case AccessFault::nodev:
       return describe_nodev(machine, nodes);
     default:
       return {.id = "device.unusable",

@@ -5,19 +5,19 @@
 // Why a node does not open, and what to do about it: the same for uverbs nodes and for rdma_cm.
 namespace rdmadoctor {
 
-enum class NodeTrouble { none, missing, stale, permission, cgroup, nodev, driver };
+enum class AccessFault { none, missing, stale, permission, cgroup, nodev, driver };
 
-NodeTrouble trouble_with(const Node& node);
+AccessFault access_fault_of(const DeviceFile& node);
 
 // A command for fifty nodes helps nobody; the first few show the way.
-constexpr std::size_t most_nodes_in_a_fix = 9;
+constexpr std::size_t most_files_in_a_fix = 9;
 
-using Nodes = std::vector<const Node*>;
+using DeviceFiles = std::vector<const DeviceFile*>;
 
 // All but the impact and the subjects.
-Fault describe_trouble(const Machine& machine, NodeTrouble trouble, const Nodes& nodes);
+Fault describe_access_fault(const Machine& machine, AccessFault trouble, const DeviceFiles& nodes);
 
 // Whether /dev here holds only what somebody chose to put in it.
-bool has_curated_dev(const Machine& machine, const Node& node);
+bool has_private_dev(const Machine& machine, const DeviceFile& node);
 
 }  // namespace rdmadoctor

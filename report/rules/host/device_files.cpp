@@ -30,13 +30,13 @@ void report_no_verbs_interface(Examination& exam) {
 }
 
 // Returns whether rdma_cm has the same trouble, in which case one fix covers both.
-bool report_trouble(Examination& exam, NodeTrouble trouble, std::vector<const Device*> devices) {
+bool report_trouble(Examination& exam, AccessFault trouble, std::vector<const Device*> devices) {
   const Machine& machine = exam.machine;
   // Fixes name only the first few nodes, which should be those worth having.
   std::ranges::stable_partition(devices, [](const Device* device) {
     return std::ranges::count(device->ports, PortState::active, &Port::state) > 0;
   });
-  Nodes nodes;
+  DeviceFiles nodes;
   Strings names;
   for (const Device* device : devices) {
     nodes.push_back(&device->node.value());
@@ -44,18 +44,19 @@ bool report_trouble(Examination& exam, NodeTrouble trouble, std::vector<const De
   }
   const bool some_open = std::ranges::any_of(
       machine.devices, [](const Device& device) { return device.node && device.node->opens(); });
-  const bool with_cm = !some_open && machine.cm_node && trouble_with(*machine.cm_node) == trouble;
+  const bool with_cm =
+      !some_open && machine.cm_node && access_fault_of(*machine.cm_node) == trouble;
   if (with_cm) {
     nodes.push_back(&*machine.cm_node);
   }
-  Fault fault = describe_trouble(machine, trouble, nodes);
-  const bool withheld = trouble == NodeTrouble::cgroup ||
-                        (trouble == NodeTrouble::missing && has_curated_dev(machine, *nodes[0]));
+  Fault fault = describe_access_fault(machine, trouble, nodes);
+  const bool withheld = trouble == AccessFault::cgroup ||
+                        (trouble == AccessFault::missing && has_private_dev(machine, *nodes[0]));
   fault.impact = withheld ? Impact::blocks_by_intent : Impact::blocks;
   fault.subjects = names;
-  if (nodes.size() > most_nodes_in_a_fix && trouble != NodeTrouble::permission) {
+  if (nodes.size() > most_files_in_a_fix && trouble != AccessFault::permission) {
     fault.evidence.push_back(
-        fmt::format("the fix names {} of the {} nodes", most_nodes_in_a_fix, nodes.size()));
+        fmt::format("the fix names {} of the {} nodes", most_files_in_a_fix, nodes.size()));
   }
   if (withheld && some_open) {
     fault.summary =
@@ -80,9 +81,9 @@ void examine_cm(Examination& exam, bool node_already_reported) {
       fault.evidence = module_evidence(machine, "rdma_ucm");
       fault.fixes = load_module(machine, "rdma_ucm");
     }
-  } else if (const auto trouble = trouble_with(*machine.cm_node);
-             trouble != NodeTrouble::none && !node_already_reported) {
-    Fault about_node = describe_trouble(machine, trouble, {&*machine.cm_node});
+  } else if (const auto trouble = access_fault_of(*machine.cm_node);
+             trouble != AccessFault::none && !node_already_reported) {
+    Fault about_node = describe_access_fault(machine, trouble, {&*machine.cm_node});
     causes.push_back(about_node.summary);
     fault.evidence = std::move(about_node.evidence);
     fault.fixes = std::move(about_node.fixes);
@@ -118,11 +119,11 @@ void examine_nodes(Examination& exam) {
     exam.skip(Layer::nodes, "no device to examine");
     return;
   }
-  std::map<NodeTrouble, std::vector<const Device*>> by_trouble;
+  std::map<AccessFault, std::vector<const Device*>> by_trouble;
   Strings open;
   for (const Device* device : exam.devices) {
     if (was_inspected(*device) && device->node) {
-      by_trouble[trouble_with(*device->node)].push_back(device);
+      by_trouble[access_fault_of(*device->node)].push_back(device);
       if (device->node->opens()) {
         open.emplace_back(base_name(device->node->path));
       }
@@ -131,7 +132,7 @@ void examine_nodes(Examination& exam) {
   report_no_verbs_interface(exam);
   bool cm_reported = false;
   for (const auto& [trouble, devices] : by_trouble) {
-    if (trouble != NodeTrouble::none) {
+    if (trouble != AccessFault::none) {
       cm_reported |= report_trouble(exam, trouble, devices);
     }
   }

@@ -30,10 +30,9 @@ bool is_memlock_refusal(const Machine& machine, const Failure& failure) {
          (registers || (limit < tight_below && failure.call != "mmap"));
 }
 
-std::string setback_text(const Setback& setback) {
-  return fmt::format("{}{}: {}", setback.subject,
-                     setback.during.empty() ? "" : ", " + setback.during,
-                     describe(setback.failure));
+std::string failed_call_text(const FailedCall& failed) {
+  return fmt::format("{}{}: {}", failed.subject, failed.during.empty() ? "" : ", " + failed.during,
+                     describe(failed.failure));
 }
 
 std::optional<int> over_limit_error(const Machine& machine) {
@@ -69,9 +68,10 @@ Strings memlock_evidence(const Machine& machine) {
 }
 
 void report_memlock(Examination& exam, std::uint64_t limit) {
-  auto refusals = exam.setbacks;
-  std::erase_if(refusals,
-                [&](const Setback& it) { return !is_memlock_refusal(exam.machine, it.failure); });
+  auto refusals = exam.failed_calls;
+  std::erase_if(refusals, [&](const FailedCall& it) {
+    return !is_memlock_refusal(exam.machine, it.failure);
+  });
   if (limit >= tight_below && refusals.empty()) {
     return;
   }
@@ -81,7 +81,7 @@ void report_memlock(Examination& exam, std::uint64_t limit) {
               fmt::format("only {} of memory can be pinned", bytes_text(limit)),
               memlock_evidence(exam.machine),
               raise_memlock(exam.machine)};
-  append(fault.evidence, first_few(refusals, setback_text));
+  append(fault.evidence, first_few(refusals, failed_call_text));
   if (limit < workable_memlock || !refusals.empty()) {
     fault.summary += limit == 0 ? "" : "; all but the smallest RDMA programs will fail";
   } else if (std::ranges::all_of(exam.devices, [](const Device* it) { return is_software(*it); })) {
@@ -100,11 +100,11 @@ bool is_used_up(const CgroupLimit& limit) {
 }
 
 void report_cgroup(Examination& exam) {
-  auto refusals = exam.setbacks;
-  std::erase_if(refusals, [](const Setback& it) { return !is_cgroup_refusal(it.failure); });
+  auto refusals = exam.failed_calls;
+  std::erase_if(refusals, [](const FailedCall& it) { return !is_cgroup_refusal(it.failure); });
   Fault fault{.id = "cgroup.limit",
               .impact = Impact::blocks,
-              .evidence = first_few(refusals, setback_text)};
+              .evidence = first_few(refusals, failed_call_text)};
   for (const auto& refusal : refusals) {
     add_once(fault.subjects, refusal.subject.substr(0, refusal.subject.find('/')));
   }
@@ -112,7 +112,7 @@ void report_cgroup(Examination& exam) {
   for (const auto& limit : exam.machine.cgroup_limits) {
     const bool selected = std::ranges::count(exam.devices, limit.device, &Device::name) > 0;
     // Opening a device takes a handle, and everything else objects.
-    const bool hit = std::ranges::any_of(refusals, [&](const Setback& it) {
+    const bool hit = std::ranges::any_of(refusals, [&](const FailedCall& it) {
       return it.subject.substr(0, it.subject.find('/')) == limit.device &&
              (it.failure.call == "ibv_open_device") == (limit.resource == "hca_handle");
     });

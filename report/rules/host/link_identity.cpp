@@ -5,7 +5,7 @@ namespace rdmadoctor {
 namespace {
 
 bool ipoib_should_be_up(const Examination& exam, const PortView& view) {
-  const auto twins = twins_of(exam, view);
+  const auto twins = ports_of_same_model(exam, view);
   const auto twins_with = [&](bool up) {
     return std::ranges::count_if(twins, [&](auto* it) { return it->port.ipoib_up.is(up); });
   };

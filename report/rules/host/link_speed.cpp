@@ -16,7 +16,7 @@ struct Slowness {
 };
 
 std::optional<Slowness> slowness_of(const Examination& exam, const PortView& view, double rate) {
-  const auto twins = twins_of(exam, view);
+  const auto twins = ports_of_same_model(exam, view);
   PortList faster = twins;
   std::erase_if(faster, [&](const PortView* it) { return real_rate(*it) <= rate; });
   const bool infiniband = view.fabric == Fabric::infiniband;

@@ -225,7 +225,7 @@ class UserSpaceRules {
   }
 
   Examination& exam_;
-  const Place& place_;
+  const HostInfo& place_;
   const UserSpace& found_;
 };
 

@@ -10,15 +10,12 @@ namespace {
 
 class BlameRules {
  public:
-  BlameRules(Inquiry& inquiry, const Diagnosis& diagnosis)
-      : inquiry_(inquiry),
-        cluster_(inquiry.cluster),
-        diagnosis_(diagnosis),
-        causes_(inquiry, diagnosis) {}
+  BlameRules(MeshAssessment& mesh, const Diagnosis& diagnosis)
+      : mesh_(mesh), cluster_(mesh.cluster), diagnosis_(diagnosis), describe_(mesh, diagnosis) {}
 
   void judge() {
     const Blame& blame = diagnosis_.blame;
-    report_culprits();
+    report_faulty_members();
     for (const Split& split : find_splits(cluster_, diagnosis_)) {
       report_split(split);
     }
@@ -29,16 +26,16 @@ class BlameRules {
       report_undecided(blame.undecided);
     }
     if (blame.recovered > 0 && !diagnosis_.of_outliers()) {
-      inquiry_.notes.push_back(
+      mesh_.notes.push_back(
           fmt::format("{} failed once, and passed on a retest.", counted(blame.recovered, "path")));
     }
   }
 
  private:
-  using Culprits = std::vector<const Culprit*>;
+  using FaultyMembers = std::vector<const FaultyMember*>;
 
-  [[nodiscard]] std::uint32_t rank_of(Suspect suspect) const {
-    return diagnosis_.rank_of(suspect, cluster_);
+  [[nodiscard]] std::uint32_t rank_of(Member member) const {
+    return diagnosis_.rank_of(member, cluster_);
   }
 
   // A failure's id says what is to blame; that of a figure says which figure.
@@ -53,9 +50,9 @@ class BlameRules {
             .summary = std::move(summary)};
   }
 
-  void add_subject(Finding& finding, Suspect suspect) const {
+  void add_subject(Finding& finding, Member member) const {
     if (diagnosis_.of_ports()) {
-      add_subject_to(finding.subjects, cluster_.port(suspect).subject);
+      add_subject_to(finding.subjects, cluster_.port(member).subject);
     }
   }
 
@@ -65,57 +62,57 @@ class BlameRules {
   }
 
   // One finding for each cause: for the hosts that have it on every port, and for single ports.
-  void report_culprits() {
+  void report_faulty_members() {
     std::map<std::uint32_t, std::size_t> bad_ports;
-    for (const auto& culprit : diagnosis_.blame.culprits) {
-      ++bad_ports[rank_of(culprit.suspect)];
+    for (const auto& faulty : diagnosis_.blame.faulty_members) {
+      ++bad_ports[rank_of(faulty.member)];
     }
-    std::map<std::pair<bool, TroubleKind>, Culprits> by_cause;
-    for (const auto& culprit : diagnosis_.blame.culprits) {
-      const auto rank = rank_of(culprit.suspect);
+    std::map<std::pair<bool, PathFault>, FaultyMembers> by_cause;
+    for (const auto& faulty : diagnosis_.blame.faulty_members) {
+      const auto rank = rank_of(faulty.member);
       const bool whole =
           !diagnosis_.of_ports() || bad_ports[rank] == cluster_.profile(rank).ports.size();
-      by_cause[{whole, causes_.commonest(culprit.failures, culprit.suspect)}].push_back(&culprit);
+      by_cause[{whole, describe_.commonest(faulty.failures, faulty.member)}].push_back(&faulty);
     }
-    for (const auto& [cause, culprits] : by_cause) {
-      report_cause(culprits, cause.second, cause.first);
+    for (const auto& [cause, faulty_members] : by_cause) {
+      report_cause(faulty_members, cause.second, cause.first);
     }
   }
 
-  void report_cause(const Culprits& culprits, TroubleKind kind, bool whole_hosts) {
+  void report_cause(const FaultyMembers& faulty_members, PathFault kind, bool whole_hosts) {
     RankList ranks;
     Strings ports;
-    for (const Culprit* culprit : culprits) {
-      const BadPort end = causes_.end_of(culprit->suspect);
-      ranks.push_back(rank_of(culprit->suspect));
+    for (const FaultyMember* faulty : faulty_members) {
+      const BadPort end = describe_.end_of(faulty->member);
+      ranks.push_back(rank_of(faulty->member));
       ports.push_back(fmt::format("{} of {}", end.port, end.host));
       if (diagnosis_.of_ports()) {
-        inquiry_.summary.bad_ports.push_back(end);
+        mesh_.summary.bad_ports.push_back(end);
       }
     }
     Finding finding =
         finding_about(whole_hosts ? "mesh.host" : "mesh.port",
-                      fmt::format("{} {}", causes_.headline(kind, true),
+                      fmt::format("{} {}", describe_.headline(kind, true),
                                   listing(whole_hosts ? cluster_.names(ranks) : ports)));
-    const Culprit& first = *culprits[0];
+    const FaultyMember& first = *faulty_members[0];
     finding.evidence = {fmt::format("{} was bad with {} of its {}",
                                     whole_hosts ? cluster_.name(ranks[0]) : ports[0],
                                     first.failures.size(), counted(first.partners, "partner")),
-                        causes_.line_about(most_telling(first.failures))};
-    finding.fixes = causes_.fixes(kind, most_telling(first.failures), first.suspect);
-    for (const Culprit* culprit : culprits) {
-      add_subject(finding, culprit->suspect);
+                        describe_.line_about(most_telling(first.failures))};
+    finding.fixes = describe_.fixes(kind, most_telling(first.failures), first.member);
+    for (const FaultyMember* faulty : faulty_members) {
+      add_subject(finding, faulty->member);
     }
-    inquiry_.add(std::move(finding), ranks, HostsAre::bad);
+    mesh_.add(std::move(finding), ranks, HostsAre::bad);
   }
 
   void report_split(const Split& split) {
     const auto& [groups, rails] = split;
     const PairResults& failures = rails[0]->failures;
-    const TroubleKind kind = causes_.commonest(failures);
+    const PathFault kind = describe_.commonest(failures);
     Finding finding = finding_about("mesh.partition",
                                     fmt::format("{} {} groups of hosts, which each do well within",
-                                                causes_.headline(kind, false), groups.size()));
+                                                describe_.headline(kind, false), groups.size()));
     std::vector<Strings> names;
     RankList cut_off;
     for (const auto& group : groups) {
@@ -130,17 +127,17 @@ class BlameRules {
     finding.evidence = first_few(names, [](const Strings& it) {
       return fmt::format("{}: {}", counted(it.size(), "host"), listing(it));
     });
-    finding.evidence.push_back(causes_.line_about(most_telling(failures)));
+    finding.evidence.push_back(describe_.line_about(most_telling(failures)));
     finding.fixes = {
         {"network",
          "find what joins the groups: the uplinks, VLANs, routes or partitions of their switches"},
-        causes_.fixes(kind, most_telling(failures), {}).back()};
+        describe_.fixes(kind, most_telling(failures), {}).back()};
     if (diagnosis_.of_outliers()) {
       finding.severity = Severity::info;  // the network may be built that way
     } else {
-      inquiry_.summary.partitions.push_back(std::move(names));
+      mesh_.summary.partitions.push_back(std::move(names));
     }
-    inquiry_.add(std::move(finding), cut_off, HostsAre::only_named);
+    mesh_.add(std::move(finding), cut_off, HostsAre::only_named);
   }
 
   // Each pair of ranks once, however many of its rails are bad.
@@ -155,14 +152,14 @@ class BlameRules {
 
   void add_for_pairs(Finding finding, const PairResults& failures, const PairResults& pairs) {
     append(finding.evidence,
-           first_few(pairs, [&](const PairResult& it) { return causes_.line_about(it); }));
-    finding.fixes = causes_.fixes(causes_.commonest(failures), pairs[0], {});
+           first_few(pairs, [&](const PairResult& it) { return describe_.line_about(it); }));
+    finding.fixes = describe_.fixes(describe_.commonest(failures), pairs[0], {});
     RankList ranks;
     for (const auto& failure : failures) {
       add_subject(finding, failure.from);
       append(ranks, {rank_of(failure.from), rank_of(failure.to)});
     }
-    inquiry_.add(std::move(finding), ranks, HostsAre::only_named);
+    mesh_.add(std::move(finding), ranks, HostsAre::only_named);
   }
 
   void report_pairs(const PairResults& failures) {
@@ -172,15 +169,15 @@ class BlameRules {
                          : fmt::format("{} pairs of hosts", pairs.size());
     Finding finding = finding_about(
         "mesh.pair",
-        fmt::format("{} {}", causes_.headline(causes_.commonest(failures), false), who));
+        fmt::format("{} {}", describe_.headline(describe_.commonest(failures), false), who));
     if (looks_like_congestion()) {
       finding.severity = Severity::info;
       finding.evidence = {fmt::format("{} more were so only once, as when flows collide",
                                       diagnosis_.blame.recovered)};
     } else {
       for (const auto& failure : failures) {
-        inquiry_.summary.bad_pairs.push_back(
-            {causes_.end_of(failure.from), causes_.end_of(failure.to)});
+        mesh_.summary.bad_pairs.push_back(
+            {describe_.end_of(failure.from), describe_.end_of(failure.to)});
       }
     }
     add_for_pairs(std::move(finding), failures, pairs);
@@ -201,21 +198,21 @@ class BlameRules {
     Finding finding = finding_about(
         "mesh.fabric",
         fmt::format("{} {} pairs of hosts, and no host stands out",
-                    causes_.headline(causes_.commonest(failures), false), pairs.size()));
+                    describe_.headline(describe_.commonest(failures), false), pairs.size()));
     finding.evidence = {"too little works beside them to tell the good from the bad"};
     add_for_pairs(std::move(finding), failures, pairs);
   }
 
-  Inquiry& inquiry_;
+  MeshAssessment& mesh_;
   const Cluster& cluster_;
   const Diagnosis& diagnosis_;
-  Causes causes_;
+  FailureDescriptions describe_;
 };
 
 }  // namespace
 
-void examine_diagnosis(Inquiry& inquiry, const Diagnosis& diagnosis) {
-  BlameRules(inquiry, diagnosis).judge();
+void examine_diagnosis(MeshAssessment& mesh, const Diagnosis& diagnosis) {
+  BlameRules(mesh, diagnosis).judge();
 }
 
 }  // namespace rdmadoctor

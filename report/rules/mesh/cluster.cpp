@@ -16,7 +16,7 @@ void require_of_mesh_facts(bool holds, const char* otherwise) {
   }
 }
 
-using PortFigures = std::vector<std::pair<Suspect, double>>;
+using PortFigures = std::vector<std::pair<Member, double>>;
 
 // The median of the ports' own medians, so that one bad host among three does not set the norm. Of
 // two in the middle, the better is taken.
@@ -41,7 +41,7 @@ double typical_figure(PortFigures figures, Better better) {
 Cluster::Cluster(const MeshRun& checked) : run(checked) {
   check_references();
   for (std::uint32_t rank = 0; rank < size(); ++rank) {
-    first_port_.push_back(static_cast<Suspect>(rank_of_port_.size()));
+    first_port_.push_back(static_cast<Member>(rank_of_port_.size()));
     rank_of_port_.insert(rank_of_port_.end(), profile(rank).ports.size(), rank);
   }
   find_usual_figures();
@@ -99,7 +99,7 @@ bool Cluster::testable(std::uint32_t rank) const {
   return enrolled(rank) && run.ranks[rank].presence == Presence::present;
 }
 
-const MeshPort& Cluster::port(Suspect number) const {
+const MeshPort& Cluster::port(Member number) const {
   return profile(rank_of(number)).ports[number - first_port_[rank_of(number)]];
 }
 
@@ -120,7 +120,7 @@ void Cluster::find_usual_figures() {
         continue;
       }
       auto& [bandwidths, latencies] = figures[kind_of(test, reading)];
-      for (const Suspect end :
+      for (const Member end :
            {port_number(test.from, reading.from), port_number(test.to, reading.to)}) {
         bandwidths.emplace_back(end, reading.gbit());
         latencies.emplace_back(end, reading.latency_us);

@@ -39,11 +39,11 @@ class Cluster {
   }
 
   [[nodiscard]] std::size_t port_count() const { return rank_of_port_.size(); }
-  [[nodiscard]] Suspect port_number(std::uint32_t rank, std::uint32_t index) const {
+  [[nodiscard]] Member port_number(std::uint32_t rank, std::uint32_t index) const {
     return first_port_[rank] + index;
   }
-  [[nodiscard]] std::uint32_t rank_of(Suspect port) const { return rank_of_port_[port]; }
-  [[nodiscard]] const MeshPort& port(Suspect number) const;
+  [[nodiscard]] std::uint32_t rank_of(Member port) const { return rank_of_port_[port]; }
+  [[nodiscard]] const MeshPort& port(Member number) const;
 
   // All zero for a kind of rail that has no figures.
   [[nodiscard]] UsualFigures usual(const PairTest& test, const RailReading& reading) const;
@@ -58,7 +58,7 @@ class Cluster {
   void check_references() const;
   void find_usual_figures();
 
-  std::vector<Suspect> first_port_;
+  std::vector<Member> first_port_;
   std::vector<std::uint32_t> rank_of_port_;
   std::map<RailKind, UsualFigures> usual_;
 };

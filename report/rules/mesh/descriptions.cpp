@@ -6,30 +6,30 @@
 namespace rdmadoctor {
 namespace {
 
-TroubleKind seen_from_the_other_end(TroubleKind kind) {
-  return kind == TroubleKind::blocked_out  ? TroubleKind::blocked_in
-         : kind == TroubleKind::blocked_in ? TroubleKind::blocked_out
-                                           : kind;
+PathFault seen_from_the_other_end(PathFault kind) {
+  return kind == PathFault::blocked_out  ? PathFault::blocked_in
+         : kind == PathFault::blocked_in ? PathFault::blocked_out
+                                         : kind;
 }
 
-std::string headline_of_trouble(TroubleKind kind, bool one_end) {
+std::string headline_of_trouble(PathFault kind, bool one_end) {
   const std::string_view where = one_end ? "on" : "between";
   switch (kind) {
-    case TroubleKind::control:
+    case PathFault::control:
       return one_end ? "the other ranks have no TCP connection with"
                      : "there is no TCP connection between";
-    case TroubleKind::no_path:
+    case PathFault::no_path:
       return one_end ? "no RDMA path leads to" : "there is no RDMA path between";
-    case TroubleKind::blocked_in:
-    case TroubleKind::blocked_out:
-      return !one_end                          ? "RDMA packets pass only one way between"
-             : kind == TroubleKind::blocked_in ? "RDMA packets do not reach"
-                                               : "RDMA packets do not get out of";
-    case TroubleKind::blocked:
+    case PathFault::blocked_in:
+    case PathFault::blocked_out:
+      return !one_end                        ? "RDMA packets pass only one way between"
+             : kind == PathFault::blocked_in ? "RDMA packets do not reach"
+                                             : "RDMA packets do not get out of";
+    case PathFault::blocked:
       return one_end ? "no RDMA packet passes to or from" : "no RDMA packet passes between";
-    case TroubleKind::mtu:
+    case PathFault::mtu:
       return fmt::format("large packets vanish {}", where);
-    case TroubleKind::corrupt:
+    case PathFault::corrupt:
       return fmt::format("data is corrupted {}", where);
     default:
       return fmt::format("transfers fail {}", where);
@@ -38,25 +38,26 @@ std::string headline_of_trouble(TroubleKind kind, bool one_end) {
 
 }  // namespace
 
-PairTrouble Causes::trouble_in(const PairResult& failure) const {
+PairFailure FailureDescriptions::trouble_in(const PairResult& failure) const {
   const PairTest& test = cluster_.run.tests[failure.test];
   return (diagnosis_.of_ports() ? test.rails[failure.rail].trouble : test.trouble)
-      .value_or(PairTrouble{});
+      .value_or(PairFailure{});
 }
 
-TroubleKind Causes::commonest(const PairResults& failures, std::optional<Suspect> culprit) const {
-  std::map<TroubleKind, std::size_t> counts;
+PathFault FailureDescriptions::commonest(const PairResults& failures,
+                                         std::optional<Member> faulty) const {
+  std::map<PathFault, std::size_t> counts;
   for (const auto& failure : failures) {
-    const TroubleKind kind = trouble_in(failure).kind;
-    ++counts[failure.to == culprit ? seen_from_the_other_end(kind) : kind];
+    const PathFault kind = trouble_in(failure).kind;
+    ++counts[failure.to == faulty ? seen_from_the_other_end(kind) : kind];
   }
-  return counts.empty() ? TroubleKind::unknown
+  return counts.empty() ? PathFault::unknown
                         : std::ranges::max_element(counts, {}, [](const auto& it) {
                             return it.second;
                           })->first;
 }
 
-std::string Causes::headline(TroubleKind kind, bool one_end) const {
+std::string FailureDescriptions::headline(PathFault kind, bool one_end) const {
   if (diagnosis_.symptom <= Symptom::no_transfer) {
     return headline_of_trouble(kind, one_end);
   }
@@ -68,12 +69,12 @@ std::string Causes::headline(TroubleKind kind, bool one_end) const {
                      one_end ? "on" : "between");
 }
 
-BadPort Causes::end_of(Suspect suspect) const {
-  return {cluster_.name(diagnosis_.rank_of(suspect, cluster_)),
-          diagnosis_.of_ports() ? cluster_.port(suspect).subject : ""};
+BadPort FailureDescriptions::end_of(Member member) const {
+  return {cluster_.name(diagnosis_.rank_of(member, cluster_)),
+          diagnosis_.of_ports() ? cluster_.port(member).subject : ""};
 }
 
-std::string Causes::figures_in(const PairResult& failure) const {
+std::string FailureDescriptions::figures_in(const PairResult& failure) const {
   const PairTest& test = cluster_.run.tests[failure.test];
   const RailReading& reading = test.rails[failure.rail];
   const UsualFigures usual = cluster_.usual(test, reading);
@@ -94,9 +95,9 @@ std::string Causes::figures_in(const PairResult& failure) const {
                            options_.max_latency_us.value_or(0));
 }
 
-std::string Causes::line_about(const PairResult& failure) const {
-  const auto text_of = [&](Suspect suspect) {
-    const BadPort end = end_of(suspect);
+std::string FailureDescriptions::line_about(const PairResult& failure) const {
+  const auto text_of = [&](Member member) {
+    const BadPort end = end_of(member);
     return end.port.empty() ? end.host : end.host + " " + end.port;
   };
   return fmt::format(
@@ -105,7 +106,7 @@ std::string Causes::line_about(const PairResult& failure) const {
       diagnosis_.symptom <= Symptom::no_transfer ? trouble_in(failure).text : figures_in(failure));
 }
 
-Fix Causes::look_closer(const PairResult& example) const {
+Fix FailureDescriptions::look_closer(const PairResult& example) const {
   const BadPort from = end_of(example.from);
   const BadPort to = end_of(example.to);
   return {from.host,
@@ -114,8 +115,8 @@ Fix Causes::look_closer(const PairResult& example) const {
                        from.port.empty() ? "" : " --device " + shell_quote(from.port))}};
 }
 
-Fixes Causes::unblock(const PairResult& example, std::optional<Suspect> at,
-                      const std::string& where) const {
+Fixes FailureDescriptions::unblock(const PairResult& example, std::optional<Member> at,
+                                   const std::string& where) const {
   const MeshPort& port = cluster_.port(at.value_or(example.to));
   if (port.fabric == Fabric::efa) {
     return {{"cloud", "let the security group allow all traffic to and from itself"}};
@@ -140,7 +141,8 @@ Fixes Causes::unblock(const PairResult& example, std::optional<Suspect> at,
   return fixes;
 }
 
-Fixes Causes::fixes(TroubleKind kind, const PairResult& example, std::optional<Suspect> at) const {
+Fixes FailureDescriptions::fixes(PathFault kind, const PairResult& example,
+                                 std::optional<Member> at) const {
   const std::string where = at ? end_of(*at).host : "each host";
   Fixes fixes;
   if (diagnosis_.symptom > Symptom::no_transfer) {
@@ -150,20 +152,19 @@ Fixes Causes::fixes(TroubleKind kind, const PairResult& example, std::optional<S
                  {"rdmadoctor link"}}
            : Fix{"network",
                  "look for errors, drops and congestion on the links between the switches"}};
-  } else if (kind == TroubleKind::control) {
+  } else if (kind == PathFault::control) {
     fixes = {{where, fmt::format("allow TCP between the hosts: each rank listens on port {}, or on "
                                  "any if that is taken",
                                  cluster_.run.port + 1)}};
-  } else if (kind == TroubleKind::no_path) {
+  } else if (kind == PathFault::no_path) {
     fixes = {{where,
               "use the others' fabric, partition and subnet, or add routes both ways",
               {"rdmadoctor gids"}}};
-  } else if (kind == TroubleKind::mtu) {
+  } else if (kind == PathFault::mtu) {
     fixes = {{"network", "raise the MTU of the switch ports on the way to that of the hosts"}};
-  } else if (kind == TroubleKind::blocked_out && at) {
+  } else if (kind == PathFault::blocked_out && at) {
     fixes = {{where, "look for a filter on what leaves it, or on what its switch port takes in"}};
-  } else if (kind >= TroubleKind::blocked && kind <= TroubleKind::blocked_in &&
-             diagnosis_.of_ports()) {
+  } else if (kind >= PathFault::blocked && kind <= PathFault::blocked_in && diagnosis_.of_ports()) {
     fixes = unblock(example, at, where);
   }
   fixes.push_back(look_closer(example));

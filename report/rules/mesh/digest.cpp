@@ -7,25 +7,25 @@
 namespace rdmadoctor {
 namespace {
 
-std::pair<Suspect, Suspect> ends_in_order(const PairResult& result) {
+std::pair<Member, Member> ends_in_order(const PairResult& result) {
   return {std::min(result.from, result.to), std::max(result.from, result.to)};
 }
 
-std::vector<Suspects> largest_sets_first(DisjointSets joined, std::size_t suspects) {
-  std::vector<Suspects> groups(suspects);
-  for (Suspect suspect = 0; suspect < suspects; ++suspect) {
-    groups[joined.root(suspect)].push_back(suspect);
+std::vector<Members> largest_sets_first(DisjointSets joined, std::size_t members) {
+  std::vector<Members> groups(members);
+  for (Member member = 0; member < members; ++member) {
+    groups[joined.root(member)].push_back(member);
   }
-  std::erase_if(groups, [](const Suspects& it) { return it.empty(); });
-  std::ranges::stable_sort(groups, std::greater(), [](const Suspects& it) { return it.size(); });
+  std::erase_if(groups, [](const Members& it) { return it.empty(); });
+  std::ranges::stable_sort(groups, std::greater(), [](const Members& it) { return it.size(); });
   return groups;
 }
 
 }  // namespace
 
-ResultsDigest digest_results(std::size_t suspects, PairResults results) {
-  ResultsDigest digest{.partners = std::vector<std::uint32_t>(suspects)};
-  DisjointSets joined(suspects);
+ResultsDigest digest_results(std::size_t members, PairResults results) {
+  ResultsDigest digest{.partners = std::vector<std::uint32_t>(members)};
+  DisjointSets joined(members);
   std::ranges::stable_sort(results, {}, ends_in_order);
   for (auto at = results.begin(); at != results.end();) {
     PairHistory history;
@@ -43,7 +43,7 @@ ResultsDigest digest_results(std::size_t suspects, PairResults results) {
       digest.ever_bad.push_back(history);
     }
   }
-  digest.groups = largest_sets_first(std::move(joined), suspects);
+  digest.groups = largest_sets_first(std::move(joined), members);
   return digest;
 }
 

@@ -14,11 +14,11 @@ struct PairHistory {
 };
 
 struct ResultsDigest {
-  std::vector<Suspects> groups;         // joined by pairs that were good at last; the largest first
+  std::vector<Members> groups;          // joined by pairs that were good at last; the largest first
   std::vector<std::uint32_t> partners;  // how many each suspect had
   std::vector<PairHistory> ever_bad;
 };
 
-ResultsDigest digest_results(std::size_t suspects, PairResults results);
+ResultsDigest digest_results(std::size_t members, PairResults results);
 
 }  // namespace rdmadoctor

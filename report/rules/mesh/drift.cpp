@@ -31,23 +31,23 @@ constexpr std::array setting_words{
 struct Holders {
   double amount = 0;  // where more is better
   RankList ranks;
-  Suspects ports;
+  Members ports;
 };
 
 // Values that ought to be the same.
-using Census = std::map<std::string, Holders>;
+using ValueCounts = std::map<std::string, Holders>;
 
 class DriftRules {
  public:
-  explicit DriftRules(Inquiry& inquiry) : inquiry_(inquiry), cluster_(inquiry.cluster) {}
+  explicit DriftRules(MeshAssessment& mesh) : mesh_(mesh), cluster_(mesh.cluster) {}
 
   void judge() {
     count_hosts();
     count_ports();
-    for (const auto& [setting, censuses] : censuses_) {
+    for (const auto& [setting, counts_by_rail] : counts_) {
       Drift drift;
-      for (const auto& [among, census] : censuses) {
-        compare(census, setting, drift);
+      for (const auto& [among, counts] : counts_by_rail) {
+        compare(counts, setting, drift);
       }
       if (!drift.lines.empty()) {
         report(setting, drift);
@@ -60,13 +60,13 @@ class DriftRules {
     Strings lines;
     std::set<std::uint32_t> ranks;
     bool worse = true;  // than a clear majority
-    Suspects ports;
-    std::optional<Suspect> usual_port;
+    Members ports;
+    std::optional<Member> usual_port;
   };
 
   void count(Setting setting, const std::string& among, const std::string& value, double amount,
-             std::uint32_t rank, std::optional<Suspect> port = {}) {
-    Holders& holders = censuses_[setting][among][value];
+             std::uint32_t rank, std::optional<Member> port = {}) {
+    Holders& holders = counts_[setting][among][value];
     holders.amount = amount;
     if (holders.ranks.empty() || holders.ranks.back() != rank) {
       holders.ranks.push_back(rank);
@@ -83,7 +83,7 @@ class DriftRules {
       if (profile.rdma_core && !cluster_.run.ranks[rank].spare) {
         count(Setting::rdma_core, "", std::to_string(*profile.rdma_core), 0, rank);
       }
-      if (cluster_.enrolled(rank) && !inquiry_.is_bad(rank)) {
+      if (cluster_.enrolled(rank) && !mesh_.is_bad(rank)) {
         count(Setting::port_count, "", counted(profile.ports.size(), "port"),
               static_cast<double>(profile.ports.size()), rank);
       }
@@ -95,15 +95,15 @@ class DriftRules {
   void count_ports() {
     std::map<std::string, std::size_t> namesakes;
     std::set<std::uint32_t> hosts;
-    Suspects ports;
-    for (Suspect number = 0; number < cluster_.port_count(); ++number) {
+    Members ports;
+    for (Member number = 0; number < cluster_.port_count(); ++number) {
       if (cluster_.enrolled(cluster_.rank_of(number))) {
         ++namesakes[cluster_.port(number).subject];
         hosts.insert(cluster_.rank_of(number));
         ports.push_back(number);
       }
     }
-    for (const Suspect number : ports) {
+    for (const Member number : ports) {
       const MeshPort& port = cluster_.port(number);
       count_port(number,
                  fmt::format("{} {}", name_of(port.fabric),
@@ -111,7 +111,7 @@ class DriftRules {
     }
   }
 
-  void count_port(Suspect number, const std::string& rail) {
+  void count_port(Member number, const std::string& rail) {
     const MeshPort& port = cluster_.port(number);
     const auto rank = cluster_.rank_of(number);
     count(Setting::mtu, rail, std::to_string(port.mtu), 0, rank, number);
@@ -128,14 +128,14 @@ class DriftRules {
   }
 
   // A value that more than half of the hosts have is usual, whatever else they have.
-  void compare(const Census& census, Setting setting, Drift& drift) const {
+  void compare(const ValueCounts& counts, Setting setting, Drift& drift) const {
     std::set<std::uint32_t> hosts;
-    for (const auto& [value, holders] : census) {
+    for (const auto& [value, holders] : counts) {
       hosts.insert(holders.ranks.begin(), holders.ranks.end());
     }
     const auto& [usual_value, usual] = *std::ranges::max_element(
-        census, {}, [](const auto& it) { return it.second.ranks.size(); });
-    for (const auto& [value, holders] : census) {
+        counts, {}, [](const auto& it) { return it.second.ranks.size(); });
+    for (const auto& [value, holders] : counts) {
       if (value == usual_value || 2 * holders.ranks.size() > hosts.size()) {
         continue;
       }
@@ -163,7 +163,7 @@ class DriftRules {
         .summary = fmt::format("{} is different on {}", words.name, listing(cluster_.names(ranks))),
         .evidence = first_few(drift.lines),
         .fixes = {{words.where, words.fix}}};
-    for (const Suspect port : drift.ports) {
+    for (const Member port : drift.ports) {
       add_subject_to(finding.subjects, cluster_.port(port).subject);
     }
     if (setting == Setting::mtu && cluster_.port(drift.ports[0]).fabric == Fabric::roce) {
@@ -177,18 +177,18 @@ class DriftRules {
                                      cluster_.port(drift.usual_port.value()).netdev_mtu)},
                         true}};
     }
-    inquiry_.add(std::move(finding), ranks, drift.worse ? HostsAre::bad : HostsAre::only_named);
+    mesh_.add(std::move(finding), ranks, drift.worse ? HostsAre::bad : HostsAre::only_named);
   }
 
-  Inquiry& inquiry_;
+  MeshAssessment& mesh_;
   const Cluster& cluster_;
-  std::map<Setting, std::map<std::string, Census>> censuses_;
+  std::map<Setting, std::map<std::string, ValueCounts>> counts_;
 };
 
 }  // namespace
 
-void examine_drift(Inquiry& inquiry) {
-  DriftRules(inquiry).judge();
+void examine_drift(MeshAssessment& mesh) {
+  DriftRules(mesh).judge();
 }
 
 }  // namespace rdmadoctor

@@ -27,8 +27,8 @@ void keep_the_lower(std::optional<double>& kept, std::optional<double> figure) {
   kept = kept && figure ? std::min(kept, figure) : std::max(kept, figure);
 }
 
-PairSummary summarise_pair(const Inquiry& inquiry, const PairTest& test) {
-  const Cluster& cluster = inquiry.cluster;
+PairSummary summarise_pair(const MeshAssessment& mesh, const PairTest& test) {
+  const Cluster& cluster = mesh.cluster;
   PairSummary pair{test.round, test.retest, test.from, test.to};
   if (test.trouble) {
     pair.status = CheckStatus::fail;
@@ -47,7 +47,7 @@ PairSummary summarise_pair(const Inquiry& inquiry, const PairTest& test) {
     if (reading.trouble) {
       add_once(pair.errors, reading.trouble->text);
     }
-    if (const auto symptom = symptom_of(cluster, inquiry.options, test, reading)) {
+    if (const auto symptom = symptom_of(cluster, mesh.options, test, reading)) {
       pair.status = std::max(
           pair.status, symptom < Symptom::low_bandwidth ? CheckStatus::fail : CheckStatus::warn);
     }
@@ -56,20 +56,20 @@ PairSummary summarise_pair(const Inquiry& inquiry, const PairTest& test) {
 }
 
 // A port's best figures are its own: the others may be its partners' doing.
-void summarise_ranks(Inquiry& inquiry) {
+void summarise_ranks(MeshAssessment& mesh) {
   struct Figures {
     std::optional<double> gbit;
     std::optional<double> latency_us;
     std::optional<double> share;
   };
-  const Cluster& cluster = inquiry.cluster;
+  const Cluster& cluster = mesh.cluster;
   std::vector<Figures> best(cluster.port_count());
   for (const auto& test : cluster.run.tests) {
-    ++inquiry.summary.ranks[test.from].tests;
-    ++inquiry.summary.ranks[test.to].tests;
+    ++mesh.summary.ranks[test.from].tests;
+    ++mesh.summary.ranks[test.to].tests;
     for (const auto& reading : test.rails) {
-      for (const Suspect port : {cluster.port_number(test.from, reading.from),
-                                 cluster.port_number(test.to, reading.to)}) {
+      for (const Member port : {cluster.port_number(test.from, reading.from),
+                                cluster.port_number(test.to, reading.to)}) {
         if (!reading.trouble) {
           best[port].gbit = std::max(best[port].gbit.value_or(0), reading.gbit());
           best[port].share = std::max(best[port].share, share_of_usual(cluster, test, reading));
@@ -78,8 +78,8 @@ void summarise_ranks(Inquiry& inquiry) {
       }
     }
   }
-  for (Suspect port = 0; port < best.size(); ++port) {
-    RankSummary& rank = inquiry.summary.ranks[cluster.rank_of(port)];
+  for (Member port = 0; port < best.size(); ++port) {
+    RankSummary& rank = mesh.summary.ranks[cluster.rank_of(port)];
     keep_the_lower(rank.gbit_per_s, best[port].gbit);
     keep_the_lower(rank.share_of_usual, best[port].share);
     rank.latency_us = std::max(rank.latency_us, best[port].latency_us);
@@ -88,14 +88,14 @@ void summarise_ranks(Inquiry& inquiry) {
 
 }  // namespace
 
-void summarise_figures(Inquiry& inquiry) {
-  MeshSummary& summary = inquiry.summary;
+void summarise_figures(MeshAssessment& mesh) {
+  MeshSummary& summary = mesh.summary;
   std::vector<double> bandwidths;
   std::vector<double> latencies;
   std::set<std::uint32_t> retest_rounds;
-  summary.pairs.reserve(inquiry.cluster.run.tests.size());
-  for (const auto& test : inquiry.cluster.run.tests) {
-    summary.pairs.push_back(summarise_pair(inquiry, test));
+  summary.pairs.reserve(mesh.cluster.run.tests.size());
+  for (const auto& test : mesh.cluster.run.tests) {
+    summary.pairs.push_back(summarise_pair(mesh, test));
     if (test.retest) {
       retest_rounds.insert(test.round);
     }
@@ -109,7 +109,7 @@ void summarise_figures(Inquiry& inquiry) {
   summary.retest_rounds = static_cast<std::uint32_t>(retest_rounds.size());
   summary.median_gbit_per_s = median_among(std::move(bandwidths));
   summary.median_latency_us = median_among(std::move(latencies));
-  summarise_ranks(inquiry);
+  summarise_ranks(mesh);
 }
 
 }  // namespace rdmadoctor

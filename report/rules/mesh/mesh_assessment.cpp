@@ -4,7 +4,7 @@
 
 namespace rdmadoctor {
 
-Inquiry::Inquiry(const MeshRun& run, const Options& asked)
+MeshAssessment::MeshAssessment(const MeshRun& run, const Options& asked)
     : cluster(run), options(asked), summary{.launcher = run.launcher, .rounds = run.rounds} {
   for (const auto& rank : run.ranks) {
     summary.ranks.push_back({static_cast<std::uint32_t>(summary.ranks.size()),
@@ -13,7 +13,7 @@ Inquiry::Inquiry(const MeshRun& run, const Options& asked)
   }
 }
 
-void Inquiry::add(Finding finding, const RankList& ranks, HostsAre hosts_are) {
+void MeshAssessment::add(Finding finding, const RankList& ranks, HostsAre hosts_are) {
   finding.ignored = contains(options.ignore, finding.id);
   if (cluster.names(ranks).size() == 1) {
     finding.host = summary.ranks[ranks[0]].host;
@@ -34,7 +34,7 @@ void add_subject_to(Strings& subjects, const std::string& subject) {
   }
 }
 
-std::size_t Inquiry::arrived() const {
+std::size_t MeshAssessment::arrived() const {
   return cluster.size() -
          std::ranges::count(cluster.run.ranks, Presence::absent, &MeshRank::presence);
 }

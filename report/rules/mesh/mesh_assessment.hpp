@@ -11,9 +11,9 @@ using RankList = std::vector<std::uint32_t>;
 enum class HostsAre { bad, only_named };
 
 // A cluster's facts, and what the rules have made of them so far.
-class Inquiry {
+class MeshAssessment {
  public:
-  Inquiry(const MeshRun& run, const Options& asked);
+  MeshAssessment(const MeshRun& run, const Options& asked);
 
   // Sets the finding's `host` if there is one, and `ignored`.
   void add(Finding finding, const RankList& ranks, HostsAre hosts_are);
@@ -31,13 +31,13 @@ class Inquiry {
 void add_subject_to(Strings& subjects, const std::string& subject);
 
 // In this order, since a host that is known to be bad is not reported again for what follows.
-void examine_attendance(Inquiry& inquiry);
-void examine_own_findings(Inquiry& inquiry);
-void examine_diagnosis(Inquiry& inquiry, const Diagnosis& diagnosis);
-void examine_unpaired_ports(Inquiry& inquiry);
-void examine_drift(Inquiry& inquiry);
+void examine_attendance(MeshAssessment& mesh);
+void examine_own_findings(MeshAssessment& mesh);
+void examine_diagnosis(MeshAssessment& mesh, const Diagnosis& diagnosis);
+void examine_unpaired_ports(MeshAssessment& mesh);
+void examine_drift(MeshAssessment& mesh);
 
 // Adds the measurements to the summary.
-void summarise_figures(Inquiry& inquiry);
+void summarise_figures(MeshAssessment& mesh);
 
 }  // namespace rdmadoctor

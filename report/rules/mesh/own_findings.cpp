@@ -40,18 +40,17 @@ std::vector<SharedFinding> gather_own_findings(const Cluster& cluster) {
 }
 
 // The evidence and the fixes come from our own rules, applied to the facts of one of the ranks.
-bool explain_by_example(const Inquiry& inquiry, const SharedFinding& shared, Finding& finding) {
-  for (const auto& [rank, machine] : inquiry.cluster.run.examples) {
+bool explain_by_example(const MeshAssessment& mesh, const SharedFinding& shared, Finding& finding) {
+  for (const auto& [rank, machine] : mesh.cluster.run.examples) {
     if (!std::ranges::binary_search(shared.ranks, rank)) {
       continue;
     }
-    const auto findings = findings_of_rank(machine, inquiry.options);
+    const auto findings = findings_of_rank(machine, mesh.options);
     if (const Finding* found =
             find_where(findings, [&](const Finding& it) { return it.id == shared.id; })) {
       for (const auto& line : found->evidence) {
-        finding.evidence.push_back(shared.ranks.size() == 1
-                                       ? line
-                                       : fmt::format("{}: {}", inquiry.cluster.name(rank), line));
+        finding.evidence.push_back(
+            shared.ranks.size() == 1 ? line : fmt::format("{}: {}", mesh.cluster.name(rank), line));
       }
       finding.fixes = found->fixes;
       return true;
@@ -60,37 +59,36 @@ bool explain_by_example(const Inquiry& inquiry, const SharedFinding& shared, Fin
   return false;
 }
 
-void report_shared_finding(Inquiry& inquiry, const SharedFinding& shared) {
+void report_shared_finding(MeshAssessment& mesh, const SharedFinding& shared) {
   std::vector<std::pair<std::string, RankList>> variants(shared.ranks_by_summary.begin(),
                                                          shared.ranks_by_summary.end());
   std::ranges::stable_sort(variants, std::greater(),
                            [](const auto& it) { return it.second.size(); });
   const auto lines = first_few(variants, [&](const auto& variant) {
-    const bool everywhere = variant.second.size() == inquiry.cluster.size();
-    return fmt::format(
-        "on {}: {}", everywhere ? "every host" : listing(inquiry.cluster.names(variant.second), 3),
-        variant.first);
+    const bool everywhere = variant.second.size() == mesh.cluster.size();
+    return fmt::format("on {}: {}",
+                       everywhere ? "every host" : listing(mesh.cluster.names(variant.second), 3),
+                       variant.first);
   });
   Finding finding{.id = shared.id,
                   .severity = shared.severity,
                   .subjects = shared.subjects,
                   .summary = lines[0],
                   .evidence = {lines.begin() + 1, lines.end()}};
-  if (!explain_by_example(inquiry, shared, finding)) {
+  if (!explain_by_example(mesh, shared, finding)) {
     finding.evidence.emplace_back("the rank found this itself");
     finding.fixes = {{"that host", "this gives the evidence and the fix", {"rdmadoctor check"}}};
   }
   // What most ranks share comes from the image, the job or the site, not from a bad host.
-  const bool odd =
-      2 * shared.ranks.size() <= inquiry.arrived() && shared.severity != Severity::info;
-  inquiry.add(std::move(finding), shared.ranks, odd ? HostsAre::bad : HostsAre::only_named);
+  const bool odd = 2 * shared.ranks.size() <= mesh.arrived() && shared.severity != Severity::info;
+  mesh.add(std::move(finding), shared.ranks, odd ? HostsAre::bad : HostsAre::only_named);
 }
 
 }  // namespace
 
-void examine_own_findings(Inquiry& inquiry) {
-  for (const auto& shared : gather_own_findings(inquiry.cluster)) {
-    report_shared_finding(inquiry, shared);
+void examine_own_findings(MeshAssessment& mesh) {
+  for (const auto& shared : gather_own_findings(mesh.cluster)) {
+    report_shared_finding(mesh, shared);
   }
 }
 

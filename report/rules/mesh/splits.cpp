@@ -48,8 +48,8 @@ std::vector<Split> find_splits(const Cluster& cluster, const Diagnosis& diagnosi
     Split split{.rails = {&partition}};
     for (const auto& group : partition.groups) {
       auto& ranks = split.groups.emplace_back();
-      for (const Suspect suspect : group) {
-        ranks.insert(diagnosis.rank_of(suspect, cluster));
+      for (const Member member : group) {
+        ranks.insert(diagnosis.rank_of(member, cluster));
       }
     }
     if (std::ranges::none_of(splits, [&](Split& known) { return absorb_split(known, split); })) {

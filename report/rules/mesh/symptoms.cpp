@@ -20,8 +20,8 @@ PairResults results_of_rails(const Cluster& cluster, const Options& options, Sym
     const PairTest& test = cluster.run.tests[at];
     for (std::uint32_t rail = 0; rail < test.rails.size() && cluster.counts(test); ++rail) {
       const auto shown = symptom_of(cluster, options, test, test.rails[rail]);
-      const Suspect from = cluster.port_number(test.from, test.rails[rail].from);
-      const Suspect to = cluster.port_number(test.to, test.rails[rail].to);
+      const Member from = cluster.port_number(test.from, test.rails[rail].from);
+      const Member to = cluster.port_number(test.to, test.rails[rail].to);
       if (shown.value_or(symptom) >= symptom && !blamed[from] && !blamed[to]) {
         results.push_back({from, to, shown == symptom, test.retest, at, rail});
       }
@@ -62,12 +62,12 @@ std::vector<Diagnosis> diagnose_cluster(const Cluster& cluster, const Options& o
     if (std::ranges::none_of(results, &PairResult::bad)) {
       continue;
     }
-    diagnosis.blame =
-        assign_blame(diagnosis.of_ports() ? cluster.port_count() : cluster.size(),
-                     std::move(results), diagnosis.of_outliers() ? Proof::outlier : Proof::failure);
-    for (const auto& culprit : diagnosis.blame.culprits) {
+    diagnosis.blame = assign_blame(
+        diagnosis.of_ports() ? cluster.port_count() : cluster.size(), std::move(results),
+        diagnosis.of_outliers() ? ConfirmationRule::outlier : ConfirmationRule::failure);
+    for (const auto& faulty : diagnosis.blame.faulty_members) {
       if (diagnosis.of_ports()) {
-        blamed[culprit.suspect] = true;
+        blamed[faulty.member] = true;
       }
     }
     diagnoses.push_back(std::move(diagnosis));

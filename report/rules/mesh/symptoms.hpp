@@ -16,8 +16,8 @@ struct Diagnosis {
   // Contact is between ranks, and all else between ports.
   [[nodiscard]] bool of_ports() const { return symptom != Symptom::no_contact; }
   [[nodiscard]] bool of_outliers() const { return symptom >= Symptom::low_bandwidth; }
-  [[nodiscard]] std::uint32_t rank_of(Suspect suspect, const Cluster& cluster) const {
-    return of_ports() ? cluster.rank_of(suspect) : suspect;
+  [[nodiscard]] std::uint32_t rank_of(Member member, const Cluster& cluster) const {
+    return of_ports() ? cluster.rank_of(member) : member;
   }
 };
 

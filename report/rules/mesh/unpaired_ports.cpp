@@ -21,14 +21,14 @@ PortUse use_of_ports(const Cluster& cluster) {
       use.paired[cluster.port_number(test.to, rail.to)] = true;
     }
   }
-  for (Suspect port = 0; port < cluster.port_count(); ++port) {
+  for (Member port = 0; port < cluster.port_count(); ++port) {
     use.hosts_using[cluster.port(port).subject] += use.paired[port] ? 1 : 0;
   }
   return use;
 }
 
-void report_unpaired(Inquiry& inquiry, const Suspects& ports, bool others_have_partners) {
-  const Cluster& cluster = inquiry.cluster;
+void report_unpaired(MeshAssessment& mesh, const Members& ports, bool others_have_partners) {
+  const Cluster& cluster = mesh.cluster;
   Finding finding{
       .id = others_have_partners ? "mesh.port" : "path.no-common-gid",
       .severity = others_have_partners ? Severity::fail : Severity::info,
@@ -40,30 +40,29 @@ void report_unpaired(Inquiry& inquiry, const Suspects& ports, bool others_have_p
                  {"rdmadoctor gids"}}}};
   RankList ranks;
   Strings names;
-  for (const Suspect port : ports) {
+  for (const Member port : ports) {
     const BadPort end{cluster.name(cluster.rank_of(port)), cluster.port(port).subject};
     ranks.push_back(cluster.rank_of(port));
     names.push_back(fmt::format("{} of {}", end.port, end.host));
     add_subject_to(finding.subjects, end.port);
     if (others_have_partners) {
-      inquiry.summary.bad_ports.push_back(end);
+      mesh.summary.bad_ports.push_back(end);
     }
   }
   finding.summary = fmt::format("{} found no partner, and {} not tested", listing(names, 3),
                                 agreeing(names, "was", "were"));
-  inquiry.add(std::move(finding), ranks,
-              others_have_partners ? HostsAre::bad : HostsAre::only_named);
+  mesh.add(std::move(finding), ranks, others_have_partners ? HostsAre::bad : HostsAre::only_named);
 }
 
 }  // namespace
 
-void examine_unpaired_ports(Inquiry& inquiry) {
-  const Cluster& cluster = inquiry.cluster;
+void examine_unpaired_ports(MeshAssessment& mesh) {
+  const Cluster& cluster = mesh.cluster;
   const PortUse use = use_of_ports(cluster);
   const auto hosts = static_cast<std::size_t>(
       std::ranges::count_if(use.meetings, [](std::size_t it) { return it > 0; }));
-  std::map<bool, Suspects> unpaired;
-  for (Suspect port = 0; port < cluster.port_count(); ++port) {
+  std::map<bool, Members> unpaired;
+  for (Member port = 0; port < cluster.port_count(); ++port) {
     // With fewer meetings, it may be the partners that lacked the port.
     if (const auto meetings = use.meetings[cluster.rank_of(port)];
         !use.paired[port] && meetings > 0) {
@@ -72,7 +71,7 @@ void examine_unpaired_ports(Inquiry& inquiry) {
     }
   }
   for (const auto& [others_have_partners, ports] : unpaired) {
-    report_unpaired(inquiry, ports, others_have_partners);
+    report_unpaired(mesh, ports, others_have_partners);
   }
 }
 

@@ -4,21 +4,21 @@
 namespace rdmadoctor {
 namespace {
 
-using Faces = std::vector<Face>;
+using CandidateAddresses = std::vector<CandidateAddress>;
 
-Faces faces_in(const PortList& ports, std::optional<int> gid_index) {
-  Faces faces;
+CandidateAddresses candidates_in(const PortList& ports, std::optional<int> gid_index) {
+  CandidateAddresses addresses;
   for (const PortView* view : ports) {
-    append(faces, faces_of(*view, gid_index));
+    append(addresses, candidate_addresses(*view, gid_index));
   }
-  return faces;
+  return addresses;
 }
 
 std::string offer_text(const PortList& ports, std::optional<int> gid_index) {
   Strings kinds;
   for (const PortView* view : ports) {
-    for (const Face& face : faces_of(*view, gid_index)) {
-      const PortAddress& it = face.address;
+    for (const CandidateAddress& candidate : candidate_addresses(*view, gid_index)) {
+      const PortAddress& it = candidate.address;
       std::string detail = view->needs_netdev() ? it.ip.value_or(Ip{}).text() : "";
       for (const int pkey : view->port.pkeys) {
         detail +=
@@ -34,9 +34,10 @@ std::string offer_text(const PortList& ports, std::optional<int> gid_index) {
   return kinds.empty() ? "nothing" : listing(kinds);
 }
 
-std::optional<std::pair<Face, Face>> pair_without_route(const Faces& ours, const Faces& theirs) {
-  for (const Face& local : ours) {
-    for (const Face& remote : theirs) {
+std::optional<std::pair<CandidateAddress, CandidateAddress>> pair_without_route(
+    const CandidateAddresses& ours, const CandidateAddresses& theirs) {
+  for (const CandidateAddress& local : ours) {
+    for (const CandidateAddress& remote : theirs) {
       if (need_only_a_route(local.address, remote.address)) {
         return std::pair(local, remote);
       }
@@ -45,7 +46,7 @@ std::optional<std::pair<Face, Face>> pair_without_route(const Faces& ours, const
   return std::nullopt;
 }
 
-Fault no_route(const TwoEnds& ends, const Face& local, const Face& remote) {
+Fault no_route(const TwoEnds& ends, const CandidateAddress& local, const CandidateAddress& remote) {
   const Netdev* netdev = ends.local.machine.network.numbered(local.address.ifindex);
   const auto name = netdev != nullptr ? netdev->name : "INTERFACE";
   const Ip source = local.address.ip.value_or(Ip{});
@@ -94,13 +95,14 @@ void examine_pairing(TwoEnds& ends) {
   };
   auto unpaired = ends.local.usable_ports();
   std::erase_if(unpaired, [&](const PortView* view) {
-    return (rail_of(view) != nullptr && !only_guesses) || faces_of(*view, gid_index).empty();
+    return (rail_of(view) != nullptr && !only_guesses) ||
+           candidate_addresses(*view, gid_index).empty();
   });
   if (unpaired.empty() || theirs.empty()) {
     return;
   }
   const auto routable =
-      pair_without_route(faces_in(unpaired, gid_index), faces_in(theirs, std::nullopt));
+      pair_without_route(candidates_in(unpaired, gid_index), candidates_in(theirs, std::nullopt));
   const bool all_have_rails =
       std::ranges::all_of(unpaired, [&](auto* it) { return rail_of(it) != nullptr; });
   if (all_have_rails && !routable) {

@@ -5,12 +5,12 @@
 namespace rdmadoctor {
 namespace {
 
-class FailureRules : RailStory {
+class FailureRules : RailResults {
  public:
-  using RailStory::RailStory;
+  using RailResults::RailResults;
 
   void judge() {
-    const TestRecord* failed = first_unexplained_failure(report_black_hole(ends_, rail_));
+    const TestRecord* failed = first_unexplained_failure(report_path_mtu(ends_, rail_));
     // Old SoftRoCE garbles packets that are larger than its MTU, instead of refusing them.
     if (report_mtu_mismatch(ends_, rail_, failed) || failed == nullptr) {
       return;

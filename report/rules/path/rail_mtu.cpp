@@ -6,9 +6,9 @@
 namespace rdmadoctor {
 namespace {
 
-class MtuRules : RailStory {
+class MtuRules : RailResults {
  public:
-  using RailStory::RailStory;
+  using RailResults::RailResults;
 
   struct Ceiling {
     std::uint32_t passes = 0;
@@ -37,7 +37,7 @@ class MtuRules : RailStory {
     return alive_after && ceiling.passes < mtu ? std::optional(ceiling) : std::nullopt;
   }
 
-  bool report_black_hole() {
+  bool report_path_mtu() {
     const auto out = ceiling_towards(Direction::out);
     const auto in = ceiling_towards(Direction::in);
     if (!out && !in) {
@@ -90,8 +90,8 @@ class MtuRules : RailStory {
 
 }  // namespace
 
-bool report_black_hole(TwoEnds& ends, const Rail& rail) {
-  return MtuRules(ends, rail).report_black_hole();
+bool report_path_mtu(TwoEnds& ends, const Rail& rail) {
+  return MtuRules(ends, rail).report_path_mtu();
 }
 
 bool report_mtu_mismatch(TwoEnds& ends, const Rail& rail, const TestRecord* failed) {

@@ -3,9 +3,9 @@
 namespace rdmadoctor {
 namespace {
 
-class QualityRules : RailStory {
+class QualityRules : RailResults {
  public:
-  using RailStory::RailStory;
+  using RailResults::RailResults;
 
   [[nodiscard]] Records measurements(bool retests) const {
     Records found = records_;

@@ -7,9 +7,9 @@
 namespace rdmadoctor {
 
 // The transcript of one rail, and what the rules that judge it have in common.
-class RailStory {
+class RailResults {
  public:
-  RailStory(TwoEnds& ends, const Rail& rail)
+  RailResults(TwoEnds& ends, const Rail& rail)
       : ends_(ends),
         rail_(rail),
         records_(ends.tests_of(rail)),
@@ -69,7 +69,7 @@ class RailStory {
 };
 
 // These two return whether they have explained the failures.
-bool report_black_hole(TwoEnds& ends, const Rail& rail);
+bool report_path_mtu(TwoEnds& ends, const Rail& rail);
 bool report_mtu_mismatch(TwoEnds& ends, const Rail& rail, const TestRecord* failed);
 
 void report_loss_or_stalls(TwoEnds& ends, const Rail& rail);

@@ -7,19 +7,19 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t most_faces = 16;
+constexpr std::size_t most_candidates = 16;
 constexpr std::size_t most_lookups = 4096;
 
 struct End {
   const PortView* view;
-  std::vector<Face> faces;
+  std::vector<CandidateAddress> addresses;
   bool paired = false;
 };
 
 std::vector<End> ends_of(const Examination& exam) {
   std::vector<End> ends;
   for (const PortView* view : exam.usable_ports()) {
-    ends.push_back({view, faces_of(*view, exam.options.traffic.gid_index)});
+    ends.push_back({view, candidate_addresses(*view, exam.options.traffic.gid_index)});
   }
   return ends;
 }
@@ -32,7 +32,7 @@ bool same_kind(const PortAddress& local, const PortAddress& remote) {
           local.gid.value_or(Gid{}).type == remote.gid.value_or(Gid{}).type);
 }
 
-bool same_subnet(const Face& local, const Face& remote) {
+bool same_subnet(const CandidateAddress& local, const CandidateAddress& remote) {
   return need_only_a_route(local.address, remote.address) &&
          local.address.ip->network(local.prefix) == remote.address.ip->network(local.prefix);
 }
@@ -54,7 +54,8 @@ bool agree_on_partition(const Port& local, const Port& remote, Rail& rail) {
   return local.pkeys.empty() || remote.pkeys.empty();
 }
 
-Reach reach_by_ip(const Face& local, const Face& remote, const PeerRun& peer) {
+Reach reach_by_ip(const CandidateAddress& local, const CandidateAddress& remote,
+                  const PeerRun& peer) {
   if (!same_kind(local.address, remote.address)) {
     return Reach::none;
   }
@@ -74,8 +75,8 @@ Reach reach_by_ip(const Face& local, const Face& remote, const PeerRun& peer) {
              : Reach::none;
 }
 
-Rail rail_between(const End& local, const Face& ours, const End& remote, const Face& theirs,
-                  const PeerRun& peer) {
+Rail rail_between(const End& local, const CandidateAddress& ours, const End& remote,
+                  const CandidateAddress& theirs, const PeerRun& peer) {
   Rail rail{ours.address, theirs.address};
   if (local.view->needs_netdev()) {
     rail.reach = reach_by_ip(ours, theirs, peer);
@@ -101,8 +102,8 @@ Rail best_rail(const End& local, const End& remote, const PeerRun& peer) {
                       gid_rank(gid));
   };
   Rail best;
-  for (const Face& ours : local.faces) {
-    for (const Face& theirs : remote.faces) {
+  for (const CandidateAddress& ours : local.addresses) {
+    for (const CandidateAddress& theirs : remote.addresses) {
       const Rail rail = rail_between(local, ours, remote, theirs, peer);
       best = rail.reach != Reach::none && merit(rail) > merit(best) ? rail : best;
     }
@@ -137,30 +138,31 @@ std::vector<Candidate> candidates_best_first(std::vector<End>& ours, std::vector
 
 }  // namespace
 
-std::vector<Face> faces_of(const PortView& view, std::optional<int> gid_index) {
+std::vector<CandidateAddress> candidate_addresses(const PortView& view,
+                                                  std::optional<int> gid_index) {
   if (!view.needs_netdev()) {
     return {{address_of(view, best_gid(view))}};
   }
-  std::vector<Face> faces;
+  std::vector<CandidateAddress> addresses;
   for (const Netdev* netdev : view.interfaces) {
     for (const auto& each : netdev->addresses) {
       if (view.fabric == Fabric::iwarp) {
-        faces.push_back({address_of(view, nullptr), each.prefix});
-        faces.back().address.ip = each.ip;
-        faces.back().address.ifindex = netdev->index;
+        addresses.push_back({address_of(view, nullptr), each.prefix});
+        addresses.back().address.ip = each.ip;
+        addresses.back().address.ifindex = netdev->index;
       }
       for (const Gid& gid : view.gids) {
         if (view.fabric == Fabric::roce && gid.address == each.ip &&
             gid_index.value_or(gid.index) == gid.index &&
             gid.ifindex.value_or(netdev->index) == netdev->index) {
-          faces.push_back({address_of(view, &gid), each.prefix});
-          faces.back().address.ifindex = netdev->index;
+          addresses.push_back({address_of(view, &gid), each.prefix});
+          addresses.back().address.ifindex = netdev->index;
         }
       }
     }
   }
-  faces.resize(std::min(faces.size(), most_faces));
-  return faces;
+  addresses.resize(std::min(addresses.size(), most_candidates));
+  return addresses;
 }
 
 bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
@@ -174,19 +176,20 @@ UntestedEnds::UntestedEnds(const Machine& ours, const Options& options, const Ma
 }
 
 std::vector<Route> routes_to_look_up(const Examination& local, const Examination& remote) {
-  std::vector<Face> theirs;
+  std::vector<CandidateAddress> theirs;
   for (const End& end : ends_of(remote)) {
-    append(theirs, end.faces);
+    append(theirs, end.addresses);
   }
   std::vector<Route> routes;
   for (const End& end : ends_of(local)) {
-    for (const Face& ours : end.faces) {
-      if (std::ranges::any_of(theirs, [&](const Face& it) { return same_subnet(ours, it); })) {
+    for (const CandidateAddress& ours : end.addresses) {
+      if (std::ranges::any_of(theirs,
+                              [&](const CandidateAddress& it) { return same_subnet(ours, it); })) {
         continue;
       }
-      for (const Face& face : theirs) {
-        if (need_only_a_route(ours.address, face.address) && routes.size() < most_lookups) {
-          routes.push_back({.destination = *face.address.ip,
+      for (const CandidateAddress& candidate : theirs) {
+        if (need_only_a_route(ours.address, candidate.address) && routes.size() < most_lookups) {
+          routes.push_back({.destination = *candidate.address.ip,
                             .source = ours.address.ip,
                             .ifindex = ours.address.ifindex});
         }

@@ -15,12 +15,13 @@ struct Rail {
 };
 
 // The ways in which a usable port could be one end of a path.
-struct Face {
+struct CandidateAddress {
   PortAddress address;
   int prefix = 0;
 };
 
-std::vector<Face> faces_of(const PortView& view, std::optional<int> gid_index);
+std::vector<CandidateAddress> candidate_addresses(const PortView& view,
+                                                  std::optional<int> gid_index);
 
 // Whether the two could talk if there were a route: the same fabric, GID type and family, and both
 // beyond their link.

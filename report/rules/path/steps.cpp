@@ -51,7 +51,7 @@ Check control_check(const TwoEnds& ends) {
   if (!peer.machine) {
     return {"control", CheckStatus::skip, "", "the time ran out"};
   }
-  const Place& place = peer.machine->place;
+  const HostInfo& place = peer.machine->place;
   return {"control", CheckStatus::ok,
           fmt::format("{} is {}, Linux {}, rdmadoctor {}", ends.peer_name(), place.hostname,
                       place.kernel_release, peer.release)};

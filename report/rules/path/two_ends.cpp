@@ -10,7 +10,7 @@ bool bears_on_two_ends(const Fault& fault) {
                                                                : fault.id != "fabric.no-verbs";
 }
 
-bool starves_rsockets(const Machine& machine, const TestSpec& spec) {
+bool memlock_too_low_for_rsocket(const Machine& machine, const TestSpec& spec) {
   return spec.connect == Connect::rsocket && pinnable_bytes(machine) < workable_memlock;
 }
 
@@ -42,7 +42,7 @@ Records TwoEnds::tests_of(const Rail& rail) const {
 
 bool TwoEnds::is_one_ends_fault(const TestRecord& record) const {
   const auto at = [&](const Examination& exam, const EndResult& end) {
-    return starves_rsockets(exam.machine, record.plan.spec) || end.incident ||
+    return memlock_too_low_for_rsocket(exam.machine, record.plan.spec) || end.incident ||
            (end.failure && is_due_to_limits(exam.machine, *end.failure));
   };
   return at(local, record.local) || at(remote, record.remote);

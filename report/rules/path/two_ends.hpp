@@ -30,7 +30,7 @@ class TwoEnds {
 bool bears_on_two_ends(const Fault& fault);
 
 // Whether this is an rsocket test that the memlock limit there is bound to stop.
-bool starves_rsockets(const Machine& machine, const TestSpec& spec);
+bool memlock_too_low_for_rsocket(const Machine& machine, const TestSpec& spec);
 
 void examine_control(TwoEnds& ends);
 void examine_pairing(TwoEnds& ends);

@@ -7,7 +7,7 @@
 namespace rdmadoctor {
 namespace {
 
-bool rxe_follows_namespaces(const Place& place) {
+bool rxe_follows_namespaces(const HostInfo& place) {
   const auto parts = split(place.kernel_release, ".-+");
   const auto number = [&](std::size_t at) {
     return at < parts.size() ? parse_integer<int>(parts[at]).value_or(0) : 0;

@@ -6,7 +6,7 @@ namespace rdmadoctor {
 
 // One thing about a place that is worth comparing. What always differs, such as names, addresses,
 // LIDs and counters, is no trait; nor is what a report does not know.
-struct Trait {
+struct Property {
   std::string subject;  // empty for the whole machine
   std::string what;
   std::string value;
@@ -14,6 +14,6 @@ struct Trait {
   std::optional<double> figure;  // a measurement, which varies by itself
 };
 
-std::vector<Trait> traits_of(const Report& report);
+std::vector<Property> properties_of(const Report& report);
 
 }  // namespace rdmadoctor

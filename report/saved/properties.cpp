@@ -1,4 +1,4 @@
-#include "report/saved/traits.hpp"
+#include "report/saved/properties.hpp"
 
 #include "report/engine/words.hpp"
 #include "report/rules/rules.hpp"
@@ -10,7 +10,7 @@ std::string gid_kind(const GidEntry& gid) {
   return fmt::format("{}, {}", gid_type_text(gid.type), address_kind_text(gid.address));
 }
 
-std::string node_state(const std::optional<Node>& node) {
+std::string node_state(const std::optional<DeviceFile>& node) {
   if (!node || !node->file.known()) {
     return node && node->opens() ? "opens" : "missing";
   }
@@ -21,9 +21,9 @@ std::string library_state(const Library& library) {
   return library.loads() ? "installed" : library.path.empty() ? "missing" : "broken";
 }
 
-class TraitList {
+class PropertyList {
  public:
-  explicit TraitList(const Report& report) : machine_(report.facts.value().machine) {
+  explicit PropertyList(const Report& report) : machine_(report.facts.value().machine) {
     add_place();
     if (is_live()) {
       add_process();
@@ -40,14 +40,14 @@ class TraitList {
     }
   }
 
-  std::vector<Trait> take() { return std::move(traits_); }
+  std::vector<Property> take() { return std::move(properties_); }
 
  private:
   [[nodiscard]] bool is_live() const { return machine_.surveyed && machine_.view() != View::copy; }
 
   void add(std::string what, std::string_view value, bool matters = true) {
     if (!value.empty() && value != "unknown") {
-      traits_.push_back({subject_, std::move(what), std::string(value), matters});
+      properties_.push_back({subject_, std::move(what), std::string(value), matters});
     }
   }
 
@@ -61,7 +61,7 @@ class TraitList {
   }
 
   void add_place() {
-    const Place& place = machine_.place;
+    const HostInfo& place = machine_.place;
     add("runtime", name_of(place.runtime), false);
     add("kernel", place.kernel_release, false);
     add("distribution", place.os_ids.empty() ? "" : place.os_ids[0] + " " + place.os_version,
@@ -140,22 +140,23 @@ class TraitList {
     const auto what =
         fmt::format("{} {}, {}", name_of(test.op), name_of(test.kind), bytes_text(test.size));
     if (test.kind == TestKind::bandwidth && test.gbit_per_s) {
-      traits_.push_back({test.subject, what, gbit_text(*test.gbit_per_s), true, test.gbit_per_s});
+      properties_.push_back(
+          {test.subject, what, gbit_text(*test.gbit_per_s), true, test.gbit_per_s});
     } else if (test.kind == TestKind::latency && test.latency_us) {
       const double median = test.latency_us->p50;
-      traits_.push_back({test.subject, what, microseconds_text(median), true, median});
+      properties_.push_back({test.subject, what, microseconds_text(median), true, median});
     }
   }
 
   const Machine& machine_;
   std::string subject_;
-  std::vector<Trait> traits_;
+  std::vector<Property> properties_;
 };
 
 }  // namespace
 
-std::vector<Trait> traits_of(const Report& report) {
-  return TraitList(report).take();
+std::vector<Property> properties_of(const Report& report) {
+  return PropertyList(report).take();
 }
 
 }  // namespace rdmadoctor
