@@ -28,8 +28,9 @@ std::optional<SocketAddress> bind_address(const Invocation& invocation) {
 std::string example_address(const Listener& listener, const Report& report) {
   SocketAddress address = listener.address;
   const bool anywhere = address.ip.is_zero() || address.ip == Ip::parse("0.0.0.0");
-  Endpoint endpoint{anywhere ? report.facts.value().machine.place.hostname : address.ip.text(),
-                    address.port};
+  Endpoint endpoint{
+      anywhere ? std::string(report.facts.value().machine.place.hostname) : address.ip.text(),
+      address.port};
   for (const auto& device : report.devices) {
     for (const auto& port : device.ports) {
       for (const auto& gid : anywhere&& port.usable == true

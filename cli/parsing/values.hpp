@@ -32,8 +32,9 @@ std::string parse_choice(std::string_view text, const Strings& valid);
 
 template <NamedEnum Enum>
 Strings names_of() {
-  constexpr auto names = enum_names(Enum{});
-  return {names.begin(), names.end()};
+  Strings names(names_in<Enum>.begin(), names_in<Enum>.end());
+  std::erase(names, "unknown");
+  return names;
 }
 
 template <NamedEnum Enum>

@@ -4,14 +4,15 @@
 
 #include <cstdint>
 
-#include "probes/base/fact.hpp"
+#include "probes/base/fields.hpp"
+#include "probes/base/names.hpp"
 
 namespace rdmadoctor {
 
 constexpr std::uint16_t default_port = 18600;
 
 struct Endpoint {
-  std::string host;  // a name or an address, with any %zone
+  HostName host;  // a name or an address, with any %zone
   std::uint16_t port = default_port;
   bool port_given = false;
   RDMADOCTOR_FIELDS(host, port, port_given)

@@ -39,10 +39,11 @@ class JsonWriter {
   explicit JsonWriter(Style style) : style_(style) {}
 
   template <class T>
-    requires std::is_arithmetic_v<T> || std::is_same_v<T, std::string>
-  [[nodiscard]] Json write(const T& value) const {
-    return value;
+    requires std::is_arithmetic_v<T> || std::is_same_v<T, Guid>
+  [[nodiscard]] Json write(T number) const {
+    return number;
   }
+  [[nodiscard]] static Json write(const std::string& text) { return text; }
   [[nodiscard]] static Json write(const Ip& ip) { return ip.text(); }
   template <NamedEnum T>
   [[nodiscard]] Json write(T value) const {
@@ -100,8 +101,8 @@ class JsonWriter {
   Style style_;
 };
 
-// Unknown fields are ignored and missing ones keep their defaults; a wrong type or a number out of
-// range throws MalformedJson.
+// Unknown fields are ignored, missing ones keep their defaults, and an unknown enum value reads as
+// `unknown`. A wrong type or a number out of range throws MalformedJson.
 struct JsonReader {
   static void read(const Json& json, bool& value) {
     expect(json.is_boolean(), "true or false");
@@ -128,9 +129,12 @@ struct JsonReader {
   }
   template <NamedEnum T>
   static void read(const Json& json, T& value) {
-    const auto named = enum_named<T>(text_of(json));
-    expect(named || name_of(T{}) == "unknown", "a known name");
-    value = named.value_or(T{});
+    value = enum_named<T>(text_of(json)).value_or(T::unknown);
+  }
+  static void read(const Json& json, Guid& guid) {
+    std::uint64_t number = 0;
+    read(json, number);
+    guid = Guid{number};
   }
   template <class T>
   static void read(const Json& json, std::optional<T>& value) {

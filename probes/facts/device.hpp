@@ -9,26 +9,14 @@
 
 namespace rdmadoctor {
 
-enum class PortState { unknown, down, init, armed, active, active_defer };
-constexpr auto enum_names(PortState /*tag*/) {
-  return std::array{"unknown", "down", "init", "armed", "active", "active_defer"};
-}
+RDMADOCTOR_ENUM(PortState, unknown, down, init, armed, active, active_defer);
 
-enum class PhysicalState { unknown, sleep, polling, disabled, training, link_up, recovery, test };
-constexpr auto enum_names(PhysicalState /*tag*/) {
-  return std::array{"unknown",  "sleep",   "polling",  "disabled",
-                    "training", "link_up", "recovery", "test"};
-}
+RDMADOCTOR_ENUM(PhysicalState, unknown, sleep, polling, disabled, training, link_up, recovery,
+                test);
 
-enum class LinkLayer { unknown, infiniband, ethernet };
-constexpr auto enum_names(LinkLayer /*tag*/) {
-  return std::array{"unknown", "infiniband", "ethernet"};
-}
+RDMADOCTOR_ENUM(LinkLayer, unknown, infiniband, ethernet);
 
-enum class GidType { unknown, infiniband, roce_v1, roce_v2 };
-constexpr auto enum_names(GidType /*tag*/) {
-  return std::array{"unknown", "infiniband", "roce_v1", "roce_v2"};
-}
+RDMADOCTOR_ENUM(GidType, unknown, infiniband, roce_v1, roce_v2);
 
 // The interface is named as its own network namespace knows it, which may not be ours.
 struct Gid {
@@ -51,7 +39,7 @@ struct BondMember {
 
 struct Bond {
   std::string name;
-  std::string mode;
+  Term mode;
   std::vector<BondMember> members;
   RDMADOCTOR_FIELDS(name, mode, members)
 };
@@ -111,13 +99,13 @@ struct FileStatus {
 
 // A character device that the kernel offers, and what stands at its path here.
 struct DeviceFile {
-  std::string path;
+  Term path;
   std::optional<DeviceNumber> expected;
   Fact<FileStatus> file;
   std::optional<int> open_error;  // 0: it opened; absent: not tried
   bool fallback_opens = false;    // /dev/char/MAJOR:MINOR, which rdma-core tries second
-  std::string mount_point;
-  std::string filesystem;
+  Term mount_point;
+  Term filesystem;
   bool nodev = false;
   RDMADOCTOR_FIELDS(path, expected, file, open_error, fallback_opens, mount_point, filesystem,
                     nodev)
@@ -139,17 +127,17 @@ struct VerbsTrial {
 };
 
 struct PciFunction {
-  std::string address;
+  Term address;
   unsigned vendor = 0;
   unsigned device = 0;
-  std::string driver;
+  Term driver;
   bool is_virtual = false;
   RDMADOCTOR_FIELDS(address, vendor, device, driver, is_virtual)
 };
 
 // One end of a PCIe link. Speeds are in GT/s.
 struct PcieEnd {
-  std::string address;
+  Term address;
   unsigned vendor = 0;
   Fact<double> max_speed;
   Fact<int> max_width;
@@ -176,10 +164,10 @@ struct Holder {
 struct Device {
   std::string name;
   std::optional<unsigned> index;
-  std::string protocol;  // ib, opa, iw, roce or usnic
+  Term protocol;  // ib, opa, iw, roce or usnic
   std::optional<unsigned> driver_id;
-  Fact<std::string> firmware;
-  Fact<std::uint64_t> node_guid;
+  Fact<Term> firmware;
+  Fact<Guid> node_guid;
   std::optional<PciFunction> pci;
   Fact<int> numa_node;
   std::string parent;  // the interface under a software device
@@ -188,8 +176,8 @@ struct Device {
   std::optional<VerbsTrial> verbs;
   std::vector<Holder> holders;  // looked for only when it matters
   bool vanished = false;        // removed while it was being examined
-  std::string model;            // the chip, as its driver names it
-  std::string board;
+  Term model;                   // the chip, as its driver names it
+  Term board;
   std::vector<PcieLink> pcie;  // from the adapter up to the root
   RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
                     node, ports, verbs, holders, vanished, model, board, pcie)

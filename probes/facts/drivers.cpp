@@ -81,6 +81,10 @@ bool driven_by(const Device& device, std::string_view module) {
   return driver != nullptr && driver->module == module;
 }
 
+bool is_rxe(const Device& device) {
+  return driven_by(device, "rdma_rxe");
+}
+
 bool is_software(const Device& device) {
   const Driver* driver = driver_of(device);
   return driver != nullptr && driver->software;

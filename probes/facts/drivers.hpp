@@ -27,13 +27,11 @@ const Driver* provider_of(const Device& device, std::optional<int> release);
 const Driver* driver_for_adapter(const PciFunction& function);
 
 bool driven_by(const Device& device, std::string_view module);
+bool is_rxe(const Device& device);
 bool is_software(const Device& device);
 bool is_bond(const Device& device);
 
-enum class Fabric { unknown, infiniband, roce, iwarp, efa };
-constexpr auto enum_names(Fabric /*tag*/) {
-  return std::array{"unknown", "infiniband", "roce", "iwarp", "efa"};
-}
+RDMADOCTOR_ENUM(Fabric, unknown, infiniband, roce, iwarp, efa);
 
 Fabric fabric_of(const Device& device, const Port& port);
 

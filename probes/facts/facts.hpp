@@ -9,7 +9,7 @@ namespace rdmadoctor {
 
 // One result of rdma_getaddrinfo, and what came of resolving it.
 struct AddressEntry {
-  std::string family;
+  Term family;
   std::optional<Ip> source;
   std::optional<Ip> destination;
   std::uint64_t route_bytes = 0;
@@ -32,10 +32,7 @@ struct AddressLookup {
   RDMADOCTOR_FIELDS(name_failure, routes, failure, entries, incident)
 };
 
-enum class RxeAction { load_module, add_link, delete_link, unload_module };
-constexpr auto enum_names(RxeAction /*tag*/) {
-  return std::array{"load_module", "add_link", "delete_link", "unload_module"};
-}
+RDMADOCTOR_ENUM(RxeAction, unknown, load_module, add_link, delete_link, unload_module);
 
 struct RxeStep {
   RxeAction action = RxeAction::load_module;

@@ -7,26 +7,24 @@
 
 namespace rdmadoctor {
 
-enum class Runtime { unknown, host, container, docker, podman, kubernetes, apptainer, enroot };
-constexpr auto enum_names(Runtime /*tag*/) {
-  return std::array{"unknown", "host",       "container", "docker",
-                    "podman",  "kubernetes", "apptainer", "enroot"};
-}
+RDMADOCTOR_ENUM(Runtime, unknown, host, container, docker, podman, kubernetes, apptainer, enroot);
 
 struct HostInfo {
-  std::string hostname;
-  std::string kernel_release;
-  std::vector<std::string> os_ids;  // ID, then ID_LIKE
-  std::string os_version;
+  HostName hostname;
+  Term kernel_release;
+  Terms os_ids;  // ID, then ID_LIKE
+  Term os_version;
   Runtime runtime = Runtime::unknown;
   bool slurm_job = false;
   std::string systemd_unit;
   bool user_unit = false;
-  std::string cloud;
+  Term cloud;
   RDMADOCTOR_FIELDS(hostname, kernel_release, os_ids, os_version, runtime, slurm_job, systemd_unit,
                     user_unit, cloud)
 
-  [[nodiscard]] bool in_container() const { return runtime > Runtime::host; }
+  [[nodiscard]] bool in_container() const {
+    return runtime != Runtime::host && runtime != Runtime::unknown;
+  }
 };
 
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
@@ -57,14 +55,14 @@ struct Process {
 struct CgroupLimit {
   std::string directory;
   std::string device;
-  std::string resource;
+  Term resource;
   std::uint64_t max = 0;
   std::optional<std::uint64_t> current;
   RDMADOCTOR_FIELDS(directory, device, resource, max, current)
 };
 
 struct Module {
-  std::string name;
+  Term name;
   Fact<bool> installed;     // built in, or in this kernel's module directory
   Fact<bool> configured;    // by the kernel's build configuration
   std::string disabled_by;  // a modprobe.d file that replaces its loading
@@ -76,10 +74,10 @@ struct Kernel {
   bool sysfs_mounted = false;
   bool sysfs_has_rdma = false;
   std::optional<bool> netns_shared;
-  std::vector<std::string> modules_loaded;
-  std::vector<std::string> modules_appeared;  // loaded by the kernel in answer to our queries
-  std::vector<Module> modules;                // looked up only when something is missing
-  std::vector<PciFunction> idle_adapters;     // could do RDMA, but have no RDMA device
+  Terms modules_loaded;
+  Terms modules_appeared;                  // loaded by the kernel in answer to our queries
+  std::vector<Module> modules;             // looked up only when something is missing
+  std::vector<PciFunction> idle_adapters;  // could do RDMA, but have no RDMA device
   RDMADOCTOR_FIELDS(netlink_error, sysfs_mounted, sysfs_has_rdma, netns_shared, modules_loaded,
                     modules_appeared, modules, idle_adapters)
 
@@ -99,9 +97,9 @@ struct Library {
 struct Providers {
   std::string config_directory;
   std::string directory;
-  std::string suffix;                         // -rdmav34.so
-  Fact<std::vector<std::string>> configured;  // the `driver` lines
-  std::vector<std::string> files;             // of any suffix
+  Term suffix;                     // -rdmav34.so
+  Fact<Terms> configured;          // the `driver` lines
+  std::vector<std::string> files;  // of any suffix
   RDMADOCTOR_FIELDS(config_directory, directory, suffix, configured, files)
 
   // The file that the library would load for a provider, if it is there.
@@ -118,7 +116,7 @@ struct Providers {
 
 // libfabric or UCX, when installed.
 struct Middleware {
-  std::string name;
+  Term name;
   std::string path;
   Fact<bool> has_verbs;
   RDMADOCTOR_FIELDS(name, path, has_verbs)
@@ -135,10 +133,7 @@ struct UserSpace {
 };
 
 // Whose facts these are: our own, another process's (--pid), or those in a tree (--root).
-enum class View { own, process, copy };
-constexpr auto enum_names(View /*tag*/) {
-  return std::array{"own", "process", "copy"};
-}
+RDMADOCTOR_ENUM(View, unknown, own, process, copy);
 
 struct FactSource {
   View view = View::own;
@@ -167,6 +162,12 @@ struct Machine {
                     cgroup_limits, user_space, incidents, vantage)
 
   [[nodiscard]] View view() const { return vantage ? vantage->view : View::own; }
+  // A view that this release does not know is treated as a snapshot, of which the least is assumed.
+  [[nodiscard]] bool is_snapshot() const { return view() != View::own && view() != View::process; }
+  // True if a snapshot has no device list, as an image has none: devices are unknown, not absent.
+  [[nodiscard]] bool lacks_device_list() const {
+    return is_snapshot() && !kernel.sysfs_has_rdma && devices.empty();
+  }
 };
 
 }  // namespace rdmadoctor

@@ -14,19 +14,16 @@ struct MeshOptions {
   RDMADOCTOR_FIELDS(rounds, all_pairs, join_timeout_s)
 };
 
-enum class Launcher { unknown, slurm, open_mpi, torchrun, kubernetes };
-constexpr auto enum_names(Launcher /*tag*/) {
-  return std::array{"unknown", "slurm", "open_mpi", "torchrun", "kubernetes"};
-}
+RDMADOCTOR_ENUM(Launcher, unknown, slurm, open_mpi, torchrun, kubernetes);
 
 // A usable port, as far as it is compared with those of other hosts.
 struct MeshPort {
   std::string subject;
   Fabric fabric = Fabric::unknown;
   bool software = false;
-  std::string model;
-  std::string firmware;
-  std::string gid_type;
+  Term model;
+  Term firmware;
+  Term gid_type;
   std::optional<double> rate_gbit;
   int mtu = 0;
   std::string netdev;
@@ -38,8 +35,8 @@ struct MeshPort {
 // What a rank found on its own machine. It has no fixes: a command must never be another
 // machine's word.
 struct OwnFinding {
-  std::string id;
-  std::string severity;
+  Term id;
+  Term severity;
   std::vector<std::string> subjects;
   std::string summary;
   RDMADOCTOR_FIELDS(id, severity, subjects, summary)
@@ -49,18 +46,15 @@ struct OwnFinding {
 struct RankProfile {
   std::vector<MeshPort> ports;
   std::optional<int> rdma_core;
-  std::string cloud;
+  Term cloud;
   std::vector<OwnFinding> findings;
   RDMADOCTOR_FIELDS(ports, rdma_core, cloud, findings)
 };
 
-enum class Presence { absent, present, died, hung };
-constexpr auto enum_names(Presence /*tag*/) {
-  return std::array{"absent", "present", "died", "hung"};
-}
+RDMADOCTOR_ENUM(Presence, unknown, absent, present, died, hung);
 
 struct MeshRank {
-  std::string host;  // of an absent rank, only if the launcher says
+  HostName host;  // of an absent rank, only if the launcher says
   Presence presence = Presence::absent;
   std::optional<std::uint32_t> profile;
   bool spare = false;  // a lower rank has the same ports, and tests them
@@ -76,11 +70,8 @@ struct RankExample {
 };
 
 // `out` is from the rank that asked for the test.
-enum class PathFault { unknown, control, no_path, blocked, blocked_out, blocked_in, mtu, corrupt };
-constexpr auto enum_names(PathFault /*tag*/) {
-  return std::array{"unknown",     "control",    "no_path", "blocked",
-                    "blocked_out", "blocked_in", "mtu",     "corrupt"};
-}
+RDMADOCTOR_ENUM(PathFault, unknown, control, no_path, blocked, blocked_out, blocked_in, mtu,
+                corrupt);
 
 struct PairFailure {
   PathFault kind = PathFault::unknown;

@@ -17,7 +17,7 @@ struct InterfaceAddress {
 struct Netdev {
   std::string name;
   int index = 0;
-  std::string kind;  // vlan, macvlan, bond and so on; empty for a physical interface
+  Term kind;  // vlan, macvlan, bond and so on; empty for a physical interface
   std::string mac;
   bool up = false;
   bool carrier = false;

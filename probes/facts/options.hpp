@@ -22,11 +22,12 @@ enum class Command {
   peer,
   mesh,
   diff,
+  unknown
 };
 constexpr auto enum_names(Command /*tag*/) {
-  return std::array{"check",   "devices",   "container",  "link",     "gids",
-                    "rxe",     "rxe setup", "rxe remove", "addrinfo", "loopback",
-                    "explain", "serve",     "peer",       "mesh",     "diff"};
+  return std::array{"check",     "devices",    "container", "link",     "gids",    "rxe",
+                    "rxe setup", "rxe remove", "addrinfo",  "loopback", "explain", "serve",
+                    "peer",      "mesh",       "diff",      "unknown"};
 }
 
 // Absent means "choose for me".
@@ -55,7 +56,7 @@ struct TrafficOptions {
 struct Options {
   Command command = Command::check;
   std::vector<std::string> devices;
-  std::vector<std::string> ignore;
+  Terms ignore;
   bool strict = false;
   std::optional<double> timeout_s;
   bool no_traffic = false;

@@ -5,13 +5,12 @@
 namespace rdmadoctor {
 
 // How far the control channel got.
-enum class ControlStage { resolve, connect, greet, test, done };
-constexpr auto enum_names(ControlStage /*tag*/) {
-  return std::array{"resolve", "connect", "greet", "test", "done"};
-}
+RDMADOCTOR_ENUM(ControlStage, unknown, resolve, connect, greet, test, done);
+
+RDMADOCTOR_ENUM(RefusalCode, unknown, version, secret, busy, limit, request);
 
 struct Refusal {
-  std::string code;  // version, secret, busy, limit or request
+  RefusalCode code = RefusalCode::unknown;
   std::string text;
   RDMADOCTOR_FIELDS(code, text)
 };
@@ -23,7 +22,7 @@ struct PeerRun {
   std::optional<Failure> failure;
   std::optional<Refusal> refusal;
   std::string during;  // the test that the failure or refusal cut short
-  std::string release;
+  Term release;
   bool secret_unused = false;
   std::optional<Machine> machine;
   std::vector<Route> routes;  // from our RDMA addresses to its

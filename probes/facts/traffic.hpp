@@ -7,31 +7,19 @@ namespace rdmadoctor {
 
 // `connect` exchanges one small message each way; `transfer` is a few verified round trips;
 // `size` is one verified message in one direction.
-enum class TestKind { connect, transfer, size, latency, bandwidth };
-constexpr auto enum_names(TestKind /*tag*/) {
-  return std::array{"connect", "transfer", "size", "latency", "bandwidth"};
+RDMADOCTOR_ENUM(TestKind, unknown, connect, transfer, size, latency, bandwidth);
+constexpr bool is_measurement(TestKind kind) {
+  return kind == TestKind::latency || kind == TestKind::bandwidth;
 }
 
-enum class Op { send, write, read };
-constexpr auto enum_names(Op /*tag*/) {
-  return std::array{"send", "write", "read"};
-}
+RDMADOCTOR_ENUM(Op, unknown, send, write, read);
 
-enum class Connect { verbs, cm, rsocket };
-constexpr auto enum_names(Connect /*tag*/) {
-  return std::array{"verbs", "cm", "rsocket"};
-}
+RDMADOCTOR_ENUM(Connect, unknown, verbs, cm, rsocket);
 
-enum class Transport { rc, ud };
-constexpr auto enum_names(Transport /*tag*/) {
-  return std::array{"rc", "ud"};
-}
+RDMADOCTOR_ENUM(Transport, unknown, rc, ud);
 
 // Who posts the work: the end that asked for the test (`out`), the other, or both.
-enum class Direction { out, in, both };
-constexpr auto enum_names(Direction /*tag*/) {
-  return std::array{"out", "in", "both"};
-}
+RDMADOCTOR_ENUM(Direction, unknown, out, in, both);
 
 constexpr std::uint32_t connect_test_size = 16;  // of the message in a `connect` test
 
@@ -96,16 +84,10 @@ struct RoundTrips {
 };
 
 // How an end waits for completions.
-enum class Waiting { sleep, yield, spin };
-constexpr auto enum_names(Waiting /*tag*/) {
-  return std::array{"sleep", "yield", "spin"};
-}
+RDMADOCTOR_ENUM(Waiting, unknown, sleep, yield, spin);
 
 // How far an end got.
-enum class Stage { prepare, connect, run, done };
-constexpr auto enum_names(Stage /*tag*/) {
-  return std::array{"prepare", "connect", "run", "done"};
-}
+RDMADOCTOR_ENUM(Stage, unknown, prepare, connect, run, done);
 
 // What one end of a test saw.
 struct EndResult {

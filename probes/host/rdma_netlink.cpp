@@ -15,7 +15,7 @@ Device device_from(const Attributes& reply) {
   device.index = reply.number<std::uint32_t>(RDMA_NLDEV_ATTR_DEV_INDEX);
   device.protocol = reply.text(RDMA_NLDEV_ATTR_DEV_PROTOCOL).value_or("");
   device.firmware.value = reply.text(RDMA_NLDEV_ATTR_FW_VERSION);
-  device.node_guid.value = reply.number<std::uint64_t>(RDMA_NLDEV_ATTR_NODE_GUID);
+  device.node_guid.value = reply.number<Guid>(RDMA_NLDEV_ATTR_NODE_GUID);
   return device;
 }
 

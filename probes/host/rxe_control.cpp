@@ -77,6 +77,8 @@ void act(RxeAction action, const RxeChange& change) {
       return delete_link(change.name);
     case RxeAction::unload_module:
       return unload_module();
+    case RxeAction::unknown:
+      throw CallFailed("changing a SoftRoCE link", EINVAL);
   }
 }
 
@@ -89,7 +91,7 @@ std::optional<Failure> perform(RxeAction action, const RxeChange& change, Deadli
                                [&] { return attempt([&] { act(action, change); }); });
   if (!outcome) {
     const Incident& incident = outcome.error();
-    return Failure{incident.step.empty() ? std::string(name_of(action)) : incident.step, ETIMEDOUT,
+    return Failure{incident.step.empty() ? Step(name_of(action)) : incident.step, ETIMEDOUT,
                    incident.detail};
   }
   return *outcome;

@@ -37,7 +37,7 @@ std::optional<int> parse_lanes(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> parse_guid(std::string_view text) {
+std::optional<Guid> parse_guid(std::string_view text) {
   const auto groups = split(text, ":");
   if (groups.size() != 4 || text.size() != 19) {
     return std::nullopt;
@@ -50,7 +50,7 @@ std::optional<std::uint64_t> parse_guid(std::string_view text) {
     }
     guid = guid << 16U | *value;
   }
-  return guid;
+  return Guid{guid};
 }
 
 std::optional<DeviceNumber> parse_device_number(std::string_view text) {

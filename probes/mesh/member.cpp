@@ -67,11 +67,11 @@ class MeshMember {
     Hello own = own_hello(settings_.session.release);
     own.mesh = true;
     if (!other.mesh) {
-      throw Refused(
-          {"request", "`rdmadoctor serve` has that port; stop it, or use --coordinator-port"});
+      throw Refused({RefusalCode::request,
+                     "`rdmadoctor serve` has that port; stop it, or use --coordinator-port"});
     }
     if (!secret.empty() && !other.needs_secret) {
-      const Refusal refusal{"secret", "this rank has a secret, and rank 0 has none"};
+      const Refusal refusal{RefusalCode::secret, "this rank has a secret, and rank 0 has none"};
       line_->say({.type = MessageType::refusal, .refusal = refusal});
       throw Refused(refusal);
     }

@@ -30,7 +30,7 @@ bool has_sane_figures(const RailReading& reading) {
 void Roster::check_arrival(const RankArrival& arrival) const {
   const auto refuse_if = [](bool wrong, std::string why) {
     if (wrong) {
-      throw Refused({"request", std::move(why)});
+      throw Refused({RefusalCode::request, std::move(why)});
     }
   };
   refuse_if(arrival.job != job_, "it belongs to another job; give each its own --coordinator-port");

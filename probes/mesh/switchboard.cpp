@@ -106,7 +106,7 @@ void Switchboard::greet(Line& line, const Message& greeting) {
   }
   auto proof = admit_client(line.own, greeting, secret_);
   if (!greeting.hello.value().mesh) {
-    throw Refused({"request", "this is rank 0 of `rdmadoctor mesh`, not `serve`"});
+    throw Refused({RefusalCode::request, "this is rank 0 of `rdmadoctor mesh`, not `serve`"});
   }
   line.greeted = true;
   line.channel.set_frame_limit(limits::frame_to_coordinator);

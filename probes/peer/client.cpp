@@ -80,7 +80,7 @@ TestRecord PeerClient::run_test(TestPlan plan) {
   }
   // The server would say the same, but only after we had pinned the memory.
   if (auto objection = limits::objection_to(plan); !objection.empty()) {
-    throw Refused({"limit", std::move(objection)});
+    throw Refused({RefusalCode::limit, std::move(objection)});
   }
   return relay_.run({.type = MessageType::test, .test = ++tests_, .plan = plan}, settings_.deadline,
                     settings_.on_wait);

@@ -16,7 +16,7 @@ void check_server_proof(const Hello& server, const Hello& own, const std::string
                         const std::string& proof) {
   if (server.needs_secret && !secret.empty() &&
       !equal_in_constant_time(proof, make_proof(secret, "server", server.nonce, own.nonce))) {
-    throw Refused({"secret", "the server asked for the secret, but does not know it"});
+    throw Refused({RefusalCode::secret, "the server asked for the secret, but does not know it"});
   }
 }
 
@@ -30,9 +30,9 @@ std::string admit_client(const Hello& own, const Message& greeting, const std::s
   }
   if (!equal_in_constant_time(greeting.proof,
                               make_proof(secret, "client", own.nonce, other.nonce))) {
-    throw Refused({"secret", greeting.proof.empty()
-                                 ? "the server needs a secret, and none was given"
-                                 : "the secret is not the server's"});
+    throw Refused({RefusalCode::secret, greeting.proof.empty()
+                                            ? "the server needs a secret, and none was given"
+                                            : "the secret is not the server's"});
   }
   return make_proof(secret, "server", own.nonce, other.nonce);
 }

@@ -22,7 +22,12 @@ bool is_a_known_test(const TestSpec& spec) {
                           spec.connect == Connect::rsocket;
   const bool rsocket_can = spec.direction == Direction::out && spec.kind != TestKind::connect &&
                            spec.kind != TestKind::size;
-  return (!only_sends || spec.op == Op::send) && (stream || spec.direction == Direction::out) &&
+  const bool from_later_release = spec.kind == TestKind::unknown || spec.op == Op::unknown ||
+                                  spec.connect == Connect::unknown ||
+                                  spec.transport == Transport::unknown ||
+                                  spec.direction == Direction::unknown;
+  return !from_later_release && (!only_sends || spec.op == Op::send) &&
+         (stream || spec.direction == Direction::out) &&
          (spec.transport == Transport::rc || spec.connect == Connect::verbs) &&
          (spec.connect != Connect::rsocket || rsocket_can);
 }
@@ -32,7 +37,7 @@ bool is_a_known_test(const TestSpec& spec) {
 std::string objection_to(const TestPlan& plan) {
   const TestSpec& spec = plan.spec;
   const bool greeting = spec.kind == TestKind::connect;
-  const bool measured = spec.kind == TestKind::latency || spec.kind == TestKind::bandwidth;
+  const bool measured = is_measurement(spec.kind);
   const std::array bounds{
       Bound{"the message size", spec.size, greeting ? connect_test_size : 1,
             greeting ? connect_test_size : message_size},

@@ -90,7 +90,7 @@ std::optional<Refusal> version_conflict(const Hello& other) {
   if (other.oldest_version <= protocol_version && other.version >= oldest_protocol_version) {
     return std::nullopt;
   }
-  return Refusal{"version",
+  return Refusal{RefusalCode::version,
                  fmt::format("rdmadoctor {} speaks protocol {} to {}, and the other end {} to {}",
                              other.release.substr(0, 32), other.oldest_version, other.version,
                              oldest_protocol_version, protocol_version)};

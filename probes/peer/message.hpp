@@ -12,30 +12,8 @@ namespace rdmadoctor {
 constexpr int protocol_version = 1;
 constexpr int oldest_protocol_version = 1;
 
-enum class MessageType {
-  unknown,
-  hello,
-  welcome,
-  refusal,
-  heartbeat,
-  wait,
-  test,
-  ready,
-  go,
-  done,
-  clear,
-  outcome,
-  bye,
-  invite,
-  join,
-  order,
-  report
-};
-constexpr auto enum_names(MessageType /*tag*/) {
-  return std::array{"unknown", "hello",  "welcome", "refusal", "heartbeat", "wait",
-                    "test",    "ready",  "go",      "done",    "clear",     "outcome",
-                    "bye",     "invite", "join",    "order",   "report"};
-}
+RDMADOCTOR_ENUM(MessageType, unknown, hello, welcome, refusal, heartbeat, wait, test, ready, go,
+                done, clear, outcome, bye, invite, join, order, report);
 
 struct Hello {
   std::string program;

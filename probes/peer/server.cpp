@@ -86,7 +86,8 @@ class Server {
       pause_until(Deadline::after(Milliseconds(accepted.error().error == EAGAIN ? 0 : 100)));
       return;
     }
-    Refusal refusal{"busy", fmt::format("the server already has {} clients", limits::connections)};
+    Refusal refusal{RefusalCode::busy,
+                    fmt::format("the server already has {} clients", limits::connections)};
     if (make_room()) {
       const auto failure = attempt([&] { clients_.emplace_back(*accepted, settings_.session); });
       if (!failure) {

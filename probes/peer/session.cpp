@@ -48,7 +48,8 @@ class Session {
       tell_server(Kind::ends_turn);
       if (error.failure().error == EPROTO || error.failure().error == EMSGSIZE) {
         attempt([&] {
-          client_.say({.type = MessageType::refusal, .refusal = Refusal{"request", error.what()}});
+          client_.say({.type = MessageType::refusal,
+                       .refusal = Refusal{RefusalCode::request, error.what()}});
         });
         client_.hang_up();
       }
@@ -91,7 +92,7 @@ class Session {
     if (!wait_on(server_.fd(), Deadline::after(Milliseconds(200)))) {
       client_.say({MessageType::wait});
       if (!wait_on(server_.fd(), Deadline::after(limits::turn))) {
-        throw Refused({"busy", "other clients kept the server busy for ten minutes"});
+        throw Refused({RefusalCode::busy, "other clients kept the server busy for ten minutes"});
       }
     }
     require(server_.receive(Deadline::after(limits::silence)));
@@ -124,21 +125,22 @@ class Session {
       if (message->type != MessageType::test) {
         note_stray_message();
       } else if (++served > limits::tests) {
-        throw Refused({"limit", fmt::format("a client may ask for {} tests", limits::tests)});
+        throw Refused(
+            {RefusalCode::limit, fmt::format("a client may ask for {} tests", limits::tests)});
       } else {
         serve_test(relay, *message);
         stray_messages_ = 0;
         deadline = Deadline::after(limits::between_tests);
       }
     }
-    throw Refused(
-        {"limit", fmt::format("no test was asked for in {} s", limits::between_tests.count())});
+    throw Refused({RefusalCode::limit,
+                   fmt::format("no test was asked for in {} s", limits::between_tests.count())});
   }
 
   // Of what the client says about our end, only the choice is used.
   TestPlan admit(const TestPlan& asked) {
     if (auto objection = limits::objection_to(asked); !objection.empty()) {
-      throw Refused({"limit", std::move(objection)});
+      throw Refused({RefusalCode::limit, std::move(objection)});
     }
     PortAddress wanted = asked.remote;
     for (const auto& device : machine_.devices) {
@@ -146,11 +148,12 @@ class Session {
     }
     const auto own = settings_.offered(machine_, wanted);
     if (!own) {
-      throw Refused({"request", "that port or address is not one that this server offers"});
+      throw Refused(
+          {RefusalCode::request, "that port or address is not one that this server offers"});
     }
     TestPlan plan{asked.spec, *own, asked.local};
     if (plan.spec.kind != TestKind::connect && !proven_.contains(path_key(plan))) {
-      throw Refused({"request", "that RDMA address has not proved to be the client's"});
+      throw Refused({RefusalCode::request, "that RDMA address has not proved to be the client's"});
     }
     return plan;
   }

@@ -39,11 +39,12 @@ std::string first_word(const std::string& text) {
 
 void set_device_field(Device& device, const std::string& key, const std::string& value) {
   if (key == "fw_ver" || key == "firmware version") {
-    device.firmware = value;
+    device.firmware.value = value;
   } else if (key == "node_guid") {
     device.node_guid.value = parse_guid(value);
   } else if (key == "node guid") {
-    device.node_guid.value = parse_number<std::uint64_t>(value);
+    const auto number = parse_number<std::uint64_t>(value);
+    device.node_guid = number ? Guid{*number} : Fact<Guid>();
   } else if (key == "ca type") {
     device.model = value;
   } else if (key == "board_id") {

@@ -68,7 +68,7 @@ void Surroundings::after(EndResult& result) {
 // Spinning needs a free core, and a software device another for its own work. With only the one,
 // a ping-pong still gains by staying awake, as long as it gives way to that work at once.
 Waiting Surroundings::way_to_wait(TestKind kind) const {
-  if (kind < TestKind::latency || quota_.cpus().value_or(1) < 1) {
+  if (!is_measurement(kind) || quota_.cpus().value_or(1) < 1) {
     return Waiting::sleep;
   }
   // The load counts this moment's runnable threads: this one, and perhaps its parent for an

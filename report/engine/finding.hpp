@@ -1,37 +1,17 @@
 #pragma once
 
-#include "probes/base/fields.hpp"
+#include "probes/base/enums.hpp"
 #include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 
 // From the lowest up. Each is also a check.
-enum class Layer {
-  kernel,
-  nodes,
-  userspace,
-  limits,
-  link,
-  addressing,
-  environment,
-  softroce,
-  loopback,
-  path
-};
-constexpr auto enum_names(Layer /*tag*/) {
-  return std::array{"kernel",     "nodes",       "userspace", "limits",   "link",
-                    "addressing", "environment", "softroce",  "loopback", "path"};
-}
+RDMADOCTOR_ENUM(Layer, kernel, nodes, userspace, limits, link, addressing, environment, softroce,
+                loopback, path);
 
-enum class Severity { info, warn, fail };
-constexpr auto enum_names(Severity /*tag*/) {
-  return std::array{"info", "warn", "fail"};
-}
+RDMADOCTOR_ENUM(Severity, info, warn, fail);
 
-enum class Side { local, peer, path };
-constexpr auto enum_names(Side /*tag*/) {
-  return std::array{"local", "peer", "path"};
-}
+RDMADOCTOR_ENUM(Side, local, peer, path);
 
 struct Fix {
   std::string where;
@@ -57,10 +37,7 @@ struct Finding {
   RDMADOCTOR_FIELDS(id, severity, side, host, subjects, summary, evidence, fixes, ignored)
 };
 
-enum class CheckStatus { ok, warn, fail, skip };
-constexpr auto enum_names(CheckStatus /*tag*/) {
-  return std::array{"ok", "warn", "fail", "skip"};
-}
+RDMADOCTOR_ENUM(CheckStatus, ok, warn, fail, skip);
 
 struct Check {
   std::string id;

@@ -75,7 +75,7 @@ DeviceEntry device_entry(const Examination& exam, const Device& device) {
         unless_empty(provider_of(device, found ? found->verbs.release : std::nullopt)->provider);
   }
   if (device.node_guid.known()) {
-    entry.node_guid = guid_text(*device.node_guid);
+    entry.node_guid = guid_text(static_cast<std::uint64_t>(*device.node_guid));
   }
   if (device.pci) {
     entry.pci_address = device.pci->address;

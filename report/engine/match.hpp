@@ -2,16 +2,13 @@
 
 #include <cstdint>
 
-#include "probes/base/fields.hpp"
+#include "probes/base/enums.hpp"
 #include "probes/base/text.hpp"
 
 namespace rdmadoctor {
 
 // In the order in which they deserve attention. A warning matters only if the job misbehaves.
-enum class MatchRole { error, warning, consequence, harmless };
-constexpr auto enum_names(MatchRole /*tag*/) {
-  return std::array{"error", "warning", "consequence", "harmless"};
-}
+RDMADOCTOR_ENUM(MatchRole, error, warning, consequence, harmless);
 
 struct MatchDetail {
   std::string name;

@@ -14,15 +14,9 @@ namespace rdmadoctor {
 constexpr int schema_version = 1;
 std::string_view tool_version();
 
-enum class Status { ok, warn, fail, error };
-constexpr auto enum_names(Status /*tag*/) {
-  return std::array{"ok", "warn", "fail", "error"};
-}
+RDMADOCTOR_ENUM(Status, ok, warn, fail, error);
 
-enum class ErrorCode { usage, input, interrupted, timeout, system, inconclusive };
-constexpr auto enum_names(ErrorCode /*tag*/) {
-  return std::array{"usage", "input", "interrupted", "timeout", "system", "inconclusive"};
-}
+RDMADOCTOR_ENUM(ErrorCode, usage, input, interrupted, timeout, system, inconclusive);
 
 struct Error {
   ErrorCode code = ErrorCode::system;

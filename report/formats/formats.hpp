@@ -2,16 +2,13 @@
 
 #include <string>
 
-#include "probes/base/fields.hpp"
+#include "probes/base/enums.hpp"
 
 namespace rdmadoctor {
 
 struct Report;
 
-enum class Format { text, json, junit, prometheus };
-constexpr auto enum_names(Format /*tag*/) {
-  return std::array{"text", "json", "junit", "prometheus"};
-}
+RDMADOCTOR_ENUM(Format, text, json, junit, prometheus);
 
 struct TextStyle {
   std::size_t width = 80;

@@ -27,9 +27,11 @@ std::string step_text(const RxeStep& step, const RxeChange& change) {
     case RxeAction::delete_link:
       return "rdma link delete " + shell_quote(change.name);
     case RxeAction::unload_module:
+      return "rmmod rdma_rxe";
+    case RxeAction::unknown:
       break;
   }
-  return "rmmod rdma_rxe";
+  return "(a step that this release does not know)";
 }
 
 }  // namespace

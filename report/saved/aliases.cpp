@@ -58,8 +58,8 @@ std::size_t Aliases::number_for(const char* kind, const std::string& original) {
   return numbers.emplace(original, numbers.size() + 1).first->second;
 }
 
-// The alias copies that of the closest address seen so far up to the bit where the two part, and
-// the pattern after it.
+// Keeps subnets intact: the alias shares with the alias of the closest earlier address exactly as
+// many leading bits as the two addresses share. Its other bits come from the pattern.
 Ip Aliases::keeping_prefixes(const Ip& ip, const Ip& pattern) {
   auto& seen = addresses_[pattern.bytes];
   const auto [entry, is_new] = seen.emplace(ip.bytes, pattern);
@@ -196,16 +196,20 @@ std::string Aliases::without_addresses(std::string_view text) {
   });
 }
 
-std::string Aliases::without_hosts(std::string_view text) const {
+std::string Aliases::without_hosts(std::string_view text, bool keeps_words) const {
   const auto lower = lowercase(text);
   const auto is_edge = [&](std::size_t at) {
     return at >= text.size() || !is_letter_or_digit(text[at]);
+  };
+  const auto is_host = [&](std::string_view name) {
+    const auto is_letter = [](char it) { return it >= 'a' && it <= 'z'; };
+    return hosts_.contains(name) && !(keeps_words && std::ranges::all_of(name, is_letter));
   };
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     auto length = at == 0 || is_edge(at - 1) ? std::min(longest_host_, text.size() - at) : 0;
     while (length > 0 &&
-           !(is_edge(at + length) && hosts_.contains(std::string_view(lower).substr(at, length)))) {
+           !(is_edge(at + length) && is_host(std::string_view(lower).substr(at, length)))) {
       --length;
     }
     result += length > 0 ? hosts_.at(lower.substr(at, length)) : std::string(1, text[at]);
@@ -215,11 +219,7 @@ std::string Aliases::without_hosts(std::string_view text) const {
 }
 
 std::string Aliases::text(std::string_view text) {
-  return without_hosts(text_without_host_names(text));
-}
-
-std::string Aliases::text_without_host_names(std::string_view text) {
-  auto result = without_addresses(text);
+  auto result = without_hosts(without_addresses(text), false);
   constexpr std::string_view homes = "/home/";
   for (auto at = result.find(homes); at != std::string::npos; at = result.find(homes, at)) {
     at += homes.size();

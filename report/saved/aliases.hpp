@@ -7,8 +7,8 @@
 
 namespace rdmadoctor {
 
-// Stand-ins for what identifies a machine. Each is given out in order of first appearance, so
-// nothing of the original can be computed from it, and equal things stay equal.
+// Replacements for host names, addresses and GUIDs. They are numbered in order of first appearance,
+// so the original cannot be computed from them, and equal things stay equal.
 class Aliases {
  public:
   // Addresses keep their family, scope and common prefixes, and so their subnets.
@@ -16,10 +16,11 @@ class Aliases {
   // Zero stays zero, and a GID made of a GUID still ends in it.
   std::uint64_t guid(std::uint64_t guid);
 
-  // Names are replaced in text only once they are known.
+  // A host name is replaced in text only after it has been learned.
   void learn_host(std::string_view name);
   std::string text(std::string_view text);
-  std::string text_without_host_names(std::string_view text);
+  // For a Term: addresses stay, and so does a host name that is a plain word, such as "ubuntu".
+  [[nodiscard]] std::string term(std::string_view text) const { return without_hosts(text, true); }
 
  private:
   using Bytes = decltype(Ip::bytes);
@@ -28,7 +29,7 @@ class Aliases {
   std::optional<std::string> alias_of_word(std::string_view word);
   std::optional<std::string> alias_of_hardware_address(std::string_view word);
   std::string without_addresses(std::string_view text);
-  [[nodiscard]] std::string without_hosts(std::string_view text) const;
+  [[nodiscard]] std::string without_hosts(std::string_view text, bool keeps_words) const;
   std::size_t number_for(const char* kind, const std::string& original);
 
   std::map<std::string, std::map<std::string, std::size_t>> numbers_;

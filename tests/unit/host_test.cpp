@@ -29,7 +29,7 @@ TEST_CASE("a file is a value or absent or unreadable") {
 TEST_CASE("sysfs values") {
   CHECK(parse_rate("2.5 Gb/sec (1X SDR)") == 2.5);
   CHECK(parse_rate("400 Gb/sec (4X NDR)") == 400);
-  CHECK(parse_guid("0002:c903:00f9:bfa0") == 0x0002c90300f9bfa0);
+  CHECK(parse_guid("0002:c903:00f9:bfa0") == Guid{0x0002c90300f9bfa0});
   CHECK(parse_numbered_name("4: ACTIVE") == 4);
   CHECK(parse_device_number("231:192") == DeviceNumber{231, 192});
   for (const char* odd : {"", "rate", "1.25 Gb/sec", "-1 Gb/sec", "231", "0:0:0:0"}) {

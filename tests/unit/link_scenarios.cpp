@@ -148,13 +148,13 @@ std::vector<Scenario> identity_scenarios() {
          facts.machine.process.environment["NCCL_IB_PKEY"] = "1";
        }},
       on_first_rail({"zero-guid-on-spare", "info device.zero-guid"},
-                    [](Device& it, Port&) { it.node_guid = 0; }),
+                    [](Device& it, Port&) { it.node_guid = Guid{0}; }),
       {{"zero-guid-on-only-device", "warn device.zero-guid"},
-       [](Facts& facts, Options&) { facts.machine.devices[0].node_guid = 0; }},
+       [](Facts& facts, Options&) { facts.machine.devices[0].node_guid = Guid{0}; }},
       {{"zero-guid-on-efa", ""},
        [](Facts& facts, Options&) {
          Device& device = facts.machine.devices[0];
-         device.node_guid = 0;
+         device.node_guid = Guid{0};
          device.driver_id = 17;
          device.pci->driver = "efa";
        }},

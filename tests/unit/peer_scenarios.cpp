@@ -86,7 +86,7 @@ std::vector<Scenario> peer_scenarios() {
       ending_with({"peer-not-listening", "fail peer.unreachable"},
                   {.stage = ControlStage::connect, .failure = Failure{"connect", ECONNREFUSED}}),
       ending_with({"peer-wrong-secret", "fail peer.refused"},
-                  {.stage = ControlStage::greet, .refusal = Refusal{"secret", "wrong"}}),
+                  {.stage = ControlStage::greet, .refusal = Refusal{RefusalCode::secret, "wrong"}}),
       with_peer({"peer-lacks-device-file", "fail node.missing"},
                 [](Machine& it) { withhold_node(it.devices[0]); }),
       with_peer({"peer-other-address-family", "fail path.no-common-gid"},

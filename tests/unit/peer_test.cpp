@@ -22,9 +22,20 @@ TEST_CASE("messages tolerate what is new and refuse what is wrong") {
   CHECK(decode_message(R"({"type":"go","test":3,"later":[1]})")->test == 3);
   CHECK(decode_message(R"({"type":"from the future"})")->type == MessageType::unknown);
   for (const char* bad :
-       {"", "[]", R"({"type":"test"})", R"({"test":-1})", R"({"test":1e99})", R"({"type":"go")",
-        R"({"type":"test","card":{},"plan":{"spec":{"op":"atomic"}}})"}) {
+       {"", "[]", R"({"type":"test"})", R"({"test":-1})", R"({"test":1e99})", R"({"type":"go")"}) {
     CHECK_MESSAGE(!decode_message(bad), bad);
+  }
+}
+
+TEST_CASE("a test with a value of a later release is read, and refused") {
+  const auto objection = [](const std::string& field) {
+    const auto message = decode_message(R"({"type":"test","card":{},"plan":{"spec":{)" + field +
+                                        R"("size":16,"iterations":1}}})");
+    return limits::objection_to(message.value().plan.value());
+  };
+  CHECK(objection("").empty());
+  for (const char* name : {"kind", "op", "connect", "transport", "direction"}) {
+    CHECK_MESSAGE(mentions(objection(fmt::format(R"("{}":"new",)", name)), "not a test"), name);
   }
 }
 

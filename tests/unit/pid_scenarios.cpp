@@ -19,7 +19,7 @@ void make_intel(Machine& machine, const char* network_driver, int release,
   machine.devices[0].driver_id = 9;
   machine.devices[0].pci = {"0000:31:00.0", 0x8086, 0x1592, network_driver};
   machine.user_space->verbs.release = release;
-  machine.user_space->providers->configured = Strings{provider};
+  machine.user_space->providers->configured = Terms{provider};
   machine.user_space->providers->files = {"/usr/lib/libibverbs/lib" + provider + "-rdmav34.so"};
 }
 

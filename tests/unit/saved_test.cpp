@@ -6,6 +6,7 @@
 #include "report/commands/diff.hpp"
 #include "report/commands/judge.hpp"
 #include "report/saved/redact.hpp"
+#include "tests/unit/every_field.hpp"
 #include "tests/unit/scenarios.hpp"
 
 using namespace rdmadoctor;
@@ -142,6 +143,56 @@ TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
   }
 }
 
+TEST_CASE("a host's name is replaced in every string of the facts") {
+  for (const std::string planted : {"gpu7", "gpu7.corp.example", "/opt/GPU7.corp.example/lib"}) {
+    CAPTURE(planted);
+    auto facts = with_every_field<Facts>(planted);
+    auto options = with_every_field<Options>(planted);
+    REQUIRE(mentions(dump(to_sparse_json(facts.machine.user_space->verbs)), planted));
+    facts.machine.place.hostname = "gpu7.corp.example";
+    Aliases aliases;
+    redact(facts, options, aliases);
+    const auto text = lowercase(dump(to_sparse_json(facts)) + dump(to_sparse_json(options)));
+    CHECK(!mentions(text, "gpu7"));
+    CHECK(!mentions(text, "corp.example"));
+  }
+}
+
+TEST_CASE("a host that is named with a word of the facts keeps its findings and fixes") {
+  for (const char* name : {"ubuntu", "dev", "node", "rdma", "aws"}) {
+    CAPTURE(std::string(name));
+    Machine machine = healthy_machine();
+    machine.place.hostname = name;
+    machine.user_space->verbs = {"", "not found"};
+    withhold_node(machine.devices[0]);
+    const Report clear = judge({.machine = machine}, {.ignore = {"node.missing"}});
+    const Report hidden = redacted(clear);
+    CHECK(hidden.facts->machine.place.hostname == "host-1");
+    CHECK(Json::parse(render_json(hidden))["findings"] ==
+          Json::parse(render_json(clear))["findings"]);
+  }
+}
+
+TEST_CASE("an enum value of a later release reads as unknown") {
+  const Strings names = *FileTree().list(fixtures, ".json");
+  for (const auto& name : names) {
+    const Json flat = Json::parse(fixture(name)).flatten();
+    for (const char* key :
+         {"/kind", "/stage", "/action", "/view", "/presence", "/op", "/waiting"}) {
+      CAPTURE(name + key);
+      Json document = Json::parse(fixture(name));
+      for (const auto& [pointer, value] : flat.items()) {
+        if (pointer.starts_with("/facts") && pointer.ends_with(key)) {
+          document[Json::json_pointer(pointer)] = "from_a_later_release";
+        }
+      }
+      const SavedReport saved = read_saved_report(document.dump()).value();
+      CHECK(!render_text(judge(saved.facts, saved.options), {}).empty());
+    }
+  }
+  CHECK(from_json<Incident>({{"kind", "new"}}).kind == IncidentKind::unknown);
+}
+
 TEST_CASE("the address of a peer that cannot be reached is replaced too") {
   const PeerRun peer{.stage = ControlStage::connect,
                      .failure = Failure{"TCP connection to 198.51.100.7:18600", ECONNREFUSED}};
@@ -201,7 +252,7 @@ TEST_CASE("diff shows what matters, once, and not what always differs") {
   add_roce_device(good, 1);
   Machine twin = good;
   twin.place.hostname = "another";
-  twin.devices[0].node_guid = 77;
+  twin.devices[0].node_guid = Guid{77};
   CHECK(compared(good, twin).comparison->differences.empty());
   CHECK(compared(good, twin).exit_status() == 0);
 

@@ -180,7 +180,7 @@ std::vector<Scenario> links_and_addresses() {
       on_machine({"efa-without-netdev", ""},
                  [](Machine& it) {
                    it.devices[0].driver_id = 17;
-                   it.devices[0].node_guid = 0;
+                   it.devices[0].node_guid = Guid{0};
                    it.devices[0].ports[0].link_layer = LinkLayer::unknown;
                    it.network.netdevs.value->pop_back();
                  }),

@@ -24,7 +24,7 @@ Device& add_device(Machine& machine, int number, Port port) {
       .name = fmt::format("mlx5_{}", number),
       .index = number,
       .driver_id = 1,
-      .node_guid = 0x1000U + number,
+      .node_guid = Guid{0x1000U + number},
       .pci = PciFunction{fmt::format("0000:{:02x}:00.0", number), 0x15b3, 0x101b, "mlx5_core"},
       .node = open_node(fmt::format("uverbs{}", number), {231, 192U + number}),
       .ports = {std::move(port)},
@@ -91,7 +91,7 @@ Machine healthy_machine() {
                               .providers = Providers{"/etc/libibverbs.d",
                                                      "/usr/lib/libibverbs",
                                                      "-rdmav34.so",
-                                                     Strings{"mlx5"},
+                                                     Terms{"mlx5"},
                                                      {"/usr/lib/libibverbs/libmlx5-rdmav34.so"}}}};
   add_roce_device(machine, 0);
   return machine;

@@ -116,7 +116,7 @@ void report_partitions(Examination& exam) {
 
 void report_zero_guids(Examination& exam) {
   const auto has_zero = [](const PortView& view) {
-    return view.active() && view.device.node_guid.is(0) && view.fabric != Fabric::efa &&
+    return view.active() && view.device.node_guid.is(Guid{0}) && view.fabric != Fabric::efa &&
            view.fabric != Fabric::unknown;
   };
   const auto ports = ports_where(exam, has_zero);

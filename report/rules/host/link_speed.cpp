@@ -124,7 +124,7 @@ void report_slow_links(Examination& exam) {
 void report_degraded_pcie(Examination& exam) {
   Fault fault{.id = "pcie.degraded", .impact = Impact::warning};
   Strings shortfalls;
-  std::string first_address;
+  Term first_address;
   for (const PortView* view : ports_where(exam, &PortView::active)) {
     for (const auto& link : view->device.pcie) {
       if (const auto shortfall = pcie_shortfall(link)) {

@@ -77,7 +77,8 @@ const RankProfile& Cluster::profile(std::uint32_t rank) const {
 }
 
 std::string Cluster::name(std::uint32_t rank) const {
-  return run.ranks[rank].host.empty() ? fmt::format("rank {}", rank) : run.ranks[rank].host;
+  std::string host = run.ranks[rank].host;
+  return host.empty() ? fmt::format("rank {}", rank) : host;
 }
 
 Strings Cluster::names(const std::vector<std::uint32_t>& ranks) const {

@@ -73,11 +73,11 @@ Fault connection_failed(const TwoEnds& ends, const Endpoint& endpoint, const Fai
 
 Fault refused(const TwoEnds& ends, const Refusal& refusal) {
   Fix fix{"shell", "ask for less; docs/protocol.md has the limits"};
-  if (refusal.code == "secret") {
+  if (refusal.code == RefusalCode::secret) {
     fix = {"both ends", "give the same secret, with --token-file or in RDMADOCTOR_TOKEN"};
-  } else if (refusal.code == "busy") {
+  } else if (refusal.code == RefusalCode::busy) {
     fix = {"shell", "try again when its other clients are done"};
-  } else if (refusal.code != "limit") {
+  } else if (refusal.code != RefusalCode::limit) {
     fix = {"both ends", "run the same release of rdmadoctor"};
   }
   return {"peer.refused",

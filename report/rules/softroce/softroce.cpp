@@ -94,10 +94,6 @@ void report_bypassed(Examination& exam, const PortView& view) {
 
 }  // namespace
 
-bool is_rxe(const Device& device) {
-  return driven_by(device, "rdma_rxe");
-}
-
 Fault rxe_module_missing(const Machine& machine) {
   const auto name = module_in_the_way(machine).value_or("rdma_rxe");
   return {"rxe.module-missing",

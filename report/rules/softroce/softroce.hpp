@@ -5,8 +5,6 @@
 
 namespace rdmadoctor {
 
-bool is_rxe(const Device& device);
-
 // What would stop a new SoftRoCE link on this machine, whatever its interface.
 std::vector<Fault> softroce_obstacles(const Machine& machine);
 

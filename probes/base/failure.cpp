@@ -1,4 +1,4 @@
-#include "probes/base/fact.hpp"
+#include "probes/base/failure.hpp"
 
 #include <cerrno>
 #include <system_error>
