@@ -32,7 +32,8 @@ find_path(LIBNL_INCLUDE netlink/netlink.h PATH_SUFFIXES libnl3 REQUIRED)
 # Static where the distribution has it so, since the program must start where libnl is absent.
 find_library(LIBNL NAMES libnl-3.a nl-3 REQUIRED)
 find_library(LIBNL_ROUTE NAMES libnl-route-3.a nl-route-3 REQUIRED)
-find_library(LIBMD NAMES libmd.a md REQUIRED)
+find_path(LIBSODIUM_INCLUDE sodium.h REQUIRED)
+find_library(LIBSODIUM NAMES libsodium.a sodium REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
                     -fdata-sections -fstack-protector-strong)
@@ -67,8 +68,9 @@ target_link_libraries(facts PUBLIC tl::expected nlohmann_json::nlohmann_json
                       $<IF:$<BOOL:${RDMADOCTOR_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
 add_folder_library(probes FOLDERS probes EXCEPT "^probes/(base|facts)/")
-target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE} PRIVATE ${LIBNL_INCLUDE})
-target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBMD}
+target_include_directories(probes SYSTEM PUBLIC ${RDMA_CORE_INCLUDE}
+                           PRIVATE ${LIBNL_INCLUDE} ${LIBSODIUM_INCLUDE})
+target_link_libraries(probes PUBLIC facts PRIVATE ${LIBNL_ROUTE} ${LIBNL} ${LIBSODIUM}
                       ${CMAKE_DL_LIBS} pthread)
 
 # This needs the kernel's own <linux/if.h>, which clashes with the C library's <net/if.h>.

@@ -10,7 +10,7 @@ Name: rdmadoctor
 Version: %{release_version}
 Release: 1
 Summary: Say why RDMA does not work, and how to fix it
-License: MIT AND LGPL-2.1-only AND BSD-3-Clause AND CC0-1.0
+License: MIT AND LGPL-2.1-only AND BSD-3-Clause AND ISC AND CC0-1.0
 
 %description
 rdmadoctor examines a Linux machine or container, or the path between

@@ -1,35 +1,23 @@
 #include "probes/peer/secret.hpp"
 
-#include <sha2.h>
+#include <sodium/crypto_auth_hmacsha256.h>
+#include <sodium/utils.h>
 
 #include "probes/base/text.hpp"
 #include "probes/system/random.hpp"
 
 namespace rdmadoctor {
-namespace {
 
-std::string sha256(std::string_view bytes) {
-  SHA2_CTX context{};
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256Init(&context);
-  SHA256Update(&context, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  SHA256Final(reinterpret_cast<std::uint8_t*>(digest.data()), &context);
-  return digest;
-}
-
-std::string padded(std::string key, char mask) {
-  key.resize(SHA256_BLOCK_LENGTH);
-  for (char& byte : key) {
-    byte = static_cast<char>(byte ^ mask);
-  }
-  return key;
-}
-
-}  // namespace
-
+// sodium_init is not called, because it aborts where there is neither getrandom nor /dev/urandom,
+// as in a bare container on an old kernel. The functions used here need nothing that it sets up.
 std::string hmac_sha256(std::string_view key, std::string_view message) {
-  const auto block = key.size() > SHA256_BLOCK_LENGTH ? sha256(key) : std::string(key);
-  return sha256(padded(block, 0x5c) + sha256(padded(block, 0x36).append(message)));
+  using Bytes = const unsigned char*;
+  std::string mac(crypto_auth_hmacsha256_BYTES, '\0');
+  crypto_auth_hmacsha256_state state{};
+  crypto_auth_hmacsha256_init(&state, reinterpret_cast<Bytes>(key.data()), key.size());
+  crypto_auth_hmacsha256_update(&state, reinterpret_cast<Bytes>(message.data()), message.size());
+  crypto_auth_hmacsha256_final(&state, reinterpret_cast<unsigned char*>(mac.data()));
+  return mac;
 }
 
 std::string make_proof(std::string_view secret, std::string_view role,
@@ -39,11 +27,7 @@ std::string make_proof(std::string_view secret, std::string_view role,
 }
 
 bool equal_in_constant_time(std::string_view left, std::string_view right) {
-  volatile unsigned difference = left.size() == right.size() ? 0 : 1;
-  for (std::size_t at = 0; at < std::min(left.size(), right.size()); ++at) {
-    difference = difference | static_cast<unsigned char>(left[at] ^ right[at]);
-  }
-  return difference == 0;
+  return left.size() == right.size() && sodium_memcmp(left.data(), right.data(), left.size()) == 0;
 }
 
 }  // namespace rdmadoctor

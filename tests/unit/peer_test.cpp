@@ -15,7 +15,15 @@ TEST_CASE("HMAC agrees with RFC 4231") {
                            "Test Using Larger Than Block-Size Key - Hash Key First")) ==
         "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54");
   CHECK(make_proof("s", "client", "1", "2") != make_proof("s", "server", "1", "2"));
-  CHECK(!equal_in_constant_time("", "a"));
+}
+
+TEST_CASE("proofs are equal only in every byte and in length") {
+  CHECK(equal_in_constant_time("proof", "proof"));
+  CHECK(equal_in_constant_time("", ""));
+  for (const char* other : {"Proof", "prooF", "proo", "proofs", ""}) {
+    CHECK_MESSAGE(!equal_in_constant_time("proof", other), other);
+    CHECK_MESSAGE(!equal_in_constant_time(other, "proof"), other);
+  }
 }
 
 TEST_CASE("messages tolerate what is new and refuse what is wrong") {
