@@ -7,9 +7,9 @@ namespace rdmadoctor {
 Devices devices_where(Machine& machine, const std::function<bool(const Device&)>& wanted) {
   Devices devices;
   for (auto& device : machine.devices) {
-    const bool troubled = std::ranges::any_of(
+    const bool has_incident = std::ranges::any_of(
         machine.incidents, [&](const Incident& it) { return it.subject == device.name; });
-    if (!troubled && wanted(device)) {
+    if (!has_incident && wanted(device)) {
       devices.push_back(&device);
     }
   }

@@ -5,9 +5,9 @@
 #include "probes/facts/drivers.hpp"
 #include "probes/host/cgroups.hpp"
 #include "probes/host/counters.hpp"
+#include "probes/host/device_files.hpp"
 #include "probes/host/interfaces.hpp"
 #include "probes/host/modules.hpp"
-#include "probes/host/nodes.hpp"
 #include "probes/host/process.hpp"
 #include "probes/host/roce_sockets.hpp"
 #include "probes/host/routes.hpp"
@@ -27,10 +27,10 @@ std::string find_ibacm(const FileTree& files) {
 }  // namespace
 
 HostSurvey::HostSurvey(SurveyScope scope)
-    : HostSurvey(scope, FileTree(), read_whereabouts(FileTree(), own_process)) {}
+    : HostSurvey(scope, FileTree(), read_process_context(FileTree(), own_process)) {}
 
-HostSurvey::HostSurvey(SurveyScope scope, FileTree files, Whereabouts whereabouts)
-    : scope_(scope), files_(std::move(files)), whereabouts_(std::move(whereabouts)) {}
+HostSurvey::HostSurvey(SurveyScope scope, FileTree files, ProcessContext context)
+    : scope_(scope), files_(std::move(files)), context_(std::move(context)) {}
 
 RdmaNetlink* HostSurvey::netlink() {
   auto& opened = netlink_ ? *netlink_ : netlink_.emplace(RdmaNetlink::open());
@@ -56,18 +56,18 @@ std::vector<Device> HostSurvey::list_devices(Kernel& kernel) {
   return std::move(*listed);
 }
 
-std::optional<DeviceFile> HostSurvey::find_cm_node() {
-  auto node = netlink() != nullptr ? netlink()->cm_node() : std::nullopt;
-  if (!node) {
-    node = sysfs_cm_node(files_);
+std::optional<DeviceFile> HostSurvey::find_rdma_cm_file() {
+  auto file = netlink() != nullptr ? netlink()->rdma_cm_file() : std::nullopt;
+  if (!file) {
+    file = sysfs_rdma_cm_file(files_);
   }
-  if (node) {
-    try_node(*node, whereabouts_.mounts);
+  if (file) {
+    try_device_file(*file, context_.mounts);
   }
-  return node;
+  return file;
 }
 
-void HostSurvey::look_for_what_is_missing(Machine& machine) const {
+void HostSurvey::find_missing_drivers(Machine& machine) const {
   machine.kernel.idle_adapters = find_idle_adapters(files_);
   if (machine.devices.empty() || !machine.cm_node || scope_.softroce) {
     Strings names{"ib_core", "ib_uverbs", "rdma_ucm", "rdma_rxe"};
@@ -84,13 +84,13 @@ void HostSurvey::look_for_what_is_missing(Machine& machine) const {
 Machine HostSurvey::overview() {
   Machine machine = overview_for(read_own_process(files_), own_environment());
   machine.network.roce_sockets = read_roce_sockets(files_, "/proc/net", scope_.softroce);
-  machine.cgroup_limits = read_rdma_limits(files_, whereabouts_.mounts);
+  machine.cgroup_limits = read_rdma_limits(files_, context_.mounts);
   return machine;
 }
 
 Machine HostSurvey::overview_for(Process process, const Environment& environment) {
   Machine machine{.surveyed = true,
-                  .place = read_place(files_, whereabouts_, environment),
+                  .place = read_host_info(files_, context_, environment),
                   .process = std::move(process)};
   machine.process.environment = allow_listed(environment);
   if (utsname system{}; uname(&system) == 0) {
@@ -102,9 +102,9 @@ Machine HostSurvey::overview_for(Process process, const Environment& environment
   if (!machine.devices.empty()) {
     // Asked here as well, so that a module which the question loads is noticed.
     if (Device first = machine.devices.front(); first.index) {
-      netlink()->add_verbs_node(first);
+      netlink()->add_uverbs_file(first);
     }
-    machine.cm_node = find_cm_node();
+    machine.cm_node = find_rdma_cm_file();
   }
   machine.kernel.modules_loaded = loaded_rdma_modules(files_);
   for (const auto& name : machine.kernel.modules_loaded) {
@@ -115,7 +115,7 @@ Machine HostSurvey::overview_for(Process process, const Environment& environment
   machine.network.netdevs = read_netdevs(files_);
 
   machine.ibacm = find_ibacm(files_);
-  look_for_what_is_missing(machine);
+  find_missing_drivers(machine);
   return machine;
 }
 
@@ -123,7 +123,7 @@ Device HostSurvey::inspect(Device device) {
   if (device.index && netlink() != nullptr) {
     auto ports = netlink()->ports(*device.index);
     device.ports = ports.value_or(std::vector<Port>());
-    netlink()->add_verbs_node(device);
+    netlink()->add_uverbs_file(device);
     device.holders = scope_.holders ? netlink()->holders(*device.index) : std::vector<Holder>();
   }
   for (auto& holder : device.holders) {
@@ -131,10 +131,10 @@ Device HostSurvey::inspect(Device device) {
         files_.value(fmt::format("/proc/{}/comm", holder.pid.value_or(0))).value_or({});
   }
   if (!device.node) {
-    device.node = sysfs_verbs_node(files_, device.name);
+    device.node = sysfs_uverbs_file(files_, device.name);
   }
   if (device.node) {
-    try_node(*device.node, whereabouts_.mounts);
+    try_device_file(*device.node, context_.mounts);
   }
   complete_from_sysfs(files_, device);
   for (auto& port : device.ports) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probes/facts/machine.hpp"
-#include "probes/host/place.hpp"
+#include "probes/host/host_info.hpp"
 #include "probes/host/rdma_netlink.hpp"
 
 namespace rdmadoctor {
@@ -20,7 +20,7 @@ class HostSurvey {
  public:
   explicit HostSurvey(SurveyScope scope);
   // For a worker that has taken another process's place, where /proc/self leads nowhere.
-  HostSurvey(SurveyScope scope, FileTree files, Whereabouts whereabouts);
+  HostSurvey(SurveyScope scope, FileTree files, ProcessContext context);
 
   // With the devices named but not yet inspected.
   Machine overview();
@@ -30,13 +30,13 @@ class HostSurvey {
 
  private:
   std::vector<Device> list_devices(Kernel& kernel);
-  std::optional<DeviceFile> find_cm_node();
-  void look_for_what_is_missing(Machine& machine) const;
+  std::optional<DeviceFile> find_rdma_cm_file();
+  void find_missing_drivers(Machine& machine) const;
   RdmaNetlink* netlink();
 
   SurveyScope scope_;
   FileTree files_;
-  Whereabouts whereabouts_;
+  ProcessContext context_;
   std::optional<Result<RdmaNetlink>> netlink_;
 };
 

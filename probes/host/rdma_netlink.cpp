@@ -32,7 +32,7 @@ Port port_from(const Attributes& reply) {
   return port;
 }
 
-std::optional<DeviceFile> node_from(const Attributes& reply) {
+std::optional<DeviceFile> device_file_from(const Attributes& reply) {
   const auto name = reply.text(RDMA_NLDEV_ATTR_CHARDEV_NAME);
   const auto number = reply.number<std::uint64_t>(RDMA_NLDEV_ATTR_CHARDEV);
   if (!name || !number) {
@@ -70,8 +70,8 @@ Result<RdmaNetlink> RdmaNetlink::open() {
   return RdmaNetlink(std::move(*socket));
 }
 
-Result<std::vector<Attributes>> RdmaNetlink::ask(const char* name, int command, int flags,
-                                                 const NetlinkSocket::Fill& fill) {
+Result<std::vector<Attributes>> RdmaNetlink::request(const char* name, int command, int flags,
+                                                     const NetlinkSocket::Fill& fill) {
   const auto payloads =
       socket_.request(name, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, fill);
   if (!payloads) {
@@ -81,20 +81,20 @@ Result<std::vector<Attributes>> RdmaNetlink::ask(const char* name, int command, 
 }
 
 Result<std::vector<Device>> RdmaNetlink::devices() {
-  return ask("netlink device list", RDMA_NLDEV_CMD_GET, NLM_F_DUMP, {})
+  return request("netlink device list", RDMA_NLDEV_CMD_GET, NLM_F_DUMP, {})
       .map(convert_each(device_from));
 }
 
 Result<std::vector<Port>> RdmaNetlink::ports(unsigned device_index) {
-  return ask("netlink port list", RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP,
-             [&](nl_msg* message) {
-               nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
-             })
+  return request("netlink port list", RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP,
+                 [&](nl_msg* message) {
+                   nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
+                 })
       .map(convert_each(port_from));
 }
 
 std::optional<bool> RdmaNetlink::netns_shared() {
-  const auto replies = ask("netlink system query", RDMA_NLDEV_CMD_SYS_GET, 0, {});
+  const auto replies = request("netlink system query", RDMA_NLDEV_CMD_SYS_GET, 0, {});
   if (!replies || replies->empty()) {
     return std::nullopt;
   }
@@ -103,10 +103,11 @@ std::optional<bool> RdmaNetlink::netns_shared() {
 }
 
 Result<Counters> RdmaNetlink::counters(unsigned device_index, int port) {
-  const auto replies = ask("netlink counters", RDMA_NLDEV_CMD_STAT_GET, 0, [&](nl_msg* message) {
-    nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
-    nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
-  });
+  const auto replies =
+      request("netlink counters", RDMA_NLDEV_CMD_STAT_GET, 0, [&](nl_msg* message) {
+        nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
+        nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
+      });
   if (!replies) {
     return tl::make_unexpected(replies.error());
   }
@@ -138,7 +139,7 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
   }};
   std::vector<Holder> found;
   for (const Resource& resource : resources) {
-    const auto replies = ask(
+    const auto replies = request(
         "netlink resource list", resource.command, NLM_F_DUMP,
         [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); });
     for (const auto& reply : replies.value_or(std::vector<Attributes>())) {
@@ -158,10 +159,10 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
   return found;
 }
 
-std::optional<Attributes> RdmaNetlink::ask_for_chardev(const char* type,
+std::optional<Attributes> RdmaNetlink::request_chardev(const char* type,
                                                        std::optional<unsigned> device_index) {
   const auto replies =
-      ask("netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, [&](nl_msg* message) {
+      request("netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, [&](nl_msg* message) {
         nla_put_string(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, type);
         if (device_index) {
           nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *device_index);
@@ -170,31 +171,32 @@ std::optional<Attributes> RdmaNetlink::ask_for_chardev(const char* type,
   return replies && !replies->empty() ? std::optional(replies->front()) : std::nullopt;
 }
 
-void RdmaNetlink::add_verbs_node(Device& device) {
-  if (const auto reply = ask_for_chardev("uverbs", device.index)) {
-    device.node = node_from(*reply);
+void RdmaNetlink::add_uverbs_file(Device& device) {
+  if (const auto reply = request_chardev("uverbs", device.index)) {
+    device.node = device_file_from(*reply);
     device.driver_id = reply->number<std::uint32_t>(RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID);
   }
 }
 
-std::optional<DeviceFile> RdmaNetlink::cm_node() {
-  const auto reply = ask_for_chardev("rdma_cm", std::nullopt);
-  return reply ? node_from(*reply) : std::nullopt;
+std::optional<DeviceFile> RdmaNetlink::rdma_cm_file() {
+  const auto reply = request_chardev("rdma_cm", std::nullopt);
+  return reply ? device_file_from(*reply) : std::nullopt;
 }
 
 Result<> RdmaNetlink::add_link(const std::string& name, const std::string& type,
                                const std::string& netdev) {
-  return without_replies(ask("netlink link add", RDMA_NLDEV_CMD_NEWLINK, 0, [&](nl_msg* message) {
-    nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, name.c_str());
-    nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, type.c_str());
-    nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev.c_str());
-  }));
+  return without_replies(
+      request("netlink link add", RDMA_NLDEV_CMD_NEWLINK, 0, [&](nl_msg* message) {
+        nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, name.c_str());
+        nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, type.c_str());
+        nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev.c_str());
+      }));
 }
 
 Result<> RdmaNetlink::delete_link(unsigned device_index) {
-  return without_replies(
-      ask("netlink link delete", RDMA_NLDEV_CMD_DELLINK, 0,
-          [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); }));
+  return without_replies(request(
+      "netlink link delete", RDMA_NLDEV_CMD_DELLINK, 0,
+      [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); }));
 }
 
 }  // namespace rdmadoctor

@@ -20,17 +20,17 @@ class RdmaNetlink {
   std::vector<Holder> holders(unsigned device_index);
 
   // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.
-  void add_verbs_node(Device& device);
-  std::optional<DeviceFile> cm_node();
+  void add_uverbs_file(Device& device);
+  std::optional<DeviceFile> rdma_cm_file();
 
   Result<> add_link(const std::string& name, const std::string& type, const std::string& netdev);
   Result<> delete_link(unsigned device_index);
 
  private:
   explicit RdmaNetlink(NetlinkSocket socket) : socket_(std::move(socket)) {}
-  Result<std::vector<Attributes>> ask(const char* name, int command, int flags,
-                                      const NetlinkSocket::Fill& fill);
-  std::optional<Attributes> ask_for_chardev(const char* type, std::optional<unsigned> device_index);
+  Result<std::vector<Attributes>> request(const char* name, int command, int flags,
+                                          const NetlinkSocket::Fill& fill);
+  std::optional<Attributes> request_chardev(const char* type, std::optional<unsigned> device_index);
 
   NetlinkSocket socket_;
 };

@@ -20,7 +20,7 @@ std::optional<Ip> ip_in(const Attributes& attributes, int type) {
   return bytes ? ip_from_bytes(bytes->data(), bytes->size()) : std::nullopt;
 }
 
-Result<std::vector<std::string>> ask_for_route(const Route& wanted) {
+Result<std::vector<std::string>> request_route(const Route& wanted) {
   auto socket = NetlinkSocket::open(NETLINK_ROUTE);
   if (!socket) {
     return tl::make_unexpected(socket.error());
@@ -46,7 +46,7 @@ Result<std::vector<std::string>> ask_for_route(const Route& wanted) {
 
 Route look_up_route(const Ip& destination, const std::optional<Ip>& source, int ifindex) {
   Route route{.destination = destination, .source = source, .ifindex = ifindex};
-  const auto replies = ask_for_route(route);
+  const auto replies = request_route(route);
   if (!replies || replies->empty() || replies->front().size() < sizeof(rtmsg)) {
     route.error = replies ? EBADMSG : replies.error().error;
     return route;

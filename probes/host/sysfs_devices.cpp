@@ -162,7 +162,7 @@ void complete_from_sysfs(const FileTree& files, Device& device) {
   }
 }
 
-std::optional<DeviceFile> sysfs_verbs_node(const FileTree& files, const std::string& device) {
+std::optional<DeviceFile> sysfs_uverbs_file(const FileTree& files, const std::string& device) {
   const std::string verbs_class = "/sys/class/infiniband_verbs";
   for (const auto& name : files.list(verbs_class).value_or({})) {
     const auto directory = fmt::format("{}/{}", verbs_class, name);
@@ -174,7 +174,7 @@ std::optional<DeviceFile> sysfs_verbs_node(const FileTree& files, const std::str
   return std::nullopt;
 }
 
-std::optional<DeviceFile> sysfs_cm_node(const FileTree& files) {
+std::optional<DeviceFile> sysfs_rdma_cm_file(const FileTree& files) {
   if (!files.exists("/sys/class/misc/rdma_cm")) {
     return std::nullopt;
   }

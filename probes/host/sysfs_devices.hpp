@@ -13,8 +13,8 @@ void complete_from_sysfs(const FileTree& files, Device& device);
 // Its state and LIDs, and nothing else.
 Port read_port_state(const FileTree& files, const std::string& device, int number);
 
-std::optional<DeviceFile> sysfs_verbs_node(const FileTree& files, const std::string& device);
-std::optional<DeviceFile> sysfs_cm_node(const FileTree& files);
+std::optional<DeviceFile> sysfs_uverbs_file(const FileTree& files, const std::string& device);
+std::optional<DeviceFile> sysfs_rdma_cm_file(const FileTree& files);
 
 // Slow: a table has up to 1,024 slots, with holes, and each is a file.
 Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,

@@ -21,7 +21,7 @@ struct CoordinatorSettings {
 
 // Rank 0's work: waits for the ranks that `run` lists, has them test each other round by round, and
 // dismisses them. `own_line`, if open, leads to rank 0's own tester.
-void coordinate_mesh(const Listener& listener, Descriptor own_line,
+void coordinate_mesh(const Listener& listener, Descriptor own_socket,
                      const CoordinatorSettings& settings, MeshRun& run);
 
 }  // namespace rdmadoctor

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "probes/base/pack.hpp"
-#include "probes/peer/conversation.hpp"
-#include "probes/peer/greeting.hpp"
+#include "probes/peer/control_connection.hpp"
+#include "probes/peer/handshake.hpp"
 #include "probes/peer/secret.hpp"
 #include "probes/system/wait.hpp"
 #include "probes/system/worker.hpp"
@@ -12,7 +12,7 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr auto longest_pause_between_calls = Milliseconds(2000);
+constexpr auto longest_retry_pause = Milliseconds(2000);
 constexpr double longest_order_s = 86400;
 
 // The port after rank 0's, so that a firewall can allow it; any other where that is taken.
@@ -28,11 +28,11 @@ class MeshMember {
  public:
   explicit MeshMember(const MemberSettings& settings) : settings_(settings) {}
 
-  void join(Descriptor own_line) {
-    if (own_line) {
-      greet(std::move(own_line), settings_.deadline);
+  void join(Descriptor own_socket) {
+    if (own_socket) {
+      handshake(std::move(own_socket), settings_.deadline);
     } else {
-      call_until_answered();
+      connect_with_retries();
     }
     const Listener listener = listen_for_partners(settings_.coordinator.at(0).port);
     const ServerSettings serving{.session = session_, .log = [](const std::string&) {}};
@@ -41,10 +41,11 @@ class MeshMember {
   }
 
   void follow_orders() {
-    announce();
+    send_join();
     while (true) {
       const int tester_fd = tester_ ? tester_->channel().fd() : -1;
-      const auto message = line_->listen(tester_ ? test_deadline_ : settings_.deadline, tester_fd);
+      const auto message =
+          control_->receive(tester_ ? test_deadline_ : settings_.deadline, tester_fd);
       if (message && message->type == MessageType::bye) {
         return;
       }
@@ -60,10 +61,10 @@ class MeshMember {
   }
 
  private:
-  void greet(Descriptor socket, Deadline deadline) {
+  void handshake(Descriptor socket, Deadline deadline) {
     const std::string& secret = settings_.session.secret;
-    line_.emplace(std::move(socket), limits::frame_to_server, limits::mesh_silence);
-    const Hello other = line_->expect_hello(deadline).hello.value();
+    control_.emplace(std::move(socket), limits::frame_to_server, limits::mesh_silence);
+    const Hello other = control_->expect_hello(deadline).hello.value();
     Hello own = own_hello(settings_.session.release);
     own.mesh = true;
     if (!other.mesh) {
@@ -72,11 +73,11 @@ class MeshMember {
     }
     if (!secret.empty() && !other.needs_secret) {
       const Refusal refusal{RefusalCode::secret, "this rank has a secret, and rank 0 has none"};
-      line_->say({.type = MessageType::refusal, .refusal = refusal});
+      control_->send({.type = MessageType::refusal, .refusal = refusal});
       throw Refused(refusal);
     }
-    line_->say(answer_hello(other, own, secret));
-    const auto invite = line_->listen(deadline.within(limits::mesh_silence));
+    control_->send(answer_hello(other, own, secret));
+    const auto invite = control_->receive(deadline.within(limits::mesh_silence));
     if (!invite || invite->type != MessageType::invite) {
       throw CallFailed("greeting", invite ? EPROTO : ETIMEDOUT, "no invitation came");
     }
@@ -85,7 +86,7 @@ class MeshMember {
     session_.secret = make_proof(secret, "mesh", invite->text, "");
   }
 
-  std::optional<Failure> call(const Endpoint& endpoint, Deadline deadline) {
+  std::optional<Failure> try_connect(const Endpoint& endpoint, Deadline deadline) {
     return attempt([&] {
       Result<Descriptor> socket = failed("getaddrinfo", EADDRNOTAVAIL);
       for (const auto& address : addresses_of(endpoint, deadline)) {
@@ -94,19 +95,19 @@ class MeshMember {
           coordinator_ = address;
         }
       }
-      greet(require(std::move(socket)), deadline);
+      handshake(require(std::move(socket)), deadline);
     });
   }
 
   // Rank 0 may start later than we do, and its name may not resolve until then.
-  void call_until_answered() {
+  void connect_with_retries() {
     const auto deadline =
         settings_.deadline.earlier(Deadline::after_seconds(settings_.join_timeout_s));
     std::optional<Failure> failure;
     for (auto pause = Milliseconds(100); !failure || !deadline.passed();
-         pause = std::min(2 * pause, longest_pause_between_calls)) {
+         pause = std::min(2 * pause, longest_retry_pause)) {
       for (const auto& endpoint : settings_.coordinator) {
-        if (failure = call(endpoint, deadline); !failure) {
+        if (failure = try_connect(endpoint, deadline); !failure) {
           return;
         }
       }
@@ -116,14 +117,14 @@ class MeshMember {
                                          settings_.coordinator.at(0).text(), describe(*failure)));
   }
 
-  void announce() {
+  void send_join() {
     Message message{
         .type = MessageType::join, .machine = settings_.machine, .arrival = settings_.arrival};
     message.arrival->port = port_;
     if (encode_message(message).size() > limits::frame_to_coordinator) {
       message.machine.reset();
     }
-    line_->say(message);
+    control_->send(message);
   }
 
   // Rank 0 sees the ranks of its own machine at a loopback address, and link-local ones in its own
@@ -153,15 +154,15 @@ class MeshMember {
         frame ? unpack<PairReport>(*frame)
               : PairReport{PairFailure{
                     PathFault::unknown,
-                    "the process that tests: " + tester_->post_mortem(frame.error()).detail}};
+                    "the process that tests: " + tester_->stop_and_diagnose(frame.error()).detail}};
     tester_.reset();
-    line_->say({.type = MessageType::report, .test = round_, .report = report});
+    control_->send({.type = MessageType::report, .test = round_, .report = report});
   }
 
   const MemberSettings& settings_;
   SessionSettings session_ = settings_.session;
   std::optional<SocketAddress> coordinator_;
-  std::optional<Conversation> line_;
+  std::optional<ControlConnection> control_;
   std::optional<Worker> server_;
   std::optional<Worker> tester_;
   std::uint16_t port_ = 0;
@@ -171,10 +172,10 @@ class MeshMember {
 
 }  // namespace
 
-void take_part_in_mesh(const MemberSettings& settings, Descriptor own_line) {
+void take_part_in_mesh(const MemberSettings& settings, Descriptor own_socket) {
   MeshMember member(settings);
   try {
-    member.join(std::move(own_line));
+    member.join(std::move(own_socket));
     if (const auto failure = attempt([&] { member.follow_orders(); })) {
       throw std::runtime_error("rank 0 was lost, so there is no report: " + describe(*failure));
     }

@@ -19,6 +19,6 @@ struct MemberSettings {
 // Any rank's work: joins rank 0, serves the other ranks as `serve` would, and tests those that it
 // is told to, until it is dismissed. Rank 0's own tester has `own_line` instead of calling. Throws,
 // with a message for the user, if it cannot join or loses rank 0.
-void take_part_in_mesh(const MemberSettings& settings, Descriptor own_line = {});
+void take_part_in_mesh(const MemberSettings& settings, Descriptor own_socket = {});
 
 }  // namespace rdmadoctor

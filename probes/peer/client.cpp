@@ -1,7 +1,7 @@
 #include "probes/peer/client.hpp"
 
 #include "probes/host/routes.hpp"
-#include "probes/peer/greeting.hpp"
+#include "probes/peer/handshake.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/tcp.hpp"
 #include "probes/system/jobs.hpp"
@@ -11,10 +11,10 @@ namespace rdmadoctor {
 PeerClient::PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record)
     : settings_(std::move(settings)),
       record_(record),
-      conversation_(connect(), limits::frame_to_client),
-      relay_(conversation_, machine, Role::initiator) {
+      control_(connect(), limits::frame_to_client),
+      relay_(control_, machine, Role::initiator) {
   record_.stage = ControlStage::greet;
-  greet();
+  handshake();
   record_.stage = ControlStage::test;
 }
 
@@ -36,20 +36,20 @@ Descriptor PeerClient::connect() {
   throw CallFailed(first_failure.value_or(Failure{"getaddrinfo", EADDRNOTAVAIL}));
 }
 
-void PeerClient::greet() {
-  const Hello server = conversation_.expect_hello(settings_.deadline).hello.value();
+void PeerClient::handshake() {
+  const Hello server = control_.expect_hello(settings_.deadline).hello.value();
   const Hello own = own_hello(settings_.release);
   const auto conflict = version_conflict(server);
   record_.release = server.release;
-  conversation_.say(answer_hello(server, own, settings_.secret));
+  control_.send(answer_hello(server, own, settings_.secret));
   if (conflict) {
     throw Refused(*conflict);
   }
   const auto deadline = settings_.deadline.within(limits::turn + limits::survey);
-  auto answer = conversation_.listen(deadline);
+  auto answer = control_.receive(deadline);
   if (answer && answer->type == MessageType::wait) {
     settings_.on_wait();
-    answer = conversation_.listen(deadline);
+    answer = control_.receive(deadline);
   }
   if (!answer || answer->type != MessageType::welcome) {
     throw CallFailed("greeting", answer ? EPROTO : ETIMEDOUT,
@@ -88,8 +88,8 @@ TestRecord PeerClient::run_test(TestPlan plan) {
 
 void PeerClient::say_goodbye(std::string verdict) {
   attempt([&] {
-    conversation_.say({.type = MessageType::bye, .text = std::move(verdict)});
-    conversation_.hang_up();
+    control_.send({.type = MessageType::bye, .text = std::move(verdict)});
+    control_.close_gracefully();
   });
 }
 

@@ -28,11 +28,11 @@ class PeerClient {
 
  private:
   Descriptor connect();
-  void greet();
+  void handshake();
 
   ClientSettings settings_;
   PeerRun& record_;
-  Conversation conversation_;
+  ControlConnection control_;
   TestRelay relay_;
   std::uint32_t tests_ = 0;
 };

@@ -36,11 +36,11 @@ bool is_a_known_test(const TestSpec& spec) {
 
 std::string objection_to(const TestPlan& plan) {
   const TestSpec& spec = plan.spec;
-  const bool greeting = spec.kind == TestKind::connect;
+  const bool is_connect_test = spec.kind == TestKind::connect;
   const bool measured = is_measurement(spec.kind);
   const std::array bounds{
-      Bound{"the message size", spec.size, greeting ? connect_test_size : 1,
-            greeting ? connect_test_size : message_size},
+      Bound{"the message size", spec.size, is_connect_test ? connect_test_size : 1,
+            is_connect_test ? connect_test_size : message_size},
       Bound{"the duration in ms", spec.duration_ms, measured ? 1U : 0U, measured ? duration_ms : 0},
       Bound{"the number of messages", spec.iterations, measured ? 0U : 1U, measured ? ~0ULL : 16},
       Bound{"the number of queue pairs", spec.qps, 1,

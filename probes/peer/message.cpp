@@ -74,7 +74,7 @@ Result<Message> decode_message(std::string_view payload) {
   }
 }
 
-std::string as_received(const std::string& name) {
+std::string as_valid_utf8(const std::string& name) {
   return Json::parse(dump(name)).get<std::string>();
 }
 

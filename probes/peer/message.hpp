@@ -4,7 +4,7 @@
 #include "probes/facts/peer.hpp"
 #include "probes/facts/traffic.hpp"
 #include "probes/system/result.hpp"
-#include "probes/traffic/card.hpp"
+#include "probes/traffic/connection_info.hpp"
 
 // The control protocol; docs/protocol.md describes it. Member names are its JSON keys.
 namespace rdmadoctor {
@@ -34,8 +34,8 @@ struct Message {
   std::optional<Machine> machine;
   std::optional<Refusal> refusal;
   std::optional<TestPlan> plan;  // `local` is the sender's end
-  std::optional<Card> card;
-  std::optional<Tally> tally;
+  std::optional<ConnectionInfo> card;
+  std::optional<SendSummary> tally;
   std::optional<EndResult> result;
   std::string text;
   std::optional<RankArrival> arrival;
@@ -51,7 +51,7 @@ std::string encode_message(const Message& message);
 Result<Message> decode_message(std::string_view payload);
 
 // A name as the other end will have it, where bytes that are not UTF-8 have been replaced.
-std::string as_received(const std::string& name);
+std::string as_valid_utf8(const std::string& name);
 
 Hello own_hello(std::string release);
 

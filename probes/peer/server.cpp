@@ -24,8 +24,8 @@ struct Client {
 
   std::string name;
   Worker process;
-  bool greeted = false;
-  bool over = false;
+  bool handshake_done = false;
+  bool finished = false;
 };
 
 class Server {
@@ -36,7 +36,7 @@ class Server {
   void run() {
     restart_idle_time();
     while (!settings_.deadline.passed() && !(settings_.once && served_ > 0)) {
-      const bool idle = std::ranges::none_of(clients_, &Client::greeted);
+      const bool idle = std::ranges::none_of(clients_, &Client::handshake_done);
       if (idle && idle_until_.passed()) {
         settings_.log("no client came in time");
         return;
@@ -47,9 +47,9 @@ class Server {
       }
       wait_for(watched, idle ? settings_.deadline.earlier(idle_until_) : settings_.deadline);
       for (auto& client : clients_) {
-        hear(client);
+        receive_events(client);
       }
-      clients_.remove_if([](const Client& client) { return client.over; });
+      clients_.remove_if([](const Client& client) { return client.finished; });
       grant_turn();
       if (watched[0].revents != 0) {
         accept();
@@ -71,7 +71,7 @@ class Server {
     if (clients_.size() < limits::connections) {
       return true;
     }
-    const auto silent = std::ranges::find(clients_, false, &Client::greeted);
+    const auto silent = std::ranges::find(clients_, false, &Client::handshake_done);
     if (silent == clients_.end()) {
       return false;
     }
@@ -101,39 +101,39 @@ class Server {
                             Deadline::after({}));
   }
 
-  void hear(Client& client) {
-    while (!client.over) {
+  void receive_events(Client& client) {
+    while (!client.finished) {
       const auto frame = client.process.channel().try_receive();
       if (!frame) {
-        const auto incident = client.process.post_mortem(frame.error());
+        const auto incident = client.process.stop_and_diagnose(frame.error());
         finish(client, fmt::format("dropped: its process {} {}", incident.detail, incident.output));
       } else if (*frame) {
-        act_on(unpack<SessionNote>(**frame), client);
+        handle_event(unpack<SessionEvent>(**frame), client);
       } else {
         return;
       }
     }
   }
 
-  void act_on(const SessionNote& note, Client& client) {
-    switch (note.kind) {
-      case SessionNote::Kind::greeted:
-        client.greeted = true;
+  void handle_event(const SessionEvent& event, Client& client) {
+    switch (event.kind) {
+      case SessionEvent::Kind::handshake_done:
+        client.handshake_done = true;
         return settings_.log(client.name + " connected");
-      case SessionNote::Kind::wants_turn:
+      case SessionEvent::Kind::wants_turn:
         return queue_.push_back(&client);
-      case SessionNote::Kind::ends_turn:
+      case SessionEvent::Kind::ends_turn:
         return leave_queue(client);
-      case SessionNote::Kind::over:
-        return finish(client, note.text);
+      case SessionEvent::Kind::finished:
+        return finish(client, event.text);
     }
   }
 
   void finish(Client& client, const std::string& how) {
     settings_.log(fmt::format("{} {}", client.name, how));
     leave_queue(client);
-    client.over = true;
-    if (client.greeted) {
+    client.finished = true;
+    if (client.handshake_done) {
       ++served_;
       restart_idle_time();
     }

@@ -4,14 +4,14 @@
 
 #include "probes/base/pack.hpp"
 #include "probes/base/text.hpp"
-#include "probes/peer/greeting.hpp"
+#include "probes/peer/handshake.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/test_relay.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-using Kind = SessionNote::Kind;
+using Kind = SessionEvent::Kind;
 
 constexpr int most_stray_messages = 16;
 constexpr auto longest_setup = Seconds(30);
@@ -36,46 +36,46 @@ class Session {
   void run() {
     std::string ending;
     try {
-      welcome(greet());
+      welcome(handshake());
       ending = serve_tests();
     } catch (const Refused& refused) {
       ending = fmt::format("refused: {}", refused.refusal().text);
-      tell_server(Kind::ends_turn);
-      attempt([&] { client_.say({.type = MessageType::refusal, .refusal = refused.refusal()}); });
-      client_.hang_up();
+      notify_server(Kind::ends_turn);
+      attempt([&] { client_.send({.type = MessageType::refusal, .refusal = refused.refusal()}); });
+      client_.close_gracefully();
     } catch (const CallFailed& error) {
       ending = fmt::format("{}: {}", testing_ ? "lost during a test" : "dropped", error.what());
-      tell_server(Kind::ends_turn);
+      notify_server(Kind::ends_turn);
       if (error.failure().error == EPROTO || error.failure().error == EMSGSIZE) {
         attempt([&] {
-          client_.say({.type = MessageType::refusal,
-                       .refusal = Refusal{RefusalCode::request, error.what()}});
+          client_.send({.type = MessageType::refusal,
+                        .refusal = Refusal{RefusalCode::request, error.what()}});
         });
-        client_.hang_up();
+        client_.close_gracefully();
       }
     }
-    tell_server(Kind::over, ending);
+    notify_server(Kind::finished, ending);
   }
 
  private:
-  void tell_server(Kind kind, const std::string& text = {}) {
-    require(server_.send(pack(SessionNote{kind, text.substr(0, 300)}),
+  void notify_server(Kind kind, const std::string& text = {}) {
+    require(server_.send(pack(SessionEvent{kind, text.substr(0, 300)}),
                          Deadline::after(limits::silence)));
   }
 
   // Returns our proof.
-  std::string greet() {
+  std::string handshake() {
     Hello own = own_hello(settings_.release);
     own.needs_secret = !settings_.secret.empty();
-    client_.say({.type = MessageType::hello, .hello = own});
+    client_.send({.type = MessageType::hello, .hello = own});
     auto proof = admit_client(own, client_.expect_hello(Deadline::never()), settings_.secret);
-    tell_server(Kind::greeted);
+    notify_server(Kind::handshake_done);
     return proof;
   }
 
   // Keeps the heartbeats going until `fd` is readable. A client has nothing to ask meanwhile.
   bool wait_on(int fd, Deadline deadline) {
-    while (client_.listen(deadline, fd)) {
+    while (client_.receive(deadline, fd)) {
       note_stray_message();
     }
     return !deadline.passed();
@@ -88,9 +88,9 @@ class Session {
   }
 
   void take_turn() {
-    tell_server(Kind::wants_turn);
+    notify_server(Kind::wants_turn);
     if (!wait_on(server_.fd(), Deadline::after(Milliseconds(200)))) {
-      client_.say({MessageType::wait});
+      client_.send({MessageType::wait});
       if (!wait_on(server_.fd(), Deadline::after(limits::turn))) {
         throw Refused({RefusalCode::busy, "other clients kept the server busy for ten minutes"});
       }
@@ -101,16 +101,16 @@ class Session {
   // Surveying opens the devices, which would disturb another client's measurement.
   void welcome(const std::string& proof) {
     take_turn();
-    Worker surveyor([&](Channel& channel) {
+    Worker survey_worker([&](Channel& channel) {
       require(channel.send(pack(settings_.survey()), Deadline::never()));
     });
     const auto deadline = Deadline::after(limits::survey);
-    wait_on(surveyor.channel().fd(), deadline);
-    const auto facts = surveyor.channel().receive(deadline.within(Seconds(2)));
+    wait_on(survey_worker.channel().fd(), deadline);
+    const auto facts = survey_worker.channel().receive(deadline.within(Seconds(2)));
     machine_ = facts ? unpack<Machine>(*facts)
-                     : Machine{.incidents = {surveyor.post_mortem(facts.error())}};
-    tell_server(Kind::ends_turn);
-    client_.say(
+                     : Machine{.incidents = {survey_worker.stop_and_diagnose(facts.error())}};
+    notify_server(Kind::ends_turn);
+    client_.send(
         {.type = MessageType::welcome, .proof = proof, .machine = settings_.shareable(machine_)});
   }
 
@@ -118,7 +118,7 @@ class Session {
     TestRelay relay(client_, machine_, Role::responder);
     std::uint32_t served = 0;
     auto deadline = Deadline::after(limits::between_tests);
-    while (const auto message = client_.listen(deadline)) {
+    while (const auto message = client_.receive(deadline)) {
       if (message->type == MessageType::bye) {
         return fmt::format("finished: {}", message->text);
       }
@@ -144,7 +144,8 @@ class Session {
     }
     PortAddress wanted = asked.remote;
     for (const auto& device : machine_.devices) {
-      wanted.device = as_received(device.name) == asked.remote.device ? device.name : wanted.device;
+      wanted.device =
+          as_valid_utf8(device.name) == asked.remote.device ? device.name : wanted.device;
     }
     const auto own = settings_.offered(machine_, wanted);
     if (!own) {
@@ -152,7 +153,7 @@ class Session {
           {RefusalCode::request, "that port or address is not one that this server offers"});
     }
     TestPlan plan{asked.spec, *own, asked.local};
-    if (plan.spec.kind != TestKind::connect && !proven_.contains(path_key(plan))) {
+    if (plan.spec.kind != TestKind::connect && !verified_paths_.contains(path_key(plan))) {
       throw Refused({RefusalCode::request, "that RDMA address has not proved to be the client's"});
     }
     return plan;
@@ -166,18 +167,18 @@ class Session {
         {.type = MessageType::test, .test = request.test, .plan = plan, .card = request.card},
         Deadline::after(Milliseconds(plan.spec.duration_ms) + longest_setup));
     testing_ = false;
-    tell_server(Kind::ends_turn);
+    notify_server(Kind::ends_turn);
     if (plan.spec.kind == TestKind::connect && record.local.intact > 0) {
-      proven_.insert(path_key(plan));
+      verified_paths_.insert(path_key(plan));
     }
-    client_.say({.type = MessageType::outcome, .test = request.test, .result = record.local});
+    client_.send({.type = MessageType::outcome, .test = request.test, .result = record.local});
   }
 
   Channel& server_;
   const SessionSettings& settings_;
-  Conversation client_;
+  ControlConnection client_;
   Machine machine_;
-  std::set<std::string> proven_;
+  std::set<std::string> verified_paths_;
   int stray_messages_ = 0;
   bool testing_ = false;
 };

@@ -19,9 +19,9 @@ struct SessionSettings {
 };
 
 // What a session tells the server. Any frame in return grants the turn that it asked for.
-struct SessionNote {
-  enum class Kind { greeted, wants_turn, ends_turn, over };
-  Kind kind = Kind::over;
+struct SessionEvent {
+  enum class Kind { handshake_done, wants_turn, ends_turn, finished };
+  Kind kind = Kind::finished;
   std::string text;
   RDMADOCTOR_FIELDS(kind, text)
 };

@@ -2,63 +2,64 @@
 
 #include "probes/base/pack.hpp"
 #include "probes/base/text.hpp"
-#include "probes/peer/exchange.hpp"
 #include "probes/peer/limits.hpp"
+#include "probes/peer/test_worker.hpp"
 #include "probes/system/wait.hpp"
-#include "probes/traffic/surroundings.hpp"
+#include "probes/traffic/test_environment.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 // Longer than any wait inside the worker that gives no sign of life.
-constexpr auto worker_patience = Seconds(7);
+constexpr auto worker_timeout = Seconds(7);
 constexpr auto time_for_outcome = Seconds(25);
 constexpr int most_messages_in_a_test = 16;
 
 }  // namespace
 
 struct TestRelay::Progress {
-  const Message& order;
-  bool other_knows;
+  const Message& request;
+  bool peer_has_test;
   std::optional<EndResult> own;
   std::optional<EndResult> other;
   int messages = 0;
 };
 
-void TestRelay::give_up_on_worker(const Failure& reason, Progress& progress) {
-  Incident incident = worker_.value().post_mortem(reason);
-  incident.subject = progress.order.plan.value().local.subject();
+void TestRelay::record_worker_incident(const Failure& reason, Progress& progress) {
+  Incident incident = worker_.value().stop_and_diagnose(reason);
+  incident.subject = progress.request.plan.value().local.subject();
   progress.own = {.incident = incident};
   worker_.reset();
-  if (progress.other_knows) {
-    conversation_.say(
-        {.type = MessageType::done, .test = progress.order.test, .tally = Tally{.failed = true}});
+  if (progress.peer_has_test) {
+    control_.send({.type = MessageType::done,
+                   .test = progress.request.test,
+                   .tally = SendSummary{.failed = true}});
   }
 }
 
-void TestRelay::hear_worker(Progress& progress) {
+void TestRelay::receive_from_worker(Progress& progress) {
   while (!progress.own) {
     const auto frame = worker_.value().channel().try_receive();
     if (!frame || !*frame) {
-      if (const auto reason = frame ? worker_->reason_to_give_up() : frame.error()) {
-        give_up_on_worker(*reason, progress);
+      if (const auto reason = frame ? worker_->check_watchdog() : frame.error()) {
+        record_worker_incident(*reason, progress);
       }
       return;
     }
     const auto message = unpack<Message>(**frame);
     progress.own = message.result;
     if (!progress.own) {
-      conversation_.say(message);
-      progress.other_knows = true;
+      control_.send(message);
+      progress.peer_has_test = true;
     }
   }
 }
 
-void TestRelay::hear_other_end(const Message& message, Progress& progress) {
+void TestRelay::handle_peer_message(const Message& message, Progress& progress) {
   if (++progress.messages > most_messages_in_a_test) {
     throw CallFailed("receive", EPROTO, "too many messages in one test");
   }
-  if (message.test != progress.order.test) {
+  if (message.test != progress.request.test) {
     return;
   }
   const bool for_worker =
@@ -76,31 +77,32 @@ void TestRelay::hear_other_end(const Message& message, Progress& progress) {
   }
 }
 
-void TestRelay::see_through(Progress& progress, Deadline deadline,
-                            const std::function<void()>& on_wait) {
-  while (!progress.own || (role_ == Role::initiator && progress.other_knows && !progress.other)) {
+void TestRelay::relay_until_done(Progress& progress, Deadline deadline,
+                                 const std::function<void()>& on_wait) {
+  while (!progress.own || (role_ == Role::initiator && progress.peer_has_test && !progress.other)) {
     if (deadline.passed()) {
       throw CallFailed("testing", ETIMEDOUT, "the test did not end in time");
     }
     const int worker_fd = progress.own ? -1 : worker_.value().channel().fd();
-    if (const auto message = conversation_.listen(deadline.within(Milliseconds(500)), worker_fd)) {
-      hear_other_end(*message, progress);
+    if (const auto message = control_.receive(deadline.within(Milliseconds(500)), worker_fd)) {
+      handle_peer_message(*message, progress);
       if (message->type == MessageType::wait && on_wait) {
         on_wait();
       }
     }
-    hear_worker(progress);
+    receive_from_worker(progress);
     deadline = progress.own ? deadline.within(time_for_outcome) : deadline;
   }
 }
 
 // Killing the worker would leave the kernel to destroy queue pairs with packets in flight, which
 // old SoftRoCE may not survive. So it first gets a moment to stop by itself.
-void TestRelay::wind_down(const Progress& progress) {
+void TestRelay::stop_worker(const Progress& progress) {
   const HeldInterrupts held;
   const auto deadline = Deadline::after(Milliseconds(500));
-  const Message stop{
-      .type = MessageType::done, .test = progress.order.test, .tally = Tally{.failed = true}};
+  const Message stop{.type = MessageType::done,
+                     .test = progress.request.test,
+                     .tally = SendSummary{.failed = true}};
   if (worker_ && !progress.own && worker_->channel().send(pack(stop), deadline)) {
     auto frame = worker_->channel().receive(deadline);
     while (frame && !unpack<Message>(*frame).result) {
@@ -110,19 +112,19 @@ void TestRelay::wind_down(const Progress& progress) {
   worker_.reset();
 }
 
-TestRecord TestRelay::run(const Message& order, Deadline deadline,
+TestRecord TestRelay::run(const Message& request, Deadline deadline,
                           const std::function<void()>& on_wait) {
-  const TestPlan& plan = order.plan.value();
+  const TestPlan& plan = request.plan.value();
   if (!worker_) {
-    worker_.emplace([&](Channel& parent) { take_part_in_tests(parent, machine_, role_); });
+    worker_.emplace([&](Channel& parent) { run_test_worker(parent, machine_, role_); });
   }
-  worker_->expect_work(worker_patience, presence_path(machine_, plan.local.device));
-  std::ignore = worker_->channel().send(pack(order), Deadline::after(Seconds(1)));
-  Progress progress{order, role_ == Role::responder};
+  worker_->start_watchdog(worker_timeout, uverbs_sysfs_path(machine_, plan.local.device));
+  std::ignore = worker_->channel().send(pack(request), Deadline::after(Seconds(1)));
+  Progress progress{request, role_ == Role::responder};
   try {
-    see_through(progress, deadline, on_wait);
+    relay_until_done(progress, deadline, on_wait);
   } catch (const std::exception&) {
-    wind_down(progress);
+    stop_worker(progress);
     throw;
   }
   if (plan.spec.connect == Connect::rsocket) {

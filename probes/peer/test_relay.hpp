@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/peer/conversation.hpp"
+#include "probes/peer/control_connection.hpp"
 #include "probes/system/worker.hpp"
 #include "probes/traffic/layout.hpp"
 
@@ -10,23 +10,24 @@ namespace rdmadoctor {
 // worker that hangs or crashes costs one test, and the conversation goes on.
 class TestRelay {
  public:
-  TestRelay(Conversation& conversation, const Machine& machine, Role role)
-      : conversation_(conversation), machine_(machine), role_(role) {}
+  TestRelay(ControlConnection& control, const Machine& machine, Role role)
+      : control_(control), machine_(machine), role_(role) {}
 
   // `order.plan.local` is this end. Only an initiator learns the other end's result. `on_wait` is
   // called when the server says that another client's test comes first.
-  TestRecord run(const Message& order, Deadline deadline,
+  TestRecord run(const Message& request, Deadline deadline,
                  const std::function<void()>& on_wait = {});
 
  private:
   struct Progress;
-  void see_through(Progress& progress, Deadline deadline, const std::function<void()>& on_wait);
-  void wind_down(const Progress& progress);
-  void hear_worker(Progress& progress);
-  void hear_other_end(const Message& message, Progress& progress);
-  void give_up_on_worker(const Failure& reason, Progress& progress);
+  void relay_until_done(Progress& progress, Deadline deadline,
+                        const std::function<void()>& on_wait);
+  void stop_worker(const Progress& progress);
+  void receive_from_worker(Progress& progress);
+  void handle_peer_message(const Message& message, Progress& progress);
+  void record_worker_incident(const Failure& reason, Progress& progress);
 
-  Conversation& conversation_;
+  ControlConnection& control_;
   const Machine& machine_;
   Role role_;
   std::optional<Worker> worker_;

@@ -18,11 +18,11 @@ class PathWalk {
   PathWalk(int root, const std::string& mount_point) : root_(root), mount_point_(mount_point) {}
 
   tl::expected<Confinement::Entry, int> to(const std::string& path, bool follow) {
-    int error = turn_to(path);
-    while (error == 0 && !ahead_.empty()) {
-      const std::string name = std::move(ahead_.back());
-      ahead_.pop_back();
-      error = step(name, follow || !ahead_.empty());
+    int error = enqueue_path(path);
+    while (error == 0 && !remaining_.empty()) {
+      const std::string name = std::move(remaining_.back());
+      remaining_.pop_back();
+      error = step(name, follow || !remaining_.empty());
     }
     if (error != 0) {
       return tl::make_unexpected(error);
@@ -30,41 +30,41 @@ class PathWalk {
     Confinement::Entry entry{.path = (mount_point_ == "/" ? "" : mount_point_) + "/" +
                                      join(names_, "/")};
     for (Descriptor* wanted : {&entry.handle, &entry.parent}) {
-      *wanted = trail_.empty() ? Descriptor(fcntl(root_, F_DUPFD_CLOEXEC, 0)) : step_back();
+      *wanted = opened_.empty() ? Descriptor(fcntl(root_, F_DUPFD_CLOEXEC, 0)) : step_back();
     }
     return entry;
   }
 
  private:
-  int turn_to(std::string_view path) {
+  int enqueue_path(std::string_view path) {
     if (path.starts_with('/')) {
       if (!is_within(path, mount_point_)) {
         return ENOENT;
       }
       path.remove_prefix(mount_point_.size());
-      trail_.clear();
+      opened_.clear();
       names_.clear();
     }
     const Strings names = split(path, "/");
-    ahead_.insert(ahead_.end(), names.rbegin(), names.rend());
+    remaining_.insert(remaining_.end(), names.rbegin(), names.rend());
     return 0;
   }
 
   Descriptor step_back() {
-    Descriptor last = std::move(trail_.back());
-    trail_.pop_back();
+    Descriptor last = std::move(opened_.back());
+    opened_.pop_back();
     names_.pop_back();
     return last;
   }
 
   int step(const std::string& name, bool follow) {
     if (name == "." || name == "..") {
-      if (name == ".." && !trail_.empty()) {
+      if (name == ".." && !opened_.empty()) {
         step_back();
       }
       return 0;
     }
-    Descriptor next(openat(trail_.empty() ? root_ : trail_.back().get(), name.c_str(),
+    Descriptor next(openat(opened_.empty() ? root_ : opened_.back().get(), name.c_str(),
                            O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct stat status{};
     if (!next || fstat(next.get(), &status) != 0) {
@@ -75,17 +75,17 @@ class PathWalk {
       if (target.empty()) {
         return errno;
       }
-      return ++links_ > most_links ? ELOOP : turn_to(target);
+      return ++links_ > most_links ? ELOOP : enqueue_path(target);
     }
-    trail_.push_back(std::move(next));
+    opened_.push_back(std::move(next));
     names_.push_back(name);
-    return trail_.size() > deepest_path ? ENAMETOOLONG : 0;
+    return opened_.size() > deepest_path ? ENAMETOOLONG : 0;
   }
 
   int root_;
   const std::string& mount_point_;
-  Strings ahead_;  // the next name is the last
-  std::vector<Descriptor> trail_;
+  Strings remaining_;  // the next name is the last
+  std::vector<Descriptor> opened_;
   Strings names_;
   int links_ = 0;
 };

@@ -22,13 +22,13 @@ class JobRunner {
       return tl::make_unexpected(Incident{IncidentKind::out_of_time, job.subject});
     }
     Worker& worker = worker_ ? *worker_ : start_from(index);
-    worker.expect_work(job.limit, job.device_path);
+    worker.start_watchdog(job.limit, job.device_path);
     auto answer = worker.receive(deadline_);
     if (answer) {
       hangs_[job.group] = 0;
       return std::move(*answer);
     }
-    Incident incident = worker.post_mortem(answer.error());
+    Incident incident = worker.stop_and_diagnose(answer.error());
     worker_.reset();
     incident.subject = job.subject;
     essential_job_lost_ = job.essential;

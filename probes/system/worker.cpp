@@ -21,11 +21,11 @@ namespace {
 constexpr std::size_t frame_limit = 256U << 20U;
 constexpr std::size_t output_limit = 4096;
 constexpr auto shortest_hang = Seconds(2);  // a deadline that comes sooner finds it merely busy
-constexpr auto time_to_die = Seconds(1);
+constexpr auto kill_timeout = Seconds(1);
 
 // In memory that the worker shares with its parent.
 struct Status {
-  std::atomic<std::uint64_t> pulse;
+  std::atomic<std::uint64_t> progress;
   std::array<char, 256> step;
 };
 
@@ -142,7 +142,7 @@ std::optional<int> Worker::stop() {
   }
   const int pid = std::exchange(pid_, -1);
   kill(pid, SIGKILL);
-  const auto deadline = Deadline::after(time_to_die);
+  const auto deadline = Deadline::after(kill_timeout);
   pollfd hangup{channel_->fd(), 0, 0};
   poll(&hangup, 1, deadline.milliseconds_left());
   int status = 0;
@@ -155,21 +155,21 @@ std::optional<int> Worker::stop() {
   return status;
 }
 
-void Worker::expect_work(Clock::duration patience, const std::string& device_path) {
-  patience_ = patience;
-  last_heard_ = Clock::now();
+void Worker::start_watchdog(Clock::duration timeout, const std::string& device_path) {
+  timeout_ = timeout;
+  last_progress_at_ = Clock::now();
   device_path_ = access(device_path.c_str(), F_OK) == 0 ? device_path : "";
 }
 
-std::optional<Failure> Worker::reason_to_give_up() {
-  const auto pulse = status_in(status_).pulse.load(std::memory_order_relaxed);
-  if (std::exchange(last_pulse_, pulse) != pulse) {
-    last_heard_ = Clock::now();
+std::optional<Failure> Worker::check_watchdog() {
+  const auto progress = status_in(status_).progress.load(std::memory_order_relaxed);
+  if (std::exchange(last_progress_, progress) != progress) {
+    last_progress_at_ = Clock::now();
   }
   if (!device_path_.empty() && access(device_path_.c_str(), F_OK) != 0) {
     return Failure{"watching the device", ENODEV};
   }
-  if (Clock::now() - last_heard_ >= patience_) {
+  if (Clock::now() - last_progress_at_ >= timeout_) {
     return Failure{"receive", ETIMEDOUT};
   }
   return std::nullopt;
@@ -181,19 +181,19 @@ Result<std::string> Worker::receive(Deadline deadline) {
     if (message || message.error().error != ETIMEDOUT || deadline.passed()) {
       return message;
     }
-    if (const auto reason = reason_to_give_up()) {
+    if (const auto reason = check_watchdog()) {
       return tl::make_unexpected(*reason);
     }
   }
 }
 
-Incident Worker::post_mortem(const Failure& error) {
-  const auto waited = Clock::now() - last_heard_;
+Incident Worker::stop_and_diagnose(const Failure& error) {
+  const auto waited = Clock::now() - last_progress_at_;
   const auto status = stop();
   const auto& step = status_in(status_).step;
   Incident incident{.step = std::string(step.data(), strnlen(step.data(), step.size())),
                     .output = drain(output_.get())};
-  if (error.error == ETIMEDOUT && waited < std::min<Clock::duration>(patience_, shortest_hang)) {
+  if (error.error == ETIMEDOUT && waited < std::min<Clock::duration>(timeout_, shortest_hang)) {
     incident.kind = IncidentKind::out_of_time;
     incident.detail = "cut short";
   } else if (error.error == ETIMEDOUT) {
@@ -217,10 +217,10 @@ void announce_step(std::string_view step) {
   }
 }
 
-void show_alive() {
+void report_progress() {
   if (own_status != nullptr) {
-    auto& pulse = own_status->pulse;
-    pulse.store(pulse.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    auto& progress = own_status->progress;
+    progress.store(progress.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
 }
 

@@ -20,25 +20,25 @@ class Worker {
 
   // Starts watching a piece of work. Software devices cannot be removed while they are in use, so
   // work on one is given up when `device_path` goes.
-  void expect_work(Clock::duration patience, const std::string& device_path);
+  void start_watchdog(Clock::duration timeout, const std::string& device_path);
 
   // Why not to wait for that work any longer: ETIMEDOUT or ENODEV. Ask every moment or so.
-  std::optional<Failure> reason_to_give_up();
+  std::optional<Failure> check_watchdog();
 
   // The next message, unless there is such a reason or the deadline passes.
   Result<std::string> receive(Deadline deadline);
 
   // Ends the worker after its channel failed with `error`, and says what became of it.
-  Incident post_mortem(const Failure& error);
+  Incident stop_and_diagnose(const Failure& error);
 
  private:
   std::optional<int> stop();
 
   Mapping status_;
-  Clock::duration patience_{};
+  Clock::duration timeout_{};
   std::string device_path_;
-  std::uint64_t last_pulse_ = 0;
-  Clock::time_point last_heard_ = Clock::now();
+  std::uint64_t last_progress_ = 0;
+  Clock::time_point last_progress_at_ = Clock::now();
   Descriptor output_;
   std::optional<Channel> channel_;
   int pid_ = -1;
@@ -48,7 +48,7 @@ class Worker {
 void announce_step(std::string_view step);
 
 // Inside a worker: long work is going on. It costs one store.
-void show_alive();
+void report_progress();
 
 // Inside a worker: what libraries have printed since the last call.
 std::string take_printed_output();

@@ -30,7 +30,7 @@ class TargetContext {
  public:
   TargetContext(const Target& target, SurveyScope scope)
       : target_(target),
-        cgroup_failure_(stand_in_for(target)),
+        cgroup_failure_(enter_target_context(target)),
         files_(require(Confinement::open("/"))),
         survey_(scope, files_, target.whereabouts),
         scope_(scope) {}
@@ -53,7 +53,7 @@ class TargetContext {
       const auto same = [&](const Port& it) { return it.number == port.number; };
       if (const Port* seen =
               from_outside != nullptr ? find_where(from_outside->ports, same) : nullptr) {
-        borrow(*seen, port);
+        copy_port_facts(*seen, port);
       }
       if (!port.gids.known() && wants_gids &&
           (scope_.all_gids || (device.node && device.node->opens()))) {
@@ -68,7 +68,7 @@ class TargetContext {
 
  private:
   // These are the same in every namespace, and need verbs or a /sys that it may not have.
-  static void borrow(const Port& seen, Port& port) {
+  static void copy_port_facts(const Port& seen, Port& port) {
     port.gids = seen.gids;
     port.mtu = seen.mtu;
     port.needs_grh = seen.needs_grh;
@@ -84,7 +84,7 @@ class TargetContext {
 };
 
 // A container has none of the host's modules, and our own look came first.
-void borrow_module_facts(const Kernel& outside, Kernel& kernel) {
+void copy_module_facts(const Kernel& outside, Kernel& kernel) {
   kernel.modules_loaded = outside.modules_loaded;
   kernel.modules_appeared = outside.modules_appeared;
   if (!outside.modules.empty()) {
@@ -114,12 +114,12 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
     return tl::make_unexpected(*overview->failure);
   }
   Machine machine = std::move(overview->value);
-  borrow_module_facts(outside.kernel, machine.kernel);
-  std::optional<TargetContext> stand_in;  // made in the worker
+  copy_module_facts(outside.kernel, machine.kernel);
+  std::optional<TargetContext> context;  // made in the worker
   update_devices(machine, devices_where(machine, [](const Device&) { return true; }), deadline,
                  [&](const Device& device) {
                    const auto same = [&](const Device& it) { return it.name == device.name; };
-                   return (stand_in ? *stand_in : stand_in.emplace(target->value, scope))
+                   return (context ? *context : context.emplace(target->value, scope))
                        .inspect(device, find_where(outside.devices, same),
                                 scope.verbs && options.selects(device));
                  });

@@ -53,7 +53,7 @@ Result<FileTree> open_confined(const std::string& directory, const std::string& 
   return error == 0 ? Result<FileTree>(files) : failed(directory, error);
 }
 
-Result<FileTree> open_copy(const std::string& directory) {
+Result<FileTree> open_snapshot(const std::string& directory) {
   auto top = directory;
   auto files = open_confined(top, "/");
   if (const auto folder = files && !origin_of(*files) ? only_folder_in(*files) : std::nullopt) {
@@ -77,25 +77,25 @@ std::string first_value(const FileTree& files, std::initializer_list<const char*
   return {};
 }
 
-HostInfo copied_place(const FileTree& files) {
-  HostInfo place = read_operating_system(files);
-  place.hostname = first_value(files, {"/proc/sys/kernel/hostname", "/hostname", "/etc/hostname"});
+HostInfo snapshot_host_info(const FileTree& files) {
+  HostInfo host = read_operating_system(files);
+  host.hostname = first_value(files, {"/proc/sys/kernel/hostname", "/hostname", "/etc/hostname"});
   const auto version = split(first_value(files, {"/proc/version", "/uname"}), " ");
-  place.kernel_release =
+  host.kernel_release =
       version.size() > 2 ? version[2] : first_value(files, {"/proc/sys/kernel/osrelease"});
-  return place;
+  return host;
 }
 
 // A tree without a C library has had its libraries left out, and lacks nothing by that.
-std::optional<UserSpace> copied_user_space(const FileTree& files, const Process& process) {
+std::optional<UserSpace> snapshot_user_space(const FileTree& files, const Process& process) {
   const Libraries libraries(files, process);
   const bool has_libraries =
       !libraries.find("libc.so.6").empty() || !files.list("/lib", "ld-musl").value_or({}).empty();
   return has_libraries ? std::optional(libraries.inspect_all({})) : std::nullopt;
 }
 
-Machine copied_overview(const FileTree& files) {
-  Machine machine{.surveyed = true, .place = copied_place(files)};
+Machine snapshot_overview(const FileTree& files) {
+  Machine machine{.surveyed = true, .place = snapshot_host_info(files)};
   const auto names = files.list(rdma_class);
   machine.kernel.sysfs_has_rdma = names.known();
   machine.kernel.modules_loaded = loaded_rdma_modules(files);
@@ -105,13 +105,13 @@ Machine copied_overview(const FileTree& files) {
       machine.devices.push_back({.name = name});
     }
   }
-  machine.user_space = copied_user_space(files, machine.process);
+  machine.user_space = snapshot_user_space(files, machine.process);
   return machine;
 }
 
-Device copied_device(const FileTree& files, Device device) {
+Device snapshot_device(const FileTree& files, Device device) {
   complete_from_sysfs(files, device);
-  device.node = sysfs_verbs_node(files, device.name);
+  device.node = sysfs_uverbs_file(files, device.name);
   for (auto& port : device.ports) {
     port.gids = read_sysfs_gids(files, device, port);
     if (auto counters = read_port_counters(files, nullptr, device, port); !counters.empty()) {
@@ -123,7 +123,7 @@ Device copied_device(const FileTree& files, Device device) {
 
 // A function's own `infiniband` directory may not have been copied, so it counts as idle only when
 // every device is known to be on another.
-std::vector<PciFunction> copied_idle_adapters(const FileTree& files, const Machine& machine) {
+std::vector<PciFunction> snapshot_idle_adapters(const FileTree& files, const Machine& machine) {
   auto idle =
       machine.kernel.sysfs_has_rdma ? find_idle_adapters(files) : std::vector<PciFunction>();
   std::erase_if(idle, [&](const PciFunction& function) {
@@ -134,8 +134,8 @@ std::vector<PciFunction> copied_idle_adapters(const FileTree& files, const Machi
   return idle;
 }
 
-Machine completed_copy(const FileTree& files, Machine machine) {
-  machine.kernel.idle_adapters = copied_idle_adapters(files, machine);
+Machine complete_snapshot(const FileTree& files, Machine machine) {
+  machine.kernel.idle_adapters = snapshot_idle_adapters(files, machine);
   if (std::ranges::all_of(machine.devices, [](const Device& it) { return it.ports.empty(); })) {
     for (const char* name : {"/ibv_devinfo_-v", "/ibv_devinfo", "/ibstat"}) {
       add_from_tool_output(files.read(sos_commands + name).value_or({}), machine.devices);
@@ -147,17 +147,17 @@ Machine completed_copy(const FileTree& files, Machine machine) {
 }  // namespace
 
 Result<Machine> survey_snapshot(const std::string& directory, Deadline deadline) {
-  if (const auto opened = open_copy(directory); !opened) {
+  if (const auto opened = open_snapshot(directory); !opened) {
     return tl::make_unexpected(opened.error());
   }
   // A worker inherits no descriptor, so each opens the tree for itself.
   std::optional<FileTree> tree;
-  const auto files = [&] { return tree ? *tree : tree.emplace(require(open_copy(directory))); };
-  auto machine = run_job({}, deadline, [&] { return copied_overview(files()); });
+  const auto files = [&] { return tree ? *tree : tree.emplace(require(open_snapshot(directory))); };
+  auto machine = run_job({}, deadline, [&] { return snapshot_overview(files()); });
   if (machine) {
     update_devices(*machine, devices_where(*machine, [](const Device&) { return true; }), deadline,
-                   [&](const Device& device) { return copied_device(files(), device); });
-    machine = run_job({}, deadline, [&] { return completed_copy(files(), *machine); });
+                   [&](const Device& device) { return snapshot_device(files(), device); });
+    machine = run_job({}, deadline, [&] { return complete_snapshot(files(), *machine); });
   }
   if (!machine) {
     return Machine{.incidents = {machine.error()}};

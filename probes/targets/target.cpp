@@ -15,7 +15,7 @@ Strings fields_after_name(std::string_view stat) {
   return split(stat.substr(stat.rfind(')') + 1), " \n");
 }
 
-void refuse_unless_a_program(const Fact<std::string>& stat, int pid) {
+void require_user_process(const Fact<std::string>& stat, int pid) {
   constexpr unsigned kernel_thread_flag = 0x00200000;
   const auto fields = fields_after_name(stat.value_or({}));
   const auto refuse = [&](int error, const char* why) {
@@ -134,7 +134,7 @@ std::string parse_start_time(std::string_view stat) {
 Target read_target(const FileTree& files, int pid, const Process& ours) {
   const auto directory = fmt::format("/proc/{}", pid);
   const auto stat = files.read(directory + "/stat");
-  refuse_unless_a_program(stat, pid);
+  require_user_process(stat, pid);
   const auto environment = files.read(directory + "/environ");
   if (!environment.known()) {
     throw CallFailed(Failure{fmt::format("process {}", pid), environment.error,
@@ -145,7 +145,7 @@ Target read_target(const FileTree& files, int pid, const Process& ours) {
                 .program = files.value(directory + "/comm").value_or({}),
                 .process = read_process(files, directory, ours),
                 .environment = environment_from(split(*environment, std::string_view("\0", 1))),
-                .whereabouts = read_whereabouts(files, directory),
+                .whereabouts = read_process_context(files, directory),
                 .libraries_in_use = mapped_rdma_libraries(files, directory),
                 .roce_sockets = read_roce_sockets(files, directory + "/net", false)};
   add_cgroups(files, directory, target);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/host/place.hpp"
+#include "probes/host/host_info.hpp"
 #include "probes/system/result.hpp"
 
 namespace rdmadoctor {
@@ -12,7 +12,7 @@ struct Target {
   std::string program;
   Process process;
   Environment environment;
-  Whereabouts whereabouts;
+  ProcessContext whereabouts;
   Strings libraries_in_use;
   std::string device_cgroup;  // its directory; empty if it is ours too
   std::optional<Failure> cgroup_failure;

@@ -85,7 +85,7 @@ void keep_capabilities(std::uint64_t wanted) {
 }
 
 // Each change of credentials undoes these settings.
-void shut_out_the_target(int parent) {
+void protect_from_target(int parent) {
   require("prctl", prctl(PR_SET_DUMPABLE, 0));
   require("prctl", prctl(PR_SET_PDEATHSIG, SIGKILL));
   if (getppid() != parent) {
@@ -101,7 +101,7 @@ Credentials credentials_of(const ProcessHandle& process) {
   return *credentials;
 }
 
-void take_on_identity(const Credentials& credentials) {
+void assume_credentials(const Credentials& credentials) {
   std::vector<gid_t> ours(static_cast<std::size_t>(std::max(getgroups(0, nullptr), 0)));
   ours.resize(
       static_cast<std::size_t>(std::max(getgroups(static_cast<int>(ours.size()), ours.data()), 0)));
@@ -126,10 +126,10 @@ void enter_root(const Descriptor& root) {
 
 }  // namespace
 
-std::optional<Failure> stand_in_for(const Target& target) {
+std::optional<Failure> enter_target_context(const Target& target) {
   announce_step(fmt::format("taking the place of process {}", target.pid));
   const int parent = getppid();
-  shut_out_the_target(parent);
+  protect_from_target(parent);
   require("prctl", prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
   const ProcessHandle process(target);
   const Descriptor root = process.open("root", O_PATH | O_DIRECTORY);
@@ -152,11 +152,11 @@ std::optional<Failure> stand_in_for(const Target& target) {
   }
   enter_root(root);
   const Credentials credentials = credentials_of(process);
-  take_on_identity(credentials);
-  shut_out_the_target(parent);
+  assume_credentials(credentials);
+  protect_from_target(parent);
   join_user_namespace();
   keep_capabilities(credentials.capabilities);
-  shut_out_the_target(parent);
+  protect_from_target(parent);
   return cgroup_failure;
 }
 

@@ -8,10 +8,10 @@ namespace rdmadoctor {
 // What the next step of an activity will come from.
 enum class Awaits : std::uint8_t { nothing, sends, receives, both, memory };
 
-struct ActivityParts {
-  Station& station;
-  const std::vector<Lane>& lanes;
-  const Card& remote;
+struct ActivityContext {
+  TestResources& resources;
+  const std::vector<ConnectedQp>& qps;
+  const ConnectionInfo& remote;
   EndResult& result;
 };
 
@@ -19,7 +19,8 @@ struct ActivityParts {
 // direction, or both ends of a loopback, and one policy decides when to sleep.
 class Activity {
  public:
-  explicit Activity(const ActivityParts& parts) : station(parts.station), result(parts.result) {}
+  explicit Activity(const ActivityContext& context)
+      : resources(context.resources), result(context.result) {}
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   virtual ~Activity() = default;
@@ -29,29 +30,29 @@ class Activity {
   [[nodiscard]] virtual Awaits awaits() const = 0;
 
   // After a while without progress.
-  virtual void on_silence() {}
+  virtual void on_idle() {}
   // Whether all that the other end says it sent is here.
-  [[nodiscard]] virtual bool has_all(const Tally& /*other*/) const { return true; }
+  [[nodiscard]] virtual bool has_all(const SendSummary& /*other*/) const { return true; }
   // Completes the result, whether or not the test failed.
-  virtual void conclude(const Tally& /*other*/) {}
-  [[nodiscard]] virtual std::string heard() const { return {}; }
+  virtual void conclude(const SendSummary& /*other*/) {}
+  [[nodiscard]] virtual std::string received_nonce() const { return {}; }
 
   // Whether it has work of its own left; one that only answers never has.
   [[nodiscard]] bool busy() const { return unfinished; }
-  [[nodiscard]] Completions& completions() const { return station.completions(); }
+  [[nodiscard]] Completions& completions() const { return resources.completions(); }
 
  protected:
-  Station& station;
+  TestResources& resources;
   EndResult& result;
   bool unfinished = false;
 };
 
 // Each posts its receives when made, and nothing else until advanced.
-std::unique_ptr<Activity> make_greeter(const ActivityParts& parts);
-std::unique_ptr<Activity> make_pinger(const ActivityParts& parts);
-std::unique_ptr<Activity> make_echoer(const ActivityParts& parts);
-std::unique_ptr<Activity> make_streamer(const ActivityParts& parts);
-std::unique_ptr<Activity> make_sink(const ActivityParts& parts);
+std::unique_ptr<Activity> make_nonce_exchange(const ActivityContext& context);
+std::unique_ptr<Activity> make_ping_sender(const ActivityContext& context);
+std::unique_ptr<Activity> make_ping_responder(const ActivityContext& context);
+std::unique_ptr<Activity> make_stream_sender(const ActivityContext& context);
+std::unique_ptr<Activity> make_stream_sink(const ActivityContext& context);
 
 inline std::uint64_t nanoseconds_in(Clock::duration span) {
   return static_cast<std::uint64_t>(std::chrono::nanoseconds(span).count());

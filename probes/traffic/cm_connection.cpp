@@ -18,25 +18,25 @@ class CmConnection final : public Connection {
       : plan_(plan),
         role_(role),
         bound_(bind_to_port()),
-        station_(bound_->verbs, plan, role),
+        resources_(bound_->verbs, plan, role),
         ids_(plan.spec.qps) {
     if (role == Role::responder) {
       require("rdma_listen", cm().listen(bound_.get(), static_cast<int>(plan.spec.qps)));
     }
   }
 
-  Station& station() override { return station_; }
+  TestResources& resources() override { return resources_; }
 
-  Card card() override {
-    Card card = station_.card();
+  ConnectionInfo connection_info() override {
+    ConnectionInfo info = resources_.connection_info();
     if (role_ == Role::responder) {
-      card.listening_port = SocketAddress::from(&bound_->route.addr.src_addr).value().port;
-      card.ticket = ticket_;
+      info.listening_port = SocketAddress::from(&bound_->route.addr.src_addr).value().port;
+      info.ticket = ticket_;
     }
-    return card;
+    return info;
   }
 
-  void begin(const Card& remote, int abort_fd) override {
+  void begin(const ConnectionInfo& remote, int abort_fd) override {
     remote_ = remote;
     if (role_ == Role::responder) {
       accept_all(abort_fd);
@@ -45,45 +45,46 @@ class CmConnection final : public Connection {
     for (auto& id : ids_) {
       id = resolve();
     }
-    for (std::size_t lane = 0; lane < ids_.size(); ++lane) {
-      const auto greeting = static_cast<char>(lane) + remote.ticket.substr(0, 2 * ticket_bytes);
+    for (std::size_t qp_index = 0; qp_index < ids_.size(); ++qp_index) {
+      const auto private_data =
+          static_cast<char>(qp_index) + remote.ticket.substr(0, 2 * ticket_bytes);
       auto parameters = connection_parameters();
-      parameters.private_data = greeting.data();
-      parameters.private_data_len = static_cast<std::uint8_t>(greeting.size());
+      parameters.private_data = private_data.data();
+      parameters.private_data_len = static_cast<std::uint8_t>(private_data.size());
       announce_step("rdma_connect");
-      require("rdma_connect", cm().connect(ids_[lane].get(), &parameters));
+      require("rdma_connect", cm().connect(ids_[qp_index].get(), &parameters));
     }
   }
 
-  std::vector<Lane> finish() override {
-    const auto deadline = patience();
+  std::vector<ConnectedQp> finish() override {
+    const auto deadline = step_deadline();
     while (established_ < ids_.size()) {
       handle(next_event(deadline));
     }
-    std::vector<Lane> lanes;
+    std::vector<ConnectedQp> qps;
     for (const auto& id : ids_) {
-      lanes.push_back({id->qp});
-      if (!station_.on_iwarp()) {
+      qps.push_back({id->qp});
+      if (!resources_.on_iwarp()) {
         // rdma_cm leaves this at 655 ms, which one late receive would add to a measurement.
         ibv_qp_attr attributes{.min_rnr_timer = rnr_delay_640_us};
         ibv().modify_qp(id->qp, &attributes, IBV_QP_MIN_RNR_TIMER);
       } else if (role_ == Role::initiator) {
-        speak_first(id->qp, deadline);
+        send_first_message(id->qp, deadline);
       }
     }
-    return lanes;
+    return qps;
   }
 
   std::uint32_t path_mtu() override {
     ibv_qp_attr attributes{};
     ibv_qp_init_attr unused{};
-    const bool known = !station_.on_iwarp() &&
+    const bool known = !resources_.on_iwarp() &&
                        ibv().query_qp(ids_[0]->qp, &attributes, IBV_QP_PATH_MTU, &unused) == 0;
     return known ? mtu_bytes(attributes.path_mtu) : 0;
   }
 
  private:
-  [[nodiscard]] Deadline patience() const {
+  [[nodiscard]] Deadline step_deadline() const {
     return Deadline::after(Milliseconds(plan_.spec.patience_ms));
   }
 
@@ -108,11 +109,12 @@ class CmConnection final : public Connection {
 
   // Older kernels lack the timeout option; their default only makes a failure slower.
   void prepare(rdma_cm_id* id) {
-    auto timeout = plan_.spec.ack_timeout;
-    cm().set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof timeout);
+    auto ack_timeout = plan_.spec.ack_timeout;
+    cm().set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &ack_timeout,
+                    sizeof ack_timeout);
     announce_step("rdma_create_qp");
-    station_.create_queue_pair("rdma_create_qp", [&](ibv_qp_init_attr& attributes) {
-      return cm().create_qp(id, station_.domain(), &attributes) == 0;
+    resources_.create_queue_pair("rdma_create_qp", [&](ibv_qp_init_attr& attributes) {
+      return cm().create_qp(id, resources_.pd(), &attributes) == 0;
     });
   }
 
@@ -130,17 +132,17 @@ class CmConnection final : public Connection {
   }
 
   [[nodiscard]] rdma_conn_param connection_parameters() const {
-    constexpr std::uint8_t modest_reads = 16;  // what both directions of any device can agree on
-    const auto reads =
-        std::min({station_.reads_accepted(), station_.reads_to_start(remote_), modest_reads});
+    constexpr std::uint8_t safe_rd_atomic = 16;  // what both directions of any device can agree on
+    const auto reads = std::min(
+        {resources_.max_dest_rd_atomic(), resources_.max_rd_atomic(remote_), safe_rd_atomic});
     return {.responder_resources = reads,
             .initiator_depth = reads,
             .retry_count = retry_count,
-            .rnr_retry_count = retry_for_ever};
+            .rnr_retry_count = rnr_retry_infinite};
   }
 
   void accept_all(int abort_fd) {
-    const auto deadline = patience();
+    const auto deadline = step_deadline();
     while (contains(ids_, nullptr)) {
       std::array<pollfd, 2> watched{{{events_.fd(), POLLIN, 0}, {abort_fd, POLLIN, 0}}};
       if (wait_for(watched, deadline) && watched[0].revents == 0) {
@@ -167,38 +169,38 @@ class CmConnection final : public Connection {
     if (event.type == RDMA_CM_EVENT_ESTABLISHED) {
       ++established_;
     } else if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
-      answer(Owned<rdma_cm_id>(event.id), event.private_data);
+      handle_request(Owned<rdma_cm_id>(event.id), event.private_data);
     } else {
       throw CallFailed(unexpected_event(waiting_call(), event));
     }
   }
 
-  void answer(Owned<rdma_cm_id> id, std::string_view greeting) {
-    const auto caller = SocketAddress::from(&id->route.addr.dst_addr);
-    const std::size_t lane =
-        greeting.empty() ? ids_.size() : static_cast<std::uint8_t>(greeting[0]);
-    if (lane >= ids_.size() || ids_[lane] || !greeting.substr(1).starts_with(ticket_) || !caller ||
-        caller->ip != plan_.remote.ip) {
+  void handle_request(Owned<rdma_cm_id> id, std::string_view private_data) {
+    const auto client = SocketAddress::from(&id->route.addr.dst_addr);
+    const std::size_t qp_index =
+        private_data.empty() ? ids_.size() : static_cast<std::uint8_t>(private_data[0]);
+    if (qp_index >= ids_.size() || ids_[qp_index] || !private_data.substr(1).starts_with(ticket_) ||
+        !client || client->ip != plan_.remote.ip) {
       cm().reject(id.get(), nullptr, 0);
       return;
     }
     prepare(id.get());
     auto parameters = connection_parameters();
     require("rdma_accept", cm().accept(id.get(), &parameters));
-    ids_[lane] = std::move(id);
+    ids_[qp_index] = std::move(id);
   }
 
   // On iWARP the end that accepted may not send until it has received something.
-  void speak_first(ibv_qp* qp, Deadline deadline) {
-    auto last_byte = station_.describe(station_.control().last(1));
+  void send_first_message(ibv_qp* qp, Deadline deadline) {
+    auto last_byte = resources_.sge_for(resources_.control().last(1));
     ibv_send_wr write{.sg_list = &last_byte,
                       .num_sge = 1,
                       .opcode = IBV_WR_RDMA_WRITE,
                       .send_flags = IBV_SEND_SIGNALED};
-    write.wr.rdma = {remote_.buffer + station_.control().size() - 1, remote_.rkey};
-    ibv_send_wr* refused = nullptr;
-    require("ibv_post_send", ibv_post_send(qp, &write, &refused));
-    while (station_.completions().poll(Completions::sends).empty()) {
+    write.wr.rdma = {remote_.buffer + resources_.control().size() - 1, remote_.rkey};
+    ibv_send_wr* bad_wr = nullptr;
+    require("ibv_post_send", ibv_post_send(qp, &write, &bad_wr));
+    while (resources_.completions().poll(Completions::sends).empty()) {
       if (deadline.passed()) {
         throw CallFailed("completion", ETIMEDOUT, "the first message did not complete");
       }
@@ -209,10 +211,10 @@ class CmConnection final : public Connection {
   TestPlan plan_;
   Role role_;
   std::string ticket_ = to_hex(random_bytes(ticket_bytes));
-  Card remote_;
+  ConnectionInfo remote_;
   CmEvents events_;
   Owned<rdma_cm_id> bound_;
-  Station station_;
+  TestResources resources_;
   std::vector<Owned<rdma_cm_id>> ids_;
   std::size_t established_ = 0;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/traffic/station.hpp"
+#include "probes/traffic/test_resources.hpp"
 
 namespace rdmadoctor {
 
@@ -14,11 +14,11 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   virtual ~Connection() = default;
 
-  virtual Station& station() = 0;
-  virtual Card card() = 0;
+  virtual TestResources& resources() = 0;
+  virtual ConnectionInfo connection_info() = 0;
   // Gives up if `abort_fd` becomes readable while it waits for the other end.
-  virtual void begin(const Card& remote, int abort_fd) = 0;
-  virtual std::vector<Lane> finish() = 0;
+  virtual void begin(const ConnectionInfo& remote, int abort_fd) = 0;
+  virtual std::vector<ConnectedQp> finish() = 0;
   virtual std::uint32_t path_mtu() = 0;
 };
 
@@ -26,11 +26,11 @@ std::unique_ptr<Connection> connect_by_verbs(const TestPlan& plan, Role role);
 std::unique_ptr<Connection> connect_by_cm(const TestPlan& plan, Role role);
 
 // EFA demands that datagram keys be below 2^31.
-constexpr std::uint32_t datagram_key = 0x11111111;
+constexpr std::uint32_t ud_qkey = 0x11111111;
 
 // On rxe a count of 7 retries for ever, and a dead path would never be reported.
 constexpr std::uint8_t retry_count = 6;
-constexpr std::uint8_t retry_for_ever = 7;
+constexpr std::uint8_t rnr_retry_infinite = 7;
 constexpr std::uint8_t rnr_delay_640_us = 12;
 
 }  // namespace rdmadoctor

@@ -10,7 +10,7 @@ enum class Role { initiator, responder };
 // control area, then the slots that data leaves from, then those that it arrives in.
 struct Layout {
   static constexpr std::uint32_t most_slots = 64;
-  static constexpr std::uint32_t datagram_header = 40;
+  static constexpr std::uint32_t grh_bytes = 40;
 
   bool posts = false;   // starts transfers
   bool serves = false;  // is the target of the other end's

@@ -3,48 +3,52 @@
 #include <thread>
 
 #include "probes/system/jobs.hpp"
-#include "probes/traffic/pump.hpp"
+#include "probes/traffic/poll_loop.hpp"
 #include "probes/traffic/rsocket_end.hpp"
-#include "probes/traffic/surroundings.hpp"
 #include "probes/traffic/test_end.hpp"
+#include "probes/traffic/test_environment.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 void run_both_rsockets(TestRecord& record) {
-  RsocketEnd near(record.plan, Role::initiator, record.local);
-  RsocketEnd far(record.plan, Role::responder, record.remote);
-  const std::jthread responder([&] {
+  RsocketEnd initiator(record.plan, Role::initiator, record.local);
+  RsocketEnd responder(record.plan, Role::responder, record.remote);
+  const std::jthread responder_thread([&] {
     record.remote.failure = attempt([&] {
-      far.connect(near.card());
-      far.run();
+      responder.connect(initiator.connection_info());
+      responder.run();
     });
   });
-  near.connect(far.card());
-  near.run();
+  initiator.connect(responder.connection_info());
+  initiator.run();
 }
 
 void run_both_ends(TestRecord& record, Waiting waiting) {
   if (record.plan.spec.connect == Connect::rsocket) {
     return run_both_rsockets(record);
   }
-  TestEnd near(record.plan, Role::initiator, record.local);
-  TestEnd far(record.plan, Role::responder, record.remote);
-  near.begin_connecting(far.card());
-  far.begin_connecting(near.card());
-  near.finish_connecting();
-  far.finish_connecting();
-  auto activities = near.activities();
-  append(activities, far.activities());
-  Pump pump(activities, waiting);
+  TestEnd initiator(record.plan, Role::initiator, record.local);
+  TestEnd responder(record.plan, Role::responder, record.remote);
+  initiator.begin_connecting(responder.connection_info());
+  responder.begin_connecting(initiator.connection_info());
+  initiator.finish_connecting();
+  responder.finish_connecting();
+  auto activities = initiator.activities();
+  append(activities, responder.activities());
+  PollLoop loop(activities, waiting);
   record.local.waiting = waiting;
   record.local.failure = attempt([&] {
-    pump.run_own_work(Milliseconds(record.plan.spec.patience_ms));
-    pump.drain([&] { return near.has_all(far.tally()) && far.has_all(near.tally()); },
-               near.time_for_stragglers());
+    loop.run_own_work(Milliseconds(record.plan.spec.patience_ms));
+    loop.drain(
+        [&] {
+          return initiator.has_all(responder.send_summary()) &&
+                 responder.has_all(initiator.send_summary());
+        },
+        initiator.drain_timeout());
   });
-  near.conclude(far.tally());
-  far.conclude(near.tally());
+  initiator.conclude(responder.send_summary());
+  responder.conclude(initiator.send_summary());
 }
 
 class LoopbackWorker {
@@ -57,18 +61,18 @@ class LoopbackWorker {
     }
     TestRecord record{plan};
     // A brief transfer measures nothing, so it neither reads counters nor spins.
-    Surroundings* surroundings = nullptr;
+    TestEnvironment* environment = nullptr;
     if (plan.spec.kind != TestKind::transfer) {
-      surroundings = surroundings_ ? &*surroundings_ : &surroundings_.emplace(machine_);
-      surroundings->before(plan.local);
+      environment = environment_ ? &*environment_ : &environment_.emplace(machine_);
+      environment->begin_test(plan.local);
     }
     const Waiting waiting =
-        surroundings != nullptr ? surroundings->way_to_wait(plan.spec.kind) : Waiting::sleep;
+        environment != nullptr ? environment->choose_waiting(plan.spec.kind) : Waiting::sleep;
     if (auto failure = attempt([&] { run_both_ends(record, waiting); })) {
       record.local.failure = std::move(failure);
     }
-    if (surroundings != nullptr) {
-      surroundings->after(record.local);
+    if (environment != nullptr) {
+      environment->end_test(record.local);
     }
     if (!record.passed()) {
       failed_ports_.push_back(plan.local.subject());
@@ -78,7 +82,7 @@ class LoopbackWorker {
 
  private:
   const Machine& machine_;
-  std::optional<Surroundings> surroundings_;
+  std::optional<TestEnvironment> environment_;
   Strings failed_ports_;
 };
 
@@ -92,7 +96,7 @@ std::vector<TestRecord> run_loopback_tests(const Machine& machine,
   for (const auto& plan : plans) {
     jobs.push_back({.subject = plan.local.subject(),
                     .group = plan.local.device,
-                    .device_path = presence_path(machine, plan.local.device)});
+                    .device_path = uverbs_sysfs_path(machine, plan.local.device)});
   }
   LoopbackWorker worker(machine);
   const auto outcomes = run_jobs(

@@ -9,17 +9,17 @@ namespace rdmadoctor {
 namespace {
 
 // Sends single messages and notices single arrivals, by whichever means the operation has.
-class Volley : public Activity {
+class PingPongBase : public Activity {
  public:
-  Volley(const ActivityParts& parts, SendRing::From from)
-      : Activity(parts),
-        op(station.spec().op),
-        sends_(station, parts.lanes[0], parts.remote, from),
-        signal_every_(op == Op::read || station.spec().transport == Transport::ud
+  PingPongBase(const ActivityContext& context, SendRing::From from)
+      : Activity(context),
+        op(resources.spec().op),
+        sends_(resources, context.qps[0], context.remote, from),
+        signal_every_(op == Op::read || resources.spec().transport == Transport::ud
                           ? 1
-                          : std::max(station.layout().send_depth / 2, 1U)) {
+                          : std::max(resources.layout().send_depth / 2, 1U)) {
     if (op == Op::send) {
-      receives_.emplace(station, parts.lanes[0], 0);
+      receives_.emplace(resources, context.qps[0], 0);
     }
     result.received = 0;
   }
@@ -33,7 +33,7 @@ class Volley : public Activity {
 
  protected:
   [[nodiscard]] bool queue_is_full() const {
-    return posted_ - reaped_ >= station.layout().send_depth;
+    return posted_ - reaped_ >= resources.layout().send_depth;
   }
 
   void post() {
@@ -55,7 +55,7 @@ class Volley : public Activity {
     if (op == Op::read) {
       return reap_sends() ? 1 : 0;
     }
-    if (std::atomic_ref(station.sink(0).back()).load(std::memory_order_acquire) ==
+    if (std::atomic_ref(resources.sink(0).back()).load(std::memory_order_acquire) ==
         last_byte_of_payload(seed)) {
       return 1;
     }
@@ -63,7 +63,7 @@ class Volley : public Activity {
   }
 
   // The chores that follow an arrival, kept off the timed path.
-  void tidy_up(std::size_t arrived) {
+  void repost_and_reap(std::size_t arrived) {
     for (std::size_t each = 0; receives_ && each < arrived; ++each) {
       receives_->consumed_one();
     }
@@ -85,62 +85,62 @@ class Volley : public Activity {
 
 // Times each round trip from its post to the answer's arrival; filling and comparing the payload
 // fall between the timed spans.
-class Pinger final : public Volley {
+class PingSender final : public PingPongBase {
  public:
-  explicit Pinger(const ActivityParts& parts)
-      : Volley(parts, parts.station.spec().op == Op::read ? SendRing::From::sinks
-                                                          : SendRing::From::sources),
-        read_seed_(parts.remote.seed) {
+  explicit PingSender(const ActivityContext& context)
+      : PingPongBase(context, context.resources.spec().op == Op::read ? SendRing::From::sinks
+                                                                      : SendRing::From::sources),
+        read_seed_(context.remote.seed) {
     unfinished = true;
   }
 
   bool advance() override {
     if (!in_flight_) {
-      return unfinished && serve();
+      return unfinished && send_ping();
     }
     const auto arrived = arrivals(seed());
     if (arrived == 0) {
       return false;
     }
     const auto now = Clock::now();
-    tidy_up(arrived);
-    const bool intact = holds_payload(station.sink(0), seed());
+    repost_and_reap(arrived);
+    const bool intact = holds_payload(resources.sink(0), seed());
     // A datagram that was sent again may be answered twice.
-    if (intact || !resent_ || !holds_payload(station.sink(0), seed() - 1)) {
-      ++(intact || settles() ? result.intact : result.corrupt);
+    if (intact || !resent_ || !holds_payload(resources.sink(0), seed() - 1)) {
+      ++(intact || write_completes() ? result.intact : result.corrupt);
       record(now);
     }
     return true;
   }
 
-  void on_silence() override {
+  void on_idle() override {
     if (op == Op::write) {
       reap_sends();
-    } else if (in_flight_ && station.spec().transport == Transport::ud && !queue_is_full()) {
+    } else if (in_flight_ && resources.spec().transport == Transport::ud && !queue_is_full()) {
       resent_ = true;
       reap_sends();
       post();
     }
   }
 
-  void conclude(const Tally& /*other*/) override {
+  void conclude(const SendSummary& /*other*/) override {
     result.round_trips = histogram_.summary();
     result.longest_gap_ns = result.round_trips ? result.round_trips->max : 0;
   }
 
  private:
   [[nodiscard]] std::uint64_t seed() const {
-    return op == Op::read ? read_seed_ : station.seed() + result.sent;
+    return op == Op::read ? read_seed_ : resources.seed() + result.sent;
   }
 
-  bool serve() {
+  bool send_ping() {
     if (queue_is_full() && !reap_sends()) {
       return false;
     }
     if (op == Op::read) {
-      std::ranges::fill(station.sink(0), std::byte{0});
+      std::ranges::fill(resources.sink(0), std::byte{0});
     } else {
-      fill_payload(station.source(0), seed());
+      fill_payload(resources.source(0), seed());
     }
     in_flight_ = true;
     posted_at_ = Clock::now();
@@ -149,10 +149,10 @@ class Pinger final : public Volley {
   }
 
   // Nothing promises that a write's last byte is the last to land.
-  bool settles() {
+  bool write_completes() {
     const auto deadline = Deadline::after(Milliseconds(op == Op::write ? 20 : 0));
     while (!deadline.passed()) {
-      if (holds_payload(station.sink(0), seed())) {
+      if (holds_payload(resources.sink(0), seed())) {
         return true;
       }
     }
@@ -160,7 +160,7 @@ class Pinger final : public Volley {
   }
 
   void record(Clock::time_point now) {
-    const TestSpec& spec = station.spec();
+    const TestSpec& spec = resources.spec();
     in_flight_ = false;
     if (result.sent++ == 0) {
       timed_from_ = posted_at_ + warm_up_time(spec);
@@ -184,10 +184,10 @@ class Pinger final : public Volley {
 };
 
 // Returns each message from the very buffer in which it arrived.
-class Echoer final : public Volley {
+class PingResponder final : public PingPongBase {
  public:
-  explicit Echoer(const ActivityParts& parts)
-      : Volley(parts, SendRing::From::sinks), first_seed_(parts.remote.seed) {}
+  explicit PingResponder(const ActivityContext& context)
+      : PingPongBase(context, SendRing::From::sinks), first_seed_(context.remote.seed) {}
 
   bool advance() override {
     if (queue_is_full()) {
@@ -197,7 +197,7 @@ class Echoer final : public Volley {
     if (arrived > 0) {
       post();
       ++result.sent;
-      tidy_up(arrived);
+      repost_and_reap(arrived);
     }
     return arrived > 0;
   }
@@ -208,12 +208,12 @@ class Echoer final : public Volley {
 
 }  // namespace
 
-std::unique_ptr<Activity> make_pinger(const ActivityParts& parts) {
-  return std::make_unique<Pinger>(parts);
+std::unique_ptr<Activity> make_ping_sender(const ActivityContext& context) {
+  return std::make_unique<PingSender>(context);
 }
 
-std::unique_ptr<Activity> make_echoer(const ActivityParts& parts) {
-  return std::make_unique<Echoer>(parts);
+std::unique_ptr<Activity> make_ping_responder(const ActivityContext& context) {
+  return std::make_unique<PingResponder>(context);
 }
 
 }  // namespace rdmadoctor

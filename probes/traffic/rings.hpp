@@ -11,7 +11,8 @@ class SendRing {
   static constexpr std::uint32_t longest_list = 32;
   enum class From { sources, sinks };
 
-  SendRing(Station& station, const Lane& lane, const Card& remote, From from);
+  SendRing(TestResources& resources, const ConnectedQp& connected, const ConnectionInfo& remote,
+           From from);
   SendRing(const SendRing&) = delete;
   SendRing& operator=(const SendRing&) = delete;
   ~SendRing() = default;
@@ -24,8 +25,8 @@ class SendRing {
     last.next = nullptr;
     last.wr_id = id;
     last.send_flags = flags_ | (signalled ? IBV_SEND_SIGNALED : 0);
-    ibv_send_wr* refused = nullptr;
-    const int status = ibv_post_send(qp_, &first, &refused);
+    ibv_send_wr* bad_wr = nullptr;
+    const int status = ibv_post_send(qp_, &first, &bad_wr);
     last.next = &requests_[next_];
     last.send_flags = flags_;
     require("ibv_post_send", status);
@@ -38,13 +39,13 @@ class SendRing {
   unsigned flags_;
   std::uint32_t next_ = 0;
   std::array<ibv_send_wr, size> requests_{};
-  std::array<ibv_sge, size> pieces_{};
+  std::array<ibv_sge, size> sges_{};
 };
 
 // The same for receives, which it keeps topped up. Their completions carry `id`.
 class ReceiveRing {
  public:
-  ReceiveRing(Station& station, const Lane& lane, std::uint64_t id);
+  ReceiveRing(TestResources& resources, const ConnectedQp& connected, std::uint64_t id);
   ReceiveRing(const ReceiveRing&) = delete;
   ReceiveRing& operator=(const ReceiveRing&) = delete;
   ~ReceiveRing() = default;
@@ -57,7 +58,7 @@ class ReceiveRing {
 
   [[nodiscard]] std::uint64_t posted() const { return posted_; }
   // What a completion's byte count should be.
-  [[nodiscard]] std::uint32_t length() const { return pieces_[0].length; }
+  [[nodiscard]] std::uint32_t length() const { return sges_[0].length; }
 
  private:
   static constexpr std::uint32_t size = Layout::most_slots;
@@ -69,7 +70,7 @@ class ReceiveRing {
   std::uint32_t consumed_ = 0;
   std::uint64_t posted_ = 0;
   std::array<ibv_recv_wr, size> requests_{};
-  std::array<ibv_sge, size> pieces_{};
+  std::array<ibv_sge, size> sges_{};
 };
 
 }  // namespace rdmadoctor

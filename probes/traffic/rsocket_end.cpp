@@ -23,7 +23,7 @@ RsocketEnd::Socket::~Socket() {
 }
 
 RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
-    : plan_(std::move(plan)), role_(role), result_(result), card_{.seed = random_number()} {
+    : plan_(std::move(plan)), role_(role), result_(result), info_{.seed = random_number()} {
   if (!plan_.local.ip || !plan_.remote.ip) {
     throw CallFailed("rsocket", EADDRNOTAVAIL, "both ends need an IP address");
   }
@@ -36,14 +36,14 @@ RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
   if (role == Role::responder) {
     require("rlisten", cm().rlisten(fd, 1));
     require("rgetsockname", cm().rgetsockname(fd, own.get(), &own.length()));
-    card_.listening_port = SocketAddress::from(own.get()).value().port;
+    info_.listening_port = SocketAddress::from(own.get()).value().port;
   }
   result_.stage = Stage::connect;
 }
 
 void RsocketEnd::await(const char* call, const Socket& socket, short events) const {
   announce_step(call);
-  show_alive();
+  report_progress();
   pollfd watched{socket.fd(), events, 0};
   const int ready = cm().rpoll(&watched, 1, static_cast<int>(plan_.spec.patience_ms));
   if (ready <= 0) {
@@ -54,7 +54,7 @@ void RsocketEnd::await(const char* call, const Socket& socket, short events) con
 // By asking again and again: a sleeping rpoll can miss what the library's own thread has done, and
 // once one has timed out, the next may never return.
 void RsocketEnd::await_connection(const char* call, const Socket& socket, short events,
-                                  const std::function<void()>& meanwhile) const {
+                                  const std::function<void()>& while_waiting) const {
   announce_step(call);
   const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
   pollfd watched{socket.fd(), events, 0};
@@ -62,15 +62,15 @@ void RsocketEnd::await_connection(const char* call, const Socket& socket, short 
     if (deadline.passed()) {
       throw CallFailed(call, ETIMEDOUT, "no answer");
     }
-    if (meanwhile) {
-      meanwhile();
+    if (while_waiting) {
+      while_waiting();
     }
-    show_alive();
+    report_progress();
     poll(nullptr, 0, 2);
   }
 }
 
-void RsocketEnd::dial(const Card& remote) {
+void RsocketEnd::connect_to(const ConnectionInfo& remote) {
   announce_step("rconnect");
   const Socket& socket = stream_.value();
 
@@ -84,25 +84,25 @@ void RsocketEnd::dial(const Card& remote) {
   require("rconnect", error);
 }
 
-void RsocketEnd::pick_up(const std::function<void()>& meanwhile) {
-  await_connection("raccept", listener_.value(), POLLIN, meanwhile);
-  RawAddress caller;
-  const int fd = cm().raccept(listener_->fd(), caller.get(), &caller.length());
+void RsocketEnd::accept_client(const std::function<void()>& while_waiting) {
+  await_connection("raccept", listener_.value(), POLLIN, while_waiting);
+  RawAddress client;
+  const int fd = cm().raccept(listener_->fd(), client.get(), &client.length());
   if (fd < 0) {
     throw CallFailed("raccept", errno);
   }
   stream_.emplace(fd);
-  if (SocketAddress::from(caller.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
+  if (SocketAddress::from(client.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
     throw CallFailed("raccept", EACCES, "the caller is not the client");
   }
 }
 
-void RsocketEnd::connect(const Card& remote, const std::function<void()>& meanwhile) {
+void RsocketEnd::connect(const ConnectionInfo& remote, const std::function<void()>& while_waiting) {
   remote_seed_ = remote.seed;
   if (role_ == Role::initiator) {
-    dial(remote);
+    connect_to(remote);
   } else {
-    pick_up(meanwhile);
+    accept_client(while_waiting);
   }
   result_.stage = Stage::run;
 }
@@ -134,16 +134,16 @@ void RsocketEnd::receive(std::span<std::byte> bytes) const {
 }
 
 // The last message is all zeros, which no payload is, and is answered with one byte.
-void RsocketEnd::lead() {
+void RsocketEnd::run_initiator() {
   const TestSpec& spec = plan_.spec;
   const bool echoes = spec.kind != TestKind::bandwidth;
   std::vector<std::byte> out(spec.size);
   std::vector<std::byte> back(spec.size);
   Histogram histogram;
-  fill_payload(out, card_.seed);
+  fill_payload(out, info_.seed);
   const auto began = Clock::now();
   do {
-    show_alive();
+    report_progress();
     const auto posted = Clock::now();
     send(out);
     ++result_.timed;
@@ -151,7 +151,7 @@ void RsocketEnd::lead() {
       receive(back);
       histogram.add(nanoseconds_in(Clock::now() - posted));
       ++(back == out ? result_.intact : result_.corrupt);
-      fill_payload(out, card_.seed + result_.timed);
+      fill_payload(out, info_.seed + result_.timed);
     }
   } while (result_.timed != spec.iterations &&
            (spec.duration_ms == 0 || Clock::now() - began < Milliseconds(spec.duration_ms)));
@@ -163,12 +163,12 @@ void RsocketEnd::lead() {
   result_.round_trips = histogram.summary();
 }
 
-void RsocketEnd::follow() {
+void RsocketEnd::run_responder() {
   const bool echoes = plan_.spec.kind != TestKind::bandwidth;
   std::vector<std::byte> message(plan_.spec.size);
   std::vector<std::byte> previous(plan_.spec.size);
   for (receive(message); message.back() != std::byte{0}; receive(message)) {
-    show_alive();
+    report_progress();
     if (echoes) {
       send(message);
     }
@@ -182,9 +182,9 @@ void RsocketEnd::follow() {
 
 void RsocketEnd::run() {
   if (role_ == Role::initiator) {
-    lead();
+    run_initiator();
   } else {
-    follow();
+    run_responder();
   }
   result_.stage = Stage::done;
 }

@@ -5,7 +5,7 @@
 
 #include "probes/system/deadline.hpp"
 #include "probes/system/socket_address.hpp"
-#include "probes/traffic/card.hpp"
+#include "probes/traffic/connection_info.hpp"
 #include "probes/traffic/layout.hpp"
 
 namespace rdmadoctor {
@@ -16,9 +16,9 @@ class RsocketEnd {
  public:
   RsocketEnd(TestPlan plan, Role role, EndResult& result);
 
-  [[nodiscard]] Card card() const { return card_; }
+  [[nodiscard]] ConnectionInfo connection_info() const { return info_; }
   // `meanwhile` is called while a responder waits, and may throw to end the wait.
-  void connect(const Card& remote, const std::function<void()>& meanwhile = {});
+  void connect(const ConnectionInfo& remote, const std::function<void()>& while_waiting = {});
   void run();
 
  private:
@@ -37,18 +37,18 @@ class RsocketEnd {
 
   void await(const char* call, const Socket& socket, short events) const;
   void await_connection(const char* call, const Socket& socket, short events,
-                        const std::function<void()>& meanwhile) const;
-  void dial(const Card& remote);
-  void pick_up(const std::function<void()>& meanwhile);
+                        const std::function<void()>& while_waiting) const;
+  void connect_to(const ConnectionInfo& remote);
+  void accept_client(const std::function<void()>& while_waiting);
   void send(std::span<const std::byte> bytes) const;
   void receive(std::span<std::byte> bytes) const;
-  void lead();
-  void follow();
+  void run_initiator();
+  void run_responder();
 
   TestPlan plan_;
   Role role_;
   EndResult& result_;
-  Card card_;
+  ConnectionInfo info_;
   std::uint32_t remote_seed_ = 0;
   std::optional<Socket> listener_;
   std::optional<Socket> stream_;

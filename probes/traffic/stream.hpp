@@ -12,11 +12,11 @@ constexpr std::uint64_t warm_up_seed(std::uint32_t seed) {
   return std::uint64_t{seed} + 1;
 }
 
-inline void verify_sinks(const Station& station, std::uint32_t seed, EndResult& result) {
+inline void verify_sinks(const TestResources& resources, std::uint32_t seed, EndResult& result) {
   std::uint64_t intact = 0;
   std::uint64_t corrupt = 0;
-  for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
-    const auto payload = station.sink(slot);
+  for (std::uint32_t slot = 0; slot < resources.layout().slots; ++slot) {
+    const auto payload = resources.sink(slot);
     if (holds_payload(payload, seed)) {
       ++intact;
     } else if (!holds_payload(payload, warm_up_seed(seed)) &&
@@ -24,14 +24,14 @@ inline void verify_sinks(const Station& station, std::uint32_t seed, EndResult& 
       ++corrupt;
     }
   }
-  const bool may_be_lost = station.spec().transport == Transport::ud;
+  const bool may_be_lost = resources.spec().transport == Transport::ud;
   result.intact += intact;
   result.corrupt += intact + corrupt == 0 && !may_be_lost ? 1 : corrupt;
 }
 
 // For each lane, the receives that this end has ever posted; then a copy of the other end's.
-inline std::uint64_t& credit_counter(const Station& station, std::size_t index) {
-  return reinterpret_cast<std::uint64_t*>(station.control().data())[index];
+inline std::uint64_t& credit_counter(const TestResources& resources, std::size_t index) {
+  return reinterpret_cast<std::uint64_t*>(resources.control().data())[index];
 }
 
 }  // namespace rdmadoctor

@@ -9,18 +9,18 @@ namespace {
 
 constexpr std::uint64_t no_limit = ~std::uint64_t{0};
 
-class Streamer final : public Activity {
+class StreamSender final : public Activity {
  public:
-  explicit Streamer(const ActivityParts& parts)
-      : Activity(parts),
-        spec_(station.spec()),
-        remote_(parts.remote),
-        limits_{station.layout().send_depth, spec_.depth != 0, SendRing::longest_list},
+  explicit StreamSender(const ActivityContext& context)
+      : Activity(context),
+        spec_(resources.spec()),
+        remote_(context.remote),
+        limits_{resources.layout().send_depth, spec_.depth != 0, SendRing::longest_list},
         pace_(choose_pace(0, {}, limits_)) {
-    const bool needs_credit = station.on_iwarp() && spec_.op == Op::send;
-    for (const Lane& lane : parts.lanes) {
+    const bool needs_credit = resources.on_iwarp() && spec_.op == Op::send;
+    for (const ConnectedQp& connected : context.qps) {
       flows_.push_back(std::make_unique<Flow>(
-          station, lane, remote_,
+          resources, connected, remote_,
           spec_.op == Op::read ? SendRing::From::sinks : SendRing::From::sources));
       flows_.back()->credit = needs_credit ? 0 : no_limit;
     }
@@ -39,10 +39,10 @@ class Streamer final : public Activity {
     return unfinished ? Awaits::sends : Awaits::nothing;
   }
 
-  void conclude(const Tally& /*other*/) override {
+  void conclude(const SendSummary& /*other*/) override {
     result.depth = pace_.window;
     if (spec_.op == Op::read && !unfinished) {
-      verify_sinks(station, remote_.seed, result);
+      verify_sinks(resources, remote_.seed, result);
     }
   }
 
@@ -50,28 +50,30 @@ class Streamer final : public Activity {
   enum class Phase { waiting, warm_up, timed, flushing };
 
   struct Flow {
-    Flow(Station& station, const Lane& lane, const Card& remote, SendRing::From from)
-        : ring(station, lane, remote, from), qp(lane.qp) {}
+    Flow(TestResources& resources, const ConnectedQp& connected, const ConnectionInfo& remote,
+         SendRing::From from)
+        : ring(resources, connected, remote, from), qp(connected.qp) {}
     SendRing ring;
     ibv_qp* qp;
     std::uint64_t posted = 0;
     std::uint64_t completed = 0;
     std::uint64_t credit = 0;
-    bool asking_for_credit = false;
+    bool credit_read_pending = false;
   };
 
   // A completion's id is its lane and the length of its list, which is 0 for a credit request.
-  static std::uint64_t list_id(std::size_t lane, std::uint32_t count) {
-    return lane << 32U | count;
+  static std::uint64_t list_id(std::size_t qp_index, std::uint32_t count) {
+    return qp_index << 32U | count;
   }
 
   void begin(Phase phase) {
     const bool timed = phase == Phase::timed;
-    for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
+    for (std::uint32_t slot = 0; slot < resources.layout().slots; ++slot) {
       if (spec_.op == Op::read) {
-        std::ranges::fill(station.sink(slot), std::byte{0});
+        std::ranges::fill(resources.sink(slot), std::byte{0});
       } else {
-        fill_payload(station.source(slot), timed ? station.seed() : warm_up_seed(station.seed()));
+        fill_payload(resources.source(slot),
+                     timed ? resources.seed() : warm_up_seed(resources.seed()));
       }
     }
     phase_ = phase;
@@ -85,16 +87,16 @@ class Streamer final : public Activity {
 
   bool post() {
     const auto before = in_flight_;
-    for (std::size_t lane = 0; lane < flows_.size(); ++lane) {
-      Flow& flow = *flows_[lane];
+    for (std::size_t qp_index = 0; qp_index < flows_.size(); ++qp_index) {
+      Flow& flow = *flows_[qp_index];
       while (to_post_ > 0 && flow.posted - flow.completed + pace_.list <= pace_.window) {
         const auto count = static_cast<std::uint32_t>(
             std::min({std::uint64_t{pace_.list}, to_post_, flow.credit - flow.posted}));
         if (count == 0) {
-          ask_for_credit(lane);
+          post_credit_read(qp_index);
           break;
         }
-        flow.ring.post(count, true, list_id(lane, count));
+        flow.ring.post(count, true, list_id(qp_index, count));
         flow.posted += count;
         in_flight_ += count;
         to_post_ -= count;
@@ -103,53 +105,54 @@ class Streamer final : public Activity {
     return in_flight_ != before;
   }
 
-  void ask_for_credit(std::size_t lane) {
-    if (std::exchange(flows_[lane]->asking_for_credit, true)) {
+  void post_credit_read(std::size_t qp_index) {
+    if (std::exchange(flows_[qp_index]->credit_read_pending, true)) {
       return;
     }
-    auto copy = station.describe(
-        std::as_writable_bytes(std::span(&credit_counter(station, flows_.size() + lane), 1)));
-    ibv_send_wr read{.wr_id = list_id(lane, 0),
+    auto copy = resources.sge_for(
+        std::as_writable_bytes(std::span(&credit_counter(resources, flows_.size() + qp_index), 1)));
+    ibv_send_wr read{.wr_id = list_id(qp_index, 0),
                      .sg_list = &copy,
                      .num_sge = 1,
                      .opcode = IBV_WR_RDMA_READ,
                      .send_flags = IBV_SEND_SIGNALED};
-    read.wr.rdma = {remote_.buffer + lane * sizeof(std::uint64_t), remote_.rkey};
-    ibv_send_wr* refused = nullptr;
-    require("ibv_post_send", ibv_post_send(flows_[lane]->qp, &read, &refused));
+    read.wr.rdma = {remote_.buffer + qp_index * sizeof(std::uint64_t), remote_.rkey};
+    ibv_send_wr* bad_wr = nullptr;
+    require("ibv_post_send", ibv_post_send(flows_[qp_index]->qp, &read, &bad_wr));
   }
 
   bool reap() {
     std::uint64_t messages = 0;
     for (const ibv_wc& completion : completions().poll(Completions::sends)) {
-      const auto lane = completion.wr_id >> 32U;
+      const auto qp_index = completion.wr_id >> 32U;
       const auto count = static_cast<std::uint32_t>(completion.wr_id);
-      Flow& flow = *flows_[lane];
+      Flow& flow = *flows_[qp_index];
       flow.completed += count;
       messages += count;
       if (count == 0) {
-        flow.credit = std::max(flow.credit, le64toh(credit_counter(station, flows_.size() + lane)));
-        flow.asking_for_credit = false;
+        flow.credit =
+            std::max(flow.credit, le64toh(credit_counter(resources, flows_.size() + qp_index)));
+        flow.credit_read_pending = false;
       }
     }
     if (messages > 0) {
       account(messages, Clock::now());
-    } else if (phase_ == Phase::flushing && none_is_asking()) {
+    } else if (phase_ == Phase::flushing && no_credit_read_pending()) {
       finish_flush();
       return true;
     }
     return messages > 0;
   }
 
-  [[nodiscard]] bool none_is_asking() const {
-    return std::ranges::none_of(flows_, [](const auto& flow) { return flow->asking_for_credit; });
+  [[nodiscard]] bool no_credit_read_pending() const {
+    return std::ranges::none_of(flows_, [](const auto& flow) { return flow->credit_read_pending; });
   }
 
   // On iWARP a completion means only that TCP has the data. A read returns once it has all arrived.
   void begin_flush() {
     phase_ = Phase::flushing;
-    for (std::size_t lane = 0; lane < flows_.size(); ++lane) {
-      ask_for_credit(lane);
+    for (std::size_t qp_index = 0; qp_index < flows_.size(); ++qp_index) {
+      post_credit_read(qp_index);
     }
   }
 
@@ -177,7 +180,7 @@ class Streamer final : public Activity {
     if (to_post_ == 0 && in_flight_ == 0) {
       if (phase_ == Phase::warm_up) {
         begin(Phase::timed);
-      } else if (station.on_iwarp() && spec_.op != Op::read) {
+      } else if (resources.on_iwarp() && spec_.op != Op::read) {
         begin_flush();
       } else {
         unfinished = false;
@@ -186,7 +189,7 @@ class Streamer final : public Activity {
   }
 
   const TestSpec& spec_;
-  Card remote_;
+  ConnectionInfo remote_;
   PaceLimits limits_;
   Pace pace_;
   std::vector<std::unique_ptr<Flow>> flows_;
@@ -202,8 +205,8 @@ class Streamer final : public Activity {
 
 }  // namespace
 
-std::unique_ptr<Activity> make_streamer(const ActivityParts& parts) {
-  return std::make_unique<Streamer>(parts);
+std::unique_ptr<Activity> make_stream_sender(const ActivityContext& context) {
+  return std::make_unique<StreamSender>(context);
 }
 
 }  // namespace rdmadoctor

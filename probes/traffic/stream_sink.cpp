@@ -9,16 +9,17 @@ namespace rdmadoctor {
 namespace {
 
 // The target of a stream or of reads. Only sends give it anything to do while the test runs.
-class Sink final : public Activity {
+class StreamSink final : public Activity {
  public:
-  explicit Sink(const ActivityParts& parts) : Activity(parts), seed_(parts.remote.seed) {
+  explicit StreamSink(const ActivityContext& context)
+      : Activity(context), seed_(context.remote.seed) {
     if (op() == Op::read) {
-      for (std::uint32_t slot = 0; slot < station.layout().slots; ++slot) {
-        fill_payload(station.source(slot), station.seed());
+      for (std::uint32_t slot = 0; slot < resources.layout().slots; ++slot) {
+        fill_payload(resources.source(slot), resources.seed());
       }
     } else if (op() == Op::send) {
-      for (const Lane& lane : parts.lanes) {
-        rings_.push_back(std::make_unique<ReceiveRing>(station, lane, rings_.size()));
+      for (const ConnectedQp& connected : context.qps) {
+        rings_.push_back(std::make_unique<ReceiveRing>(resources, connected, rings_.size()));
       }
       publish_credits();
       result.received = 0;
@@ -46,22 +47,22 @@ class Sink final : public Activity {
     return rings_.empty() ? Awaits::nothing : Awaits::receives;
   }
 
-  [[nodiscard]] bool has_all(const Tally& other) const override {
+  [[nodiscard]] bool has_all(const SendSummary& other) const override {
     return result.received.value_or(other.sent) >= other.sent;
   }
 
-  void conclude(const Tally& other) override {
+  void conclude(const SendSummary& other) override {
     if (op() != Op::read && !other.failed && !result.failed()) {
-      verify_sinks(station, seed_, result);
+      verify_sinks(resources, seed_, result);
     }
   }
 
  private:
-  [[nodiscard]] Op op() const { return station.spec().op; }
+  [[nodiscard]] Op op() const { return resources.spec().op; }
 
   void publish_credits() {
-    for (std::size_t lane = 0; station.on_iwarp() && lane < rings_.size(); ++lane) {
-      std::atomic_ref(credit_counter(station, lane)) = htole64(rings_[lane]->posted());
+    for (std::size_t qp_index = 0; resources.on_iwarp() && qp_index < rings_.size(); ++qp_index) {
+      std::atomic_ref(credit_counter(resources, qp_index)) = htole64(rings_[qp_index]->posted());
     }
   }
 
@@ -71,8 +72,8 @@ class Sink final : public Activity {
 
 }  // namespace
 
-std::unique_ptr<Activity> make_sink(const ActivityParts& parts) {
-  return std::make_unique<Sink>(parts);
+std::unique_ptr<Activity> make_stream_sink(const ActivityContext& context) {
+  return std::make_unique<StreamSink>(context);
 }
 
 }  // namespace rdmadoctor

@@ -12,27 +12,28 @@ TestEnd::TestEnd(const TestPlan& plan, Role role, EndResult& result)
   result_.stage = Stage::connect;
 }
 
-void TestEnd::begin_connecting(const Card& remote, int abort_fd) {
+void TestEnd::begin_connecting(const ConnectionInfo& remote, int abort_fd) {
   remote_ = remote;
   connection_->begin(remote, abort_fd);
 }
 
 void TestEnd::finish_connecting() {
-  const auto lanes = connection_->finish();
-  Station& station = connection_->station();
-  const ActivityParts parts{station, lanes, remote_, result_};
+  const auto qps = connection_->finish();
+  TestResources& resources = connection_->resources();
+  const ActivityContext context{resources, qps, remote_, result_};
   const bool stream = is_stream(spec_.kind);
   if (spec_.kind == TestKind::connect) {
-    activities_.push_back(make_greeter(parts));
+    activities_.push_back(make_nonce_exchange(context));
   } else {
-    if (station.layout().posts) {
-      activities_.push_back(stream ? make_streamer(parts) : make_pinger(parts));
+    if (resources.layout().posts) {
+      activities_.push_back(stream ? make_stream_sender(context) : make_ping_sender(context));
     }
-    if (station.layout().serves) {
-      activities_.push_back(stream || spec_.op == Op::read ? make_sink(parts) : make_echoer(parts));
+    if (resources.layout().serves) {
+      activities_.push_back(stream || spec_.op == Op::read ? make_stream_sink(context)
+                                                           : make_ping_responder(context));
     }
   }
-  result_.inline_size = station.inline_size();
+  result_.inline_size = resources.inline_size();
   result_.mtu = connection_->path_mtu();
   result_.stage = Stage::run;
 }
@@ -46,19 +47,20 @@ std::vector<Activity*> TestEnd::activities() const {
   return pointers;
 }
 
-Tally TestEnd::tally() const {
-  return {result_.sent, result_.failed(), activities_.empty() ? "" : activities_[0]->heard()};
+SendSummary TestEnd::send_summary() const {
+  return {result_.sent, result_.failed(),
+          activities_.empty() ? "" : activities_[0]->received_nonce()};
 }
 
-bool TestEnd::has_all(const Tally& other) const {
+bool TestEnd::has_all(const SendSummary& other) const {
   return std::ranges::all_of(activities_, [&](const auto& it) { return it->has_all(other); });
 }
 
-Clock::duration TestEnd::time_for_stragglers() const {
+Clock::duration TestEnd::drain_timeout() const {
   return Milliseconds(spec_.transport == Transport::ud ? 100 : spec_.patience_ms);
 }
 
-void TestEnd::conclude(const Tally& other) {
+void TestEnd::conclude(const SendSummary& other) {
   if (!result_.failed() && !other.failed && !has_all(other) &&
       (spec_.transport == Transport::rc || result_.received == 0)) {
     result_.failure =

@@ -10,24 +10,24 @@ class TestEnd {
  public:
   TestEnd(const TestPlan& plan, Role role, EndResult& result);
 
-  Card card() { return connection_->card(); }
-  void begin_connecting(const Card& remote, int abort_fd = -1);
+  ConnectionInfo connection_info() { return connection_->connection_info(); }
+  void begin_connecting(const ConnectionInfo& remote, int abort_fd = -1);
   // Afterwards the other end may start sending.
   void finish_connecting();
 
   [[nodiscard]] std::vector<Activity*> activities() const;
-  [[nodiscard]] Tally tally() const;
-  [[nodiscard]] bool has_all(const Tally& other) const;
-  void conclude(const Tally& other);
+  [[nodiscard]] SendSummary send_summary() const;
+  [[nodiscard]] bool has_all(const SendSummary& other) const;
+  void conclude(const SendSummary& other);
 
   // How long to wait for messages that the sender has already counted.
-  [[nodiscard]] Clock::duration time_for_stragglers() const;
+  [[nodiscard]] Clock::duration drain_timeout() const;
 
  private:
   TestSpec spec_;
   EndResult& result_;
   std::unique_ptr<Connection> connection_;
-  Card remote_;
+  ConnectionInfo remote_;
   std::vector<std::unique_ptr<Activity>> activities_;
 };
 

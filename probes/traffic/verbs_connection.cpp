@@ -18,87 +18,86 @@ class VerbsConnection final : public Connection {
   VerbsConnection(const TestPlan& plan, Role role)
       : path_(make_path(plan.local, plan.remote, plan.spec)),
         context_(open_device(plan.local.device)),
-        station_(context_.get(), plan, role) {
-    for (std::uint32_t lane = 0; lane < plan.spec.qps; ++lane) {
+        resources_(context_.get(), plan, role) {
+    for (std::uint32_t qp_index = 0; qp_index < plan.spec.qps; ++qp_index) {
       create_queue_pair();
     }
   }
 
-  Station& station() override { return station_; }
+  TestResources& resources() override { return resources_; }
   std::uint32_t path_mtu() override { return mtu_bytes(path_.mtu); }
-  std::vector<Lane> finish() override { return lanes_; }
+  std::vector<ConnectedQp> finish() override { return connected_; }
 
-  Card card() override {
-    Card card = station_.card();
-    card.psn = psn_;
-    for (const auto& pair : pairs_) {
-      card.qp_numbers.push_back(pair->qp_num);
+  ConnectionInfo connection_info() override {
+    ConnectionInfo info = resources_.connection_info();
+    info.psn = psn_;
+    for (const auto& qp : qps_) {
+      info.qp_numbers.push_back(qp->qp_num);
     }
-    return card;
+    return info;
   }
 
-  void begin(const Card& remote, int /*abort_fd*/) override {
-    if (remote.qp_numbers.size() != pairs_.size()) {
+  void begin(const ConnectionInfo& remote, int /*abort_fd*/) override {
+    if (remote.qp_numbers.size() != qps_.size()) {
       throw CallFailed("connecting", EPROTO, "the two ends have different numbers of queue pairs");
     }
-    if (datagrams()) {
+    if (is_ud()) {
       announce_step("ibv_create_ah");
-      destination_.reset(
-          require("ibv_create_ah", ibv().create_ah(station_.domain(), &path_.address)));
+      ah_.reset(require("ibv_create_ah", ibv().create_ah(resources_.pd(), &path_.address)));
     }
-    for (std::size_t lane = 0; lane < pairs_.size(); ++lane) {
-      lanes_.push_back({pairs_[lane].get(), destination_.get(), remote.qp_numbers[lane]});
-      if (datagrams()) {
-        start_datagrams(lanes_.back());
+    for (std::size_t qp_index = 0; qp_index < qps_.size(); ++qp_index) {
+      connected_.push_back({qps_[qp_index].get(), ah_.get(), remote.qp_numbers[qp_index]});
+      if (is_ud()) {
+        connect_ud(connected_.back());
       } else {
-        start_reliable(lanes_.back(), remote);
+        connect_rc(connected_.back(), remote);
       }
     }
   }
 
  private:
-  [[nodiscard]] bool datagrams() const { return station_.spec().transport == Transport::ud; }
+  [[nodiscard]] bool is_ud() const { return resources_.spec().transport == Transport::ud; }
 
   void create_queue_pair() {
     announce_step("ibv_create_qp");
-    auto& pair = pairs_.emplace_back();
-    station_.create_queue_pair("ibv_create_qp", [&](ibv_qp_init_attr& attributes) {
-      pair.reset(ibv().create_qp(station_.domain(), &attributes));
-      return pair != nullptr;
+    auto& qp = qps_.emplace_back();
+    resources_.create_queue_pair("ibv_create_qp", [&](ibv_qp_init_attr& attributes) {
+      qp.reset(ibv().create_qp(resources_.pd(), &attributes));
+      return qp != nullptr;
     });
-    modify(pair.get(), "ibv_modify_qp to INIT",
+    modify(qp.get(), "ibv_modify_qp to INIT",
            {.qp_state = IBV_QPS_INIT,
-            .qkey = datagram_key,
-            .qp_access_flags = station_.remote_access(),
+            .qkey = ud_qkey,
+            .qp_access_flags = resources_.remote_access(),
             .pkey_index = path_.pkey_index,
             .port_num = path_.address.port_num},
-           IBV_QP_PKEY_INDEX | IBV_QP_PORT | (datagrams() ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
+           IBV_QP_PKEY_INDEX | IBV_QP_PORT | (is_ud() ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
   }
 
-  void start_datagrams(const Lane& lane) const {
-    modify(lane.qp, "ibv_modify_qp to RTR", {.qp_state = IBV_QPS_RTR}, 0);
-    modify(lane.qp, "ibv_modify_qp to RTS", {.qp_state = IBV_QPS_RTS, .sq_psn = psn_},
+  void connect_ud(const ConnectedQp& connected) const {
+    modify(connected.qp, "ibv_modify_qp to RTR", {.qp_state = IBV_QPS_RTR}, 0);
+    modify(connected.qp, "ibv_modify_qp to RTS", {.qp_state = IBV_QPS_RTS, .sq_psn = psn_},
            IBV_QP_SQ_PSN);
   }
 
-  void start_reliable(const Lane& lane, const Card& remote) const {
-    modify(lane.qp, "ibv_modify_qp to RTR",
+  void connect_rc(const ConnectedQp& connected, const ConnectionInfo& remote) const {
+    modify(connected.qp, "ibv_modify_qp to RTR",
            {.qp_state = IBV_QPS_RTR,
             .path_mtu = path_.mtu,
             .rq_psn = remote.psn & psn_mask,
-            .dest_qp_num = lane.remote_qp,
+            .dest_qp_num = connected.remote_qp,
             .ah_attr = path_.address,
-            .max_dest_rd_atomic = station_.reads_accepted(),
+            .max_dest_rd_atomic = resources_.max_dest_rd_atomic(),
             .min_rnr_timer = rnr_delay_640_us},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-    modify(lane.qp, "ibv_modify_qp to RTS",
+    modify(connected.qp, "ibv_modify_qp to RTS",
            {.qp_state = IBV_QPS_RTS,
             .sq_psn = psn_,
-            .max_rd_atomic = station_.reads_to_start(remote),
-            .timeout = station_.spec().ack_timeout,
+            .max_rd_atomic = resources_.max_rd_atomic(remote),
+            .timeout = resources_.spec().ack_timeout,
             .retry_cnt = retry_count,
-            .rnr_retry = retry_for_ever},
+            .rnr_retry = rnr_retry_infinite},
            IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
                IBV_QP_RNR_RETRY);
   }
@@ -106,10 +105,10 @@ class VerbsConnection final : public Connection {
   Path path_;
   std::uint32_t psn_ = random_number() & psn_mask;
   std::shared_ptr<ibv_context> context_;
-  Station station_;
-  Owned<ibv_ah> destination_;
-  std::vector<Owned<ibv_qp>> pairs_;
-  std::vector<Lane> lanes_;
+  TestResources resources_;
+  Owned<ibv_ah> ah_;
+  std::vector<Owned<ibv_qp>> qps_;
+  std::vector<ConnectedQp> connected_;
 };
 
 }  // namespace

@@ -53,21 +53,20 @@ ibv_device_attr query_device(ibv_context* context) {
   return attributes;
 }
 
-Owned<ibv_pd> allocate_domain(ibv_context* context) {
+Owned<ibv_pd> allocate_pd(ibv_context* context) {
   announce_step("ibv_alloc_pd");
   return Owned<ibv_pd>(require("ibv_alloc_pd", ibv().alloc_pd(context)));
 }
 
-Owned<ibv_mr> register_memory(ibv_pd* domain, std::span<std::byte> memory, unsigned access) {
+Owned<ibv_mr> register_memory(ibv_pd* pd, std::span<std::byte> memory, unsigned access) {
   announce_step("ibv_reg_mr");
   // Only the newer call knows to drop optional flags that the kernel lacks.
   const unsigned required = access & ~static_cast<unsigned>(IBV_ACCESS_OPTIONAL_RANGE);
-  ibv_mr* region =
-      access != required && ibv().reg_mr_iova2 != nullptr
-          ? ibv().reg_mr_iova2(domain, memory.data(), memory.size(),
-                               reinterpret_cast<std::uintptr_t>(memory.data()), access)
-          : ibv().reg_mr(domain, memory.data(), memory.size(), static_cast<int>(required));
-  return Owned<ibv_mr>(require("ibv_reg_mr", region));
+  ibv_mr* mr = access != required && ibv().reg_mr_iova2 != nullptr
+                   ? ibv().reg_mr_iova2(pd, memory.data(), memory.size(),
+                                        reinterpret_cast<std::uintptr_t>(memory.data()), access)
+                   : ibv().reg_mr(pd, memory.data(), memory.size(), static_cast<int>(required));
+  return Owned<ibv_mr>(require("ibv_reg_mr", mr));
 }
 
 }  // namespace rdmadoctor

@@ -11,15 +11,15 @@ namespace rdmadoctor {
 struct ReleaseVerbs {
   void operator()(ibv_device** list) const { load_verbs().free_device_list(list); }
   void operator()(ibv_context* context) const { load_verbs().close_device(context); }
-  void operator()(ibv_pd* domain) const { load_verbs().dealloc_pd(domain); }
-  void operator()(ibv_mr* region) const { load_verbs().dereg_mr(region); }
+  void operator()(ibv_pd* pd) const { load_verbs().dealloc_pd(pd); }
+  void operator()(ibv_mr* mr) const { load_verbs().dereg_mr(mr); }
   void operator()(ibv_comp_channel* channel) const { load_verbs().destroy_comp_channel(channel); }
-  void operator()(ibv_cq* queue) const { load_verbs().destroy_cq(queue); }
-  void operator()(ibv_qp* pair) const {
+  void operator()(ibv_cq* cq) const { load_verbs().destroy_cq(cq); }
+  void operator()(ibv_qp* qp) const {
     // The error state flushes what is posted and refuses what still arrives.
     ibv_qp_attr stopped{.qp_state = IBV_QPS_ERR};
-    load_verbs().modify_qp(pair, &stopped, IBV_QP_STATE);
-    load_verbs().destroy_qp(pair);
+    load_verbs().modify_qp(qp, &stopped, IBV_QP_STATE);
+    load_verbs().destroy_qp(qp);
   }
   void operator()(ibv_ah* address) const { load_verbs().destroy_ah(address); }
   void operator()(rdma_event_channel* channel) const { load_cm().destroy_event_channel(channel); }
@@ -43,7 +43,7 @@ ibv_device* find_verbs_device(std::string_view name);
 std::shared_ptr<ibv_context> open_device(const std::string& name);
 ibv_port_attr query_port(ibv_context* context, int port);
 ibv_device_attr query_device(ibv_context* context);
-Owned<ibv_pd> allocate_domain(ibv_context* context);
-Owned<ibv_mr> register_memory(ibv_pd* domain, std::span<std::byte> memory, unsigned access);
+Owned<ibv_pd> allocate_pd(ibv_context* context);
+Owned<ibv_mr> register_memory(ibv_pd* pd, std::span<std::byte> memory, unsigned access);
 
 }  // namespace rdmadoctor

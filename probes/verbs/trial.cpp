@@ -69,23 +69,23 @@ void read_ports(ibv_context* context, Device& device) {
   read_gid_table(context, gid_slots, device);
 }
 
-void register_bytes(ibv_pd* domain, std::size_t size) {
+void register_bytes(ibv_pd* pd, std::size_t size) {
   const Mapping memory(size, MAP_PRIVATE);
-  register_memory(domain, {memory.data(), size}, IBV_ACCESS_LOCAL_WRITE);
+  register_memory(pd, {memory.data(), size}, IBV_ACCESS_LOCAL_WRITE);
 }
 
 void open_and_register(Device& device, const Process& process, VerbsTrial& trial) {
   const auto context = open_device(device.name);
   trial.opened = true;
   read_ports(context.get(), device);
-  const auto domain = allocate_domain(context.get());
+  const auto pd = allocate_pd(context.get());
   const auto page = static_cast<std::size_t>(getpagesize());
   // Whether a capability lifts the limit depends on the user namespace and even on the driver.
   if (const auto limit = process.memlock_soft.value_or(unlimited); limit < workable_memlock) {
-    const auto refusal = attempt([&] { register_bytes(domain.get(), limit + page); });
+    const auto refusal = attempt([&] { register_bytes(pd.get(), limit + page); });
     trial.over_limit_error = refusal ? refusal->error : 0;
   }
-  register_bytes(domain.get(), page);
+  register_bytes(pd.get(), page);
   trial.registered = true;
 }
 

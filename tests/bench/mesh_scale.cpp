@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "probes/mesh/coordinator.hpp"
-#include "probes/peer/conversation.hpp"
+#include "probes/peer/control_connection.hpp"
 #include "probes/system/worker.hpp"
 #include "report/commands/mesh.hpp"
 #include "report/formats/formats.hpp"

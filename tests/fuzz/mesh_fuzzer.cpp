@@ -1,7 +1,7 @@
 
 
-#include "probes/mesh/roster.hpp"
-#include "probes/peer/conversation.hpp"
+#include "probes/mesh/recorder.hpp"
+#include "probes/peer/control_connection.hpp"
 #include "report/commands/mesh.hpp"
 #include "report/formats/formats.hpp"
 #include "report/plan/mesh_schedule.hpp"
@@ -15,26 +15,26 @@ constexpr std::uint32_t ranks = 4;
 // A `join` arrives as it says. A `report` answers the first order that is still open.
 MeshRun run_from(std::string_view lines, const Options& options) {
   MeshRun run{.ranks = std::vector<MeshRank>(ranks)};
-  Roster roster(run, "");
+  MeshRecorder recorder(run, "");
   MeshRound round;
   for (const auto& line : split(lines, "\n")) {
     const Message message = decode_message(line).value_or(Message{});
     if (message.report && round.pairs.empty()) {
-      roster.close();
+      recorder.close();
       round = next_mesh_round(run, options).value_or(MeshRound{});
       ++run.rounds;
     }
     try {
       if (message.arrival) {
-        roster.enrol(*message.arrival, message.machine);
+        recorder.enrol(*message.arrival, message.machine);
       } else if (message.report && !round.pairs.empty()) {
-        roster.file_report(round.pairs.back(), round.retest, *message.report);
+        recorder.file_report(round.pairs.back(), round.retest, *message.report);
         round.pairs.pop_back();
       }
     } catch (const Refused& refused) {
-      roster.note_refusal({}, refused.what());
+      recorder.note_refusal({}, refused.what());
     } catch (const CallFailed& error) {
-      roster.note_loss(round.pairs.back().from, error.failure());
+      recorder.note_loss(round.pairs.back().from, error.failure());
     }
   }
   return run;

@@ -1,8 +1,8 @@
 #include "probes/host/cgroups.hpp"
 #include "probes/host/elf.hpp"
+#include "probes/host/host_info.hpp"
 #include "probes/host/libraries.hpp"
 #include "probes/host/modules.hpp"
-#include "probes/host/place.hpp"
 #include "probes/host/sysfs_adapters.hpp"
 #include "probes/host/sysfs_devices.hpp"
 #include "probes/host/sysfs_values.hpp"
@@ -57,7 +57,7 @@ TEST_CASE("a device is read from sysfs alone") {
   CHECK(device.ports.at(0).state == PortState::active);
   CHECK(device.ports[0].netdev == "ens1");
   CHECK(!device.ports[0].rate_gbit.known());
-  CHECK(sysfs_verbs_node(tree.files(), "hca")->path == "/dev/infiniband/uverbs7");
+  CHECK(sysfs_uverbs_file(tree.files(), "hca")->path == "/dev/infiniband/uverbs7");
   const auto gids = *read_sysfs_gids(tree.files(), device, device.ports[0]);
   REQUIRE(gids.size() == 1);
   CHECK((gids[0].index == 17 && gids[0].address == ip("10.0.0.1") &&
@@ -87,7 +87,8 @@ TEST_CASE("the place") {
                         const Environment& environment = {}) {
     files.emplace("/proc/self/ns/pid", "-> pid:[4026532001]");
     const TemporaryTree tree(files);
-    return read_place(tree.files(), read_whereabouts(tree.files(), own_process), environment);
+    return read_host_info(tree.files(), read_process_context(tree.files(), own_process),
+                          environment);
   };
   const std::pair host{"/proc/self/ns/pid"s, "-> pid:[4026531836]"s};
   CHECK(place({}).runtime == Runtime::container);

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "probes/mesh/roster.hpp"
+#include "probes/mesh/recorder.hpp"
 #include "report/plan/mesh_schedule.hpp"
 
 namespace rdmadoctor {
@@ -58,7 +58,7 @@ struct SimulatedCluster {
   [[nodiscard]] MeshRun run(const Options& options) const {
     MeshRun run{
         .launcher = Launcher::slurm, .port = default_port, .ranks = std::vector<MeshRank>(size)};
-    Roster roster(run, "");
+    MeshRecorder roster(run, "");
     for (std::uint32_t rank = 0; rank < size; ++rank) {
       run.ranks[rank].host = host(rank);
       if (const auto arrived = arrival(rank)) {

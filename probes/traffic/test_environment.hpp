@@ -12,18 +12,18 @@ namespace rdmadoctor {
 std::optional<cpu_set_t> parse_cpu_list(std::string_view text);
 
 // The first thing in sysfs to go when a device is being removed.
-std::string presence_path(const Machine& machine, const std::string& device);
+std::string uverbs_sysfs_path(const Machine& machine, const std::string& device);
 
 // What goes on around a worker's tests: where it runs, and what the port and the cgroup count.
-class Surroundings {
+class TestEnvironment {
  public:
-  explicit Surroundings(const Machine& machine);
+  explicit TestEnvironment(const Machine& machine);
 
   // Moves to the adapter's NUMA node, where the test's memory is then first touched.
-  void before(const PortAddress& port);
-  void after(EndResult& result);
+  void begin_test(const PortAddress& port);
+  void end_test(EndResult& result);
 
-  [[nodiscard]] Waiting way_to_wait(TestKind kind) const;
+  [[nodiscard]] Waiting choose_waiting(TestKind kind) const;
 
  private:
   Counters read_counters();

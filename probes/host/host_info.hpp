@@ -14,20 +14,20 @@ Environment own_environment();
 Environment allow_listed(const Environment& environment);
 
 // What /proc says of where a process is.
-struct Whereabouts {
+struct ProcessContext {
   Mounts mounts;
   Strings cgroups;
   Fact<std::string> pid_namespace;
   RDMADOCTOR_FIELDS(mounts, cgroups, pid_namespace)
 };
 
-Whereabouts read_whereabouts(const FileTree& files, const std::string& process);
+ProcessContext read_process_context(const FileTree& files, const std::string& process);
 
 // The distribution and the cloud.
 HostInfo read_operating_system(const FileTree& files);
 
 // Everything but the host name and kernel release, which are not in files.
-HostInfo read_place(const FileTree& files, const Whereabouts& process,
-                    const Environment& environment);
+HostInfo read_host_info(const FileTree& files, const ProcessContext& process,
+                        const Environment& environment);
 
 }  // namespace rdmadoctor

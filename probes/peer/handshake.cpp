@@ -1,6 +1,6 @@
-#include "probes/peer/greeting.hpp"
+#include "probes/peer/handshake.hpp"
 
-#include "probes/peer/conversation.hpp"
+#include "probes/peer/control_connection.hpp"
 #include "probes/peer/secret.hpp"
 
 namespace rdmadoctor {
@@ -20,17 +20,18 @@ void check_server_proof(const Hello& server, const Hello& own, const std::string
   }
 }
 
-std::string admit_client(const Hello& own, const Message& greeting, const std::string& secret) {
-  const Hello& other = greeting.hello.value();
+std::string admit_client(const Hello& own, const Message& hello_message,
+                         const std::string& secret) {
+  const Hello& other = hello_message.hello.value();
   if (const auto conflict = version_conflict(other)) {
     throw Refused(*conflict);
   }
   if (secret.empty()) {
     return {};
   }
-  if (!equal_in_constant_time(greeting.proof,
+  if (!equal_in_constant_time(hello_message.proof,
                               make_proof(secret, "client", own.nonce, other.nonce))) {
-    throw Refused({RefusalCode::secret, greeting.proof.empty()
+    throw Refused({RefusalCode::secret, hello_message.proof.empty()
                                             ? "the server needs a secret, and none was given"
                                             : "the secret is not the server's"});
   }

@@ -8,10 +8,10 @@
 namespace rdmadoctor {
 
 // Keeps the record of a run. What ranks say is checked here, and made compact.
-class Roster {
+class MeshRecorder {
  public:
   // `run` has an entry for each rank that is expected.
-  Roster(MeshRun& run, std::string job) : run_(run), job_(std::move(job)) {}
+  MeshRecorder(MeshRun& run, std::string job) : run_(run), job_(std::move(job)) {}
 
   // Throws Refused for a rank that does not belong.
   void enrol(RankArrival arrival, std::optional<Machine> machine);
@@ -37,7 +37,7 @@ class Roster {
   bool closed_ = false;
   std::unordered_map<std::string, std::uint32_t> profile_numbers_;
   std::map<std::uint32_t, std::string> identities_;
-  std::set<std::string> exemplified_;
+  std::set<std::string> findings_with_example_;
 };
 
 }  // namespace rdmadoctor

@@ -1,10 +1,10 @@
-#include "probes/mesh/roster.hpp"
+#include "probes/mesh/recorder.hpp"
 
 #include <fmt/format.h>
 
 #include "probes/base/pack.hpp"
 #include "probes/base/text.hpp"
-#include "probes/peer/conversation.hpp"
+#include "probes/peer/control_connection.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t most_examples_kept = 32;
 constexpr std::size_t longest_host_name = 253;
 constexpr std::size_t largest_profile = 32U << 10U;
 
-void shorten_trouble(std::optional<PairFailure>& trouble) {
+void truncate_text(std::optional<PairFailure>& trouble) {
   if (trouble) {
     trouble->text = trouble->text.substr(0, longest_failure_text);
   }
@@ -27,7 +27,7 @@ bool has_sane_figures(const RailReading& reading) {
 
 }  // namespace
 
-void Roster::check_arrival(const RankArrival& arrival) const {
+void MeshRecorder::check_arrival(const RankArrival& arrival) const {
   const auto refuse_if = [](bool wrong, std::string why) {
     if (wrong) {
       throw Refused({RefusalCode::request, std::move(why)});
@@ -46,18 +46,18 @@ void Roster::check_arrival(const RankArrival& arrival) const {
             fmt::format("rank {} says more about itself than is allowed", arrival.rank));
 }
 
-void Roster::keep_example(const RankArrival& arrival, Machine machine) {
+void MeshRecorder::keep_example(const RankArrival& arrival, Machine machine) {
   bool shows_more = false;
   for (const auto& finding : arrival.profile.findings) {
     shows_more |= run_.examples.size() < most_examples_kept &&
-                  exemplified_.insert(finding.severity + finding.id).second;
+                  findings_with_example_.insert(finding.severity + finding.id).second;
   }
   if (shows_more) {
     run_.examples.push_back({arrival.rank, std::move(machine)});
   }
 }
 
-void Roster::enrol(RankArrival arrival, std::optional<Machine> machine) {
+void MeshRecorder::enrol(RankArrival arrival, std::optional<Machine> machine) {
   check_arrival(arrival);
   if (machine) {
     keep_example(arrival, std::move(*machine));
@@ -74,7 +74,7 @@ void Roster::enrol(RankArrival arrival, std::optional<Machine> machine) {
   ++arrived_;
 }
 
-void Roster::close() {
+void MeshRecorder::close() {
   closed_ = true;
   std::set<std::string> taken;
   for (auto& [number, identity] : std::exchange(identities_, {})) {
@@ -83,7 +83,7 @@ void Roster::close() {
   }
 }
 
-void Roster::note_loss(std::uint32_t rank, const Failure& failure) {
+void MeshRecorder::note_loss(std::uint32_t rank, const Failure& failure) {
   run_.ranks[rank].presence = failure.error == ETIMEDOUT ? Presence::hung : Presence::died;
   run_.ranks[rank].loss = fmt::format(
       "{}: {}", run_.rounds == 0 ? "before the tests" : fmt::format("in round {}", run_.rounds),
@@ -91,27 +91,27 @@ void Roster::note_loss(std::uint32_t rank, const Failure& failure) {
           .substr(0, longest_failure_text));
 }
 
-void Roster::note_refusal(const Ip& from, const std::string& why) {
+void MeshRecorder::note_refusal(const Ip& from, const std::string& why) {
   if (run_.refusals.size() < most_refusals_kept) {
     add_once(run_.refusals, fmt::format("{} was turned away: {}", from.text(),
                                         why.substr(0, longest_failure_text)));
   }
 }
 
-std::optional<std::uint16_t> Roster::port_index(std::uint32_t rank,
-                                                const std::string& subject) const {
+std::optional<std::uint16_t> MeshRecorder::port_index(std::uint32_t rank,
+                                                      const std::string& subject) const {
   const auto& ports = run_.profiles[run_.ranks[rank].profile.value()].ports;
   const auto found = std::ranges::find(ports, subject, &MeshPort::subject);
   return found == ports.end() ? std::nullopt : std::optional<std::uint16_t>(found - ports.begin());
 }
 
-void Roster::file_report(RankPair pair, bool retest, PairReport report) {
+void MeshRecorder::file_report(RankPair pair, bool retest, PairReport report) {
   if (report.rails.size() > most_mesh_ports ||
       !std::ranges::all_of(report.rails, has_sane_figures, &NamedReading::reading)) {
     throw CallFailed("receive", EPROTO, "its report makes no sense");
   }
   PairTest test{run_.rounds, retest, pair.from, pair.to, std::move(report.trouble)};
-  shorten_trouble(test.trouble);
+  truncate_text(test.trouble);
   test.rails.reserve(report.rails.size());
   for (auto& [local, remote, reading] : report.rails) {
     const auto from = port_index(pair.from, local);
@@ -119,7 +119,7 @@ void Roster::file_report(RankPair pair, bool retest, PairReport report) {
     if (from && to) {
       reading.from = *from;
       reading.to = *to;
-      shorten_trouble(reading.trouble);
+      truncate_text(reading.trouble);
       test.rails.push_back(std::move(reading));
     }
   }

@@ -14,6 +14,6 @@ void check_server_proof(const Hello& server, const Hello& own, const std::string
                         const std::string& proof);
 
 // Throws Refused unless the client may go on. Returns the server's own proof.
-std::string admit_client(const Hello& own, const Message& greeting, const std::string& secret);
+std::string admit_client(const Hello& own, const Message& hello_message, const std::string& secret);
 
 }  // namespace rdmadoctor

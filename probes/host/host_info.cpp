@@ -1,4 +1,4 @@
-#include "probes/host/place.hpp"
+#include "probes/host/host_info.hpp"
 
 #include <unistd.h>
 
@@ -33,7 +33,7 @@ constexpr std::array recorded_variables{"FI_PROVIDER",
                                         "UCX_NET_DEVICES",
                                         "UCX_TLS"};
 
-Runtime detect_runtime(const FileTree& files, const Whereabouts& process,
+Runtime detect_runtime(const FileTree& files, const ProcessContext& process,
                        const Environment& environment) {
   const auto& [mounts, cgroups, pid_namespace] = process;
   const auto cgroup = join(cgroups, "\n");
@@ -72,18 +72,18 @@ Runtime detect_runtime(const FileTree& files, const Whereabouts& process,
   return first_pid_namespace ? Runtime::host : Runtime::unknown;
 }
 
-void find_systemd_unit(const Strings& cgroup_lines, HostInfo& place) {
+void find_systemd_unit(const Strings& cgroup_lines, HostInfo& host) {
   for (const auto& line : cgroup_lines) {
     if (!line.starts_with("0::") && !mentions(line, ":name=systemd:")) {
       continue;
     }
     for (const auto& name : split(line, "/")) {
       if (name.starts_with("user@")) {
-        place.user_unit = true;
+        host.user_unit = true;
       } else if (name.ends_with(".service")) {
-        place.systemd_unit = name;
+        host.systemd_unit = name;
       } else if (name.ends_with(".scope")) {
-        place.systemd_unit.clear();
+        host.systemd_unit.clear();
       }
     }
   }
@@ -138,32 +138,32 @@ Environment allow_listed(const Environment& environment) {
 }
 
 HostInfo read_operating_system(const FileTree& files) {
-  HostInfo place{.cloud = detect_cloud(files)};
+  HostInfo host{.cloud = detect_cloud(files)};
   auto release = files.read("/etc/os-release");
   if (!release.known()) {
     release = files.read("/usr/lib/os-release");
   }
   auto os = parse_assignments(release.value_or({}));
-  place.os_ids = split(os["ID"] + " " + os["ID_LIKE"], " ");
-  place.os_version = os["VERSION_ID"];
-  return place;
+  host.os_ids = split(os["ID"] + " " + os["ID_LIKE"], " ");
+  host.os_version = os["VERSION_ID"];
+  return host;
 }
 
-Whereabouts read_whereabouts(const FileTree& files, const std::string& process) {
+ProcessContext read_process_context(const FileTree& files, const std::string& process) {
   return {read_mounts(files, process), files.lines(process + "/cgroup"),
           files.link_target(process + "/ns/pid")};
 }
 
-HostInfo read_place(const FileTree& files, const Whereabouts& process,
-                    const Environment& environment) {
-  HostInfo place = read_operating_system(files);
-  place.runtime = detect_runtime(files, process, environment);
-  place.slurm_job = environment.contains("SLURM_JOB_ID");
-  if (!place.in_container() && !place.slurm_job) {
-    find_systemd_unit(process.cgroups, place);
+HostInfo read_host_info(const FileTree& files, const ProcessContext& process,
+                        const Environment& environment) {
+  HostInfo host = read_operating_system(files);
+  host.runtime = detect_runtime(files, process, environment);
+  host.slurm_job = environment.contains("SLURM_JOB_ID");
+  if (!host.in_container() && !host.slurm_job) {
+    find_systemd_unit(process.cgroups, host);
   }
 
-  return place;
+  return host;
 }
 
 }  // namespace rdmadoctor

@@ -1,4 +1,4 @@
-#include "probes/traffic/surroundings.hpp"
+#include "probes/traffic/test_environment.hpp"
 
 #include <unistd.h>
 
@@ -24,7 +24,7 @@ std::optional<cpu_set_t> parse_cpu_list(std::string_view text) {
   return cpus;
 }
 
-std::string presence_path(const Machine& machine, const std::string& device) {
+std::string uverbs_sysfs_path(const Machine& machine, const std::string& device) {
   const Device* found =
       find_where(machine.devices, [&](const Device& it) { return it.name == device; });
   return found != nullptr && found->node
@@ -32,31 +32,33 @@ std::string presence_path(const Machine& machine, const std::string& device) {
              : "";
 }
 
-Surroundings::Surroundings(const Machine& machine)
+TestEnvironment::TestEnvironment(const Machine& machine)
     : machine_(machine), quota_(files_, read_mounts(files_)), netlink_(RdmaNetlink::open()) {
   sched_getaffinity(0, sizeof allowed_cpus_, &allowed_cpus_);
 }
 
-Counters Surroundings::read_counters() {
+Counters TestEnvironment::read_counters() {
   return device_ == nullptr
              ? Counters()
              : read_driver_counters(files_, netlink_ ? &*netlink_ : nullptr, *device_, port_);
 }
 
-void Surroundings::before(const PortAddress& port) {
+void TestEnvironment::begin_test(const PortAddress& port) {
   device_ = find_where(machine_.devices, [&](const Device& it) { return it.name == port.device; });
   port_ = port.port;
-  cpu_set_t near = files_
-                       .parsed(fmt::format("{}/{}/device/local_cpulist", rdma_class, port.device),
-                               parse_cpu_list)
-                       .value_or(allowed_cpus_);
-  CPU_AND(&near, &near, &allowed_cpus_);
-  sched_setaffinity(0, sizeof near, CPU_COUNT(&near) > 0 ? &near : &allowed_cpus_);
+  cpu_set_t local_cpus =
+      files_
+          .parsed(fmt::format("{}/{}/device/local_cpulist", rdma_class, port.device),
+                  parse_cpu_list)
+          .value_or(allowed_cpus_);
+  CPU_AND(&local_cpus, &local_cpus, &allowed_cpus_);
+  sched_setaffinity(0, sizeof local_cpus,
+                    CPU_COUNT(&local_cpus) > 0 ? &local_cpus : &allowed_cpus_);
   counters_before_ = read_counters();
   throttled_before_ = quota_.throttled_us();
 }
 
-void Surroundings::after(EndResult& result) {
+void TestEnvironment::end_test(EndResult& result) {
   if (!counters_before_.empty()) {
     result.counter_increases = counter_increases(counters_before_, read_counters());
   }
@@ -67,7 +69,7 @@ void Surroundings::after(EndResult& result) {
 
 // Spinning needs a free core, and a software device another for its own work. With only the one,
 // a ping-pong still gains by staying awake, as long as it gives way to that work at once.
-Waiting Surroundings::way_to_wait(TestKind kind) const {
+Waiting TestEnvironment::choose_waiting(TestKind kind) const {
   if (!is_measurement(kind) || quota_.cpus().value_or(1) < 1) {
     return Waiting::sleep;
   }

@@ -20,32 +20,33 @@ class Refused : public std::runtime_error {
 // Messages over the control connection. While it waits it sends heartbeats and expects them, so a
 // dead end is noticed in seconds, however long the wait. Trouble is thrown as CallFailed, and a
 // refusal as Refused.
-class Conversation {
+class ControlConnection {
  public:
-  Conversation(Descriptor socket, std::size_t frame_limit, Seconds silence = limits::silence)
-      : channel_(std::move(socket), frame_limit), silence_(silence) {}
+  ControlConnection(Descriptor socket, std::size_t frame_limit,
+                    Seconds idle_timeout = limits::silence)
+      : channel_(std::move(socket), frame_limit), idle_timeout_(idle_timeout) {}
 
-  void say(const Message& message);
+  void send(const Message& message);
 
   // Nothing if `other_fd` becomes readable or the deadline passes first.
-  std::optional<Message> listen(Deadline deadline, int other_fd = -1);
+  std::optional<Message> receive(Deadline deadline, int other_fd = -1);
 
   // The other end's first message, which shows whether it is rdmadoctor at all.
   Message expect_hello(Deadline deadline);
 
   // Lets the other end read what was said last: closing with unread input would reset the
   // connection.
-  void hang_up();
+  void close_gracefully();
 
  private:
   std::optional<Message> take_message();
 
   Channel channel_;
-  Seconds silence_;
-  bool greeted_ = false;
+  Seconds idle_timeout_;
+  bool received_hello_ = false;
   Clock::time_point began_ = Clock::now();
-  Clock::time_point last_heard_ = began_;
-  Clock::time_point last_said_ = began_;
+  Clock::time_point last_received_ = began_;
+  Clock::time_point last_sent_ = began_;
   std::int64_t idle_messages_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "probes/traffic/station.hpp"
+#include "probes/traffic/test_resources.hpp"
 
 #include "probes/system/random.hpp"
 
@@ -46,25 +46,25 @@ std::byte* best_aligned_start(const Mapping& memory, std::size_t bytes) {
 
 }  // namespace
 
-Station::Station(ibv_context* context, const TestPlan& plan, Role role)
+TestResources::TestResources(ibv_context* context, const TestPlan& plan, Role role)
     : spec_(plan.spec),
       on_iwarp_(plan.local.fabric == Fabric::iwarp),
       device_(query_device(context)),
       layout_(fit_to_device(make_layout(spec_, role), spec_, device_)),
       seed_(random_number()),
       inline_size_(wanted_inline_size(spec_)),
-      domain_(allocate_domain(context)),
+      pd_(allocate_pd(context)),
       memory_(map_buffer(spec_, layout_.bytes())),
       data_(best_aligned_start(memory_, layout_.bytes())),
       // A latency test watches a payload's last byte, so it needs strict ordering.
-      region_(register_memory(
-          domain(), {data_, layout_.bytes()},
+      mr_(register_memory(
+          pd(), {data_, layout_.bytes()},
           IBV_ACCESS_LOCAL_WRITE | remote_access() |
               (spec_.kind == TestKind::bandwidth ? IBV_ACCESS_RELAXED_ORDERING : 0))),
       completions_(context, static_cast<int>((layout_.send_depth + 1) * spec_.qps),
                    static_cast<int>(layout_.receive_depth * spec_.qps)) {}
 
-unsigned Station::remote_access() const {
+unsigned TestResources::remote_access() const {
   // On iWARP the answer to a read arrives as a write.
   const bool written = on_iwarp_ || (spec_.op == Op::write && layout_.has_sinks);
   const bool read =
@@ -72,16 +72,16 @@ unsigned Station::remote_access() const {
   return (written ? IBV_ACCESS_REMOTE_WRITE : 0) | (read ? IBV_ACCESS_REMOTE_READ : 0);
 }
 
-std::uint8_t Station::reads_accepted() const {
+std::uint8_t TestResources::max_dest_rd_atomic() const {
   return static_cast<std::uint8_t>(std::clamp(device_.max_qp_rd_atom, 0, 128));
 }
 
-std::uint8_t Station::reads_to_start(const Card& remote) const {
+std::uint8_t TestResources::max_rd_atomic(const ConnectionInfo& remote) const {
   return static_cast<std::uint8_t>(std::min<std::uint32_t>(
       std::clamp(device_.max_qp_init_rd_atom, 0, 128), remote.reads_accepted));
 }
 
-ibv_qp_init_attr Station::queue_pair_attributes() const {
+ibv_qp_init_attr TestResources::queue_pair_attributes() const {
   return {.send_cq = completions_.get(Completions::sends),
           .recv_cq = completions_.get(Completions::receives),
           .cap = {.max_send_wr = layout_.send_depth + 1,
@@ -92,17 +92,17 @@ ibv_qp_init_attr Station::queue_pair_attributes() const {
           .qp_type = spec_.transport == Transport::ud ? IBV_QPT_UD : IBV_QPT_RC};
 }
 
-Card Station::card() const {
-  Card card{.reads_accepted = reads_accepted(), .seed = seed_};
+ConnectionInfo TestResources::connection_info() const {
+  ConnectionInfo info{.reads_accepted = max_dest_rd_atomic(), .seed = seed_};
   if (remote_access() != 0) {
-    card.buffer = reinterpret_cast<std::uintptr_t>(data_);
-    card.rkey = region_->rkey;
-    card.first_source = card.buffer + layout_.source_offset(0);
-    card.first_sink = card.buffer + layout_.sink_offset(0);
-    card.slots = layout_.slots;
-    card.stride = layout_.stride;
+    info.buffer = reinterpret_cast<std::uintptr_t>(data_);
+    info.rkey = mr_->rkey;
+    info.first_source = info.buffer + layout_.source_offset(0);
+    info.first_sink = info.buffer + layout_.sink_offset(0);
+    info.slots = layout_.slots;
+    info.stride = layout_.stride;
   }
-  return card;
+  return info;
 }
 
 }  // namespace rdmadoctor

@@ -9,6 +9,6 @@ namespace rdmadoctor {
 // The body of a worker that takes one end of peer tests. It is given each as a `test` message whose
 // `plan.local` is its own end, talks to the other end through its parent, and finishes each test
 // with its `outcome`.
-void take_part_in_tests(Channel& parent, const Machine& machine, Role role);
+void run_test_worker(Channel& parent, const Machine& machine, Role role);
 
 }  // namespace rdmadoctor

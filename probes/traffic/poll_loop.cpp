@@ -1,4 +1,4 @@
-#include "probes/traffic/pump.hpp"
+#include "probes/traffic/poll_loop.hpp"
 
 #include <sched.h>
 
@@ -15,7 +15,7 @@ constexpr unsigned polls_between_clock_reads = 64;
 
 }  // namespace
 
-Pump::Pump(std::vector<Activity*> activities, Waiting waiting, int control_fd)
+PollLoop::PollLoop(std::vector<Activity*> activities, Waiting waiting, int control_fd)
     : activities_(std::move(activities)), waiting_(waiting), control_fd_(control_fd) {
   for (const Activity* activity : activities_) {
     add_once(queues_, &activity->completions());
@@ -26,15 +26,15 @@ Pump::Pump(std::vector<Activity*> activities, Waiting waiting, int control_fd)
   watched_.push_back({-1, POLLIN, 0});
 }
 
-bool Pump::advance_all() {
-  bool moved = false;
+bool PollLoop::advance_all() {
+  bool progressed = false;
   for (Activity* activity : activities_) {
-    moved |= activity->advance();
+    progressed |= activity->advance();
   }
-  return moved;
+  return progressed;
 }
 
-bool Pump::arm_all() {
+bool PollLoop::arm_all() {
   bool newly_armed = false;
   for (const Activity* activity : activities_) {
     const Awaits awaited = activity->awaits();
@@ -48,7 +48,7 @@ bool Pump::arm_all() {
   return newly_armed;
 }
 
-bool Pump::sleep(int control_fd, Milliseconds longest) {
+bool PollLoop::sleep(int control_fd, Milliseconds longest) {
   watched_.back().fd = control_fd;
   if (poll(watched_.data(), watched_.size(), static_cast<int>(longest.count())) <= 0) {
     return false;
@@ -61,24 +61,25 @@ bool Pump::sleep(int control_fd, Milliseconds longest) {
   return watched_.back().revents != 0;
 }
 
-std::optional<Pump::End> Pump::rest(Lull& lull, const Limits& limits) {
+std::optional<PollLoop::End> PollLoop::wait_while_idle(IdleState& idle_state,
+                                                       const Limits& limits) {
   const auto now = Clock::now();
-  if (!lull.since) {
-    lull = {.since = now, .next_nudge = longest_sleep};
+  if (!idle_state.since) {
+    idle_state = {.since = now, .next_on_idle = longest_sleep};
   }
-  const auto idle = now - *lull.since;
+  const auto idle = now - *idle_state.since;
   if (waiting_ != Waiting::sleep && idle < longest_spin) {
-    lull.polls = 0;
+    idle_state.polls = 0;
     if (waiting_ == Waiting::yield) {
       sched_yield();
     }
     return std::nullopt;
   }
-  if (idle >= lull.next_nudge) {
-    lull.next_nudge += longest_sleep;
-    std::ranges::for_each(activities_, &Activity::on_silence);
-    if (idle >= limits.patience || limits.deadline.passed()) {
-      return idle >= limits.patience ? End::silence : End::deadline;
+  if (idle >= idle_state.next_on_idle) {
+    idle_state.next_on_idle += longest_sleep;
+    std::ranges::for_each(activities_, &Activity::on_idle);
+    if (idle >= limits.timeout || limits.deadline.passed()) {
+      return idle >= limits.timeout ? End::stalled : End::deadline;
     }
   }
   bool control = false;
@@ -95,15 +96,15 @@ std::optional<Pump::End> Pump::rest(Lull& lull, const Limits& limits) {
 }
 
 template <class Finished>
-Pump::End Pump::run(const Finished& finished, const Limits& limits) {
+PollLoop::End PollLoop::run(const Finished& finished, const Limits& limits) {
   announce_step("moving data");
-  Lull lull;
+  IdleState idle_state;
   while (!finished()) {
-    show_alive();
+    report_progress();
     if (advance_all()) {
-      lull = {};
-    } else if (waiting_ != Waiting::spin || ++lull.polls >= polls_between_clock_reads) {
-      if (const auto end = rest(lull, limits)) {
+      idle_state = {};
+    } else if (waiting_ != Waiting::spin || ++idle_state.polls >= polls_between_clock_reads) {
+      if (const auto end = wait_while_idle(idle_state, limits)) {
         return *end;
       }
     }
@@ -111,25 +112,25 @@ Pump::End Pump::run(const Finished& finished, const Limits& limits) {
   return End::finished;
 }
 
-bool Pump::run_own_work(Clock::duration patience) {
+bool PollLoop::run_own_work(Clock::duration timeout) {
   const End end = run([&] { return std::ranges::none_of(activities_, &Activity::busy); },
-                      {patience, Deadline::never(), control_fd_});
-  if (end == End::silence) {
+                      {timeout, Deadline::never(), control_fd_});
+  if (end == End::stalled) {
     throw CallFailed(
         "completion", ETIMEDOUT,
-        fmt::format("nothing moved for {:.1f} s", std::chrono::duration<double>(patience).count()));
+        fmt::format("nothing moved for {:.1f} s", std::chrono::duration<double>(timeout).count()));
   }
   return end == End::finished;
 }
 
-void Pump::answer(Deadline deadline) {
+void PollLoop::respond(Deadline deadline) {
   if (run([] { return false; }, {Clock::duration::max(), deadline, control_fd_}) != End::control) {
     throw CallFailed("waiting for the other end", ETIMEDOUT);
   }
 }
 
-void Pump::drain(const std::function<bool()>& has_all, Clock::duration patience) {
-  run(has_all, {patience, Deadline::never(), -1});
+void PollLoop::drain(const std::function<bool()>& has_all, Clock::duration timeout) {
+  run(has_all, {timeout, Deadline::never(), -1});
 }
 
 }  // namespace rdmadoctor

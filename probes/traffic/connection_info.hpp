@@ -8,7 +8,7 @@
 namespace rdmadoctor {
 
 // What each end tells the other before a test.
-struct Card {
+struct ConnectionInfo {
   std::vector<std::uint32_t> qp_numbers;  // with verbs
   std::uint32_t psn = 0;
   std::uint16_t listening_port = 0;  // with rdma_cm and rsockets
@@ -26,7 +26,7 @@ struct Card {
 };
 
 // What each end tells the other once it has stopped posting.
-struct Tally {
+struct SendSummary {
   std::uint64_t sent = 0;
   bool failed = false;
   std::string heard;  // in a `connect` test, the secret that arrived over RDMA

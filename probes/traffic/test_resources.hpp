@@ -1,23 +1,23 @@
 #pragma once
 
 #include "probes/system/mapping.hpp"
-#include "probes/traffic/card.hpp"
 #include "probes/traffic/completions.hpp"
+#include "probes/traffic/connection_info.hpp"
 #include "probes/traffic/layout.hpp"
 
 namespace rdmadoctor {
 
 // A connected queue pair, and for datagrams their destination.
-struct Lane {
+struct ConnectedQp {
   ibv_qp* qp = nullptr;
-  ibv_ah* destination = nullptr;
+  ibv_ah* ah = nullptr;
   std::uint32_t remote_qp = 0;
 };
 
 // One end's memory and completion queues, made for one test and gone after it.
-class Station {
+class TestResources {
  public:
-  Station(ibv_context* context, const TestPlan& plan, Role role);
+  TestResources(ibv_context* context, const TestPlan& plan, Role role);
 
   // Calls create(attributes) until the device grants one, giving up inline data if it must.
   template <class Create>
@@ -33,16 +33,16 @@ class Station {
     inline_size_ = std::min(inline_size_, attributes.cap.max_inline_data);
   }
 
-  [[nodiscard]] Card card() const;
+  [[nodiscard]] ConnectionInfo connection_info() const;
   [[nodiscard]] const TestSpec& spec() const { return spec_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
+  [[nodiscard]] ibv_pd* pd() const { return pd_.get(); }
   Completions& completions() { return completions_; }
   [[nodiscard]] unsigned remote_access() const;
   [[nodiscard]] std::uint32_t seed() const { return seed_; }
   [[nodiscard]] std::uint32_t inline_size() const { return inline_size_; }
-  [[nodiscard]] std::uint8_t reads_accepted() const;
-  [[nodiscard]] std::uint8_t reads_to_start(const Card& remote) const;
+  [[nodiscard]] std::uint8_t max_dest_rd_atomic() const;
+  [[nodiscard]] std::uint8_t max_rd_atomic(const ConnectionInfo& remote) const;
 
   // iWARP ends a connection when a send finds no receive, so its senders count credits.
   [[nodiscard]] bool on_iwarp() const { return on_iwarp_; }
@@ -54,9 +54,9 @@ class Station {
   [[nodiscard]] std::span<std::byte> sink(std::size_t slot) const {
     return {data_ + layout_.sink_offset(slot), spec_.size};
   }
-  [[nodiscard]] ibv_sge describe(std::span<std::byte> bytes) const {
+  [[nodiscard]] ibv_sge sge_for(std::span<std::byte> bytes) const {
     return {reinterpret_cast<std::uintptr_t>(bytes.data()),
-            static_cast<std::uint32_t>(bytes.size()), region_->lkey};
+            static_cast<std::uint32_t>(bytes.size()), mr_->lkey};
   }
 
  private:
@@ -68,10 +68,10 @@ class Station {
   Layout layout_;
   std::uint32_t seed_;
   std::uint32_t inline_size_;
-  Owned<ibv_pd> domain_;
+  Owned<ibv_pd> pd_;
   Mapping memory_;
   std::byte* data_;
-  Owned<ibv_mr> region_;
+  Owned<ibv_mr> mr_;
   Completions completions_;
 };
 

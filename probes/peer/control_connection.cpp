@@ -1,4 +1,4 @@
-#include "probes/peer/conversation.hpp"
+#include "probes/peer/control_connection.hpp"
 
 #include <sys/socket.h>
 
@@ -7,41 +7,41 @@
 
 namespace rdmadoctor {
 
-void Conversation::say(const Message& message) {
-  require(channel_.send(encode_message(message), Deadline::after(silence_)));
-  last_said_ = Clock::now();
+void ControlConnection::send(const Message& message) {
+  require(channel_.send(encode_message(message), Deadline::after(idle_timeout_)));
+  last_sent_ = Clock::now();
 }
 
-std::optional<Message> Conversation::take_message() {
+std::optional<Message> ControlConnection::take_message() {
   while (const auto frame = require(channel_.try_receive())) {
     auto message = require(decode_message(*frame));
-    last_heard_ = Clock::now();
+    last_received_ = Clock::now();
     if (message.refusal) {
       throw Refused(*message.refusal);
     }
     if (message.type != MessageType::heartbeat && message.type != MessageType::unknown) {
       return message;
     }
-    if (++idle_messages_ > 20 + 4 * ((last_heard_ - began_) / limits::heartbeat)) {
+    if (++idle_messages_ > 20 + 4 * ((last_received_ - began_) / limits::heartbeat)) {
       throw CallFailed("receive", EPROTO, "too many messages without a purpose");
     }
   }
   return std::nullopt;
 }
 
-std::optional<Message> Conversation::listen(Deadline deadline, int other_fd) {
+std::optional<Message> ControlConnection::receive(Deadline deadline, int other_fd) {
   std::array<pollfd, 2> watched{{{channel_.fd(), POLLIN, 0}, {other_fd, POLLIN, 0}}};
   while (true) {
     if (auto message = take_message()) {
       return message;
     }
     const auto now = Clock::now();
-    if (now - last_heard_ >= silence_) {
+    if (now - last_received_ >= idle_timeout_) {
       throw CallFailed("receive", ETIMEDOUT,
-                       fmt::format("nothing came for {} s", silence_.count()));
+                       fmt::format("nothing came for {} s", idle_timeout_.count()));
     }
-    if (greeted_ && now - last_said_ >= limits::heartbeat) {
-      say({MessageType::heartbeat});
+    if (received_hello_ && now - last_sent_ >= limits::heartbeat) {
+      send({MessageType::heartbeat});
     }
     if (watched[1].revents != 0 || deadline.passed()) {
       return std::nullopt;
@@ -50,10 +50,10 @@ std::optional<Message> Conversation::listen(Deadline deadline, int other_fd) {
   }
 }
 
-Message Conversation::expect_hello(Deadline deadline) {
+Message ControlConnection::expect_hello(Deadline deadline) {
   std::optional<Message> message;
   try {
-    message = listen(deadline.within(silence_));
+    message = receive(deadline.within(idle_timeout_));
   } catch (const CallFailed&) {
     const auto start = channel_.pending().substr(0, 40);
     if (start.empty() || start[0] == '\0') {
@@ -66,11 +66,11 @@ Message Conversation::expect_hello(Deadline deadline) {
   if (!message || message->type != MessageType::hello) {
     throw CallFailed("greeting", message ? EPROTO : ETIMEDOUT, "the other end did not greet");
   }
-  greeted_ = true;
+  received_hello_ = true;
   return std::move(*message);
 }
 
-void Conversation::hang_up() {
+void ControlConnection::close_gracefully() {
   shutdown(channel_.fd(), SHUT_WR);
   const auto deadline = Deadline::after(Milliseconds(500));
   std::array<char, 4096> discarded{};
