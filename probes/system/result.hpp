@@ -12,7 +12,7 @@ namespace rdmadoctor {
 template <class T = void>
 using Result = tl::expected<T, Failure>;
 
-inline tl::unexpected<Failure> failed(std::string call, int error, std::string detail = {}) {
+inline tl::unexpected<Failure> failed(Step call, int error, std::string detail = {}) {
   return tl::make_unexpected(Failure{std::move(call), error, std::move(detail)});
 }
 
@@ -22,8 +22,8 @@ class CallFailed : public std::runtime_error {
  public:
   explicit CallFailed(Failure failure)
       : std::runtime_error(describe(failure)), failure_(std::move(failure)) {}
-  CallFailed(const char* call, int error, std::string detail = {})
-      : CallFailed(Failure{call, error, std::move(detail)}) {}
+  CallFailed(Step call, int error, std::string detail = {})
+      : CallFailed(Failure{std::move(call), error, std::move(detail)}) {}
 
   [[nodiscard]] const Failure& failure() const { return failure_; }
 
@@ -31,9 +31,10 @@ class CallFailed : public std::runtime_error {
   Failure failure_;
 };
 
-// For calls that return null and set errno.
-template <class T>
-T* require(const char* call, T* pointer) {
+// For calls that return null and set errno. `call` becomes a Step only on failure, so that success
+// costs one comparison.
+template <std::convertible_to<Step> Name, class T>
+T* require(const Name& call, T* pointer) {
   if (pointer == nullptr) {
     throw CallFailed(call, errno);
   }
@@ -41,7 +42,8 @@ T* require(const char* call, T* pointer) {
 }
 
 // For calls that return 0, or else an errno or -1 with errno set; verbs has both kinds.
-inline void require(const char* call, int status) {
+template <std::convertible_to<Step> Name>
+void require(const Name& call, int status) {
   if (status != 0) {
     throw CallFailed(call, status > 0 ? status : errno);
   }

@@ -46,6 +46,16 @@ class Worker {
 
 // Inside a worker: names the call in progress, for the report should it never return.
 void announce_step(std::string_view step);
+inline void announce_step(Call call) {
+  announce_step(name_of(call));
+}
+
+// Inside a worker: announces a call that may hang, makes it, and throws CallFailed if it fails.
+template <class Name, class Function, class... Arguments>
+auto run_step(const Name& step, Function function, Arguments... arguments) {
+  announce_step(step);
+  return require(step, function(arguments...));
+}
 
 // Inside a worker: long work is going on. It costs one store.
 void report_progress();

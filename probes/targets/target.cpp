@@ -19,7 +19,7 @@ void require_user_process(const Fact<std::string>& stat, int pid) {
   constexpr unsigned kernel_thread_flag = 0x00200000;
   const auto fields = fields_after_name(stat.value_or({}));
   const auto refuse = [&](int error, const char* why) {
-    throw CallFailed(Failure{fmt::format("process {}", pid), error, why});
+    throw CallFailed(fmt::format("process {}", pid), error, why);
   };
   if (fields.size() < 7) {
     refuse(ESRCH, "there is none; give its pid as this pid namespace numbers it");
@@ -58,7 +58,7 @@ Fact<bool> in_initial(const FileTree& files, const std::string& directory, const
 Process read_process(const FileTree& files, const std::string& directory, const Process& ours) {
   const auto credentials = parse_credentials(files.read(directory + "/status").value_or({}));
   if (!credentials) {
-    throw CallFailed(Failure{directory + "/status", EBADMSG});
+    throw CallFailed(directory + "/status", EBADMSG);
   }
   const auto holds = [&](unsigned capability) {
     return (credentials->capabilities >> capability & 1U) != 0;
@@ -137,8 +137,8 @@ Target read_target(const FileTree& files, int pid, const Process& ours) {
   require_user_process(stat, pid);
   const auto environment = files.read(directory + "/environ");
   if (!environment.known()) {
-    throw CallFailed(Failure{fmt::format("process {}", pid), environment.error,
-                             "looking at another user's process needs root"});
+    throw CallFailed(fmt::format("process {}", pid), environment.error,
+                     "looking at another user's process needs root");
   }
   Target target{.pid = pid,
                 .start_time = parse_start_time(*stat),

@@ -21,14 +21,14 @@ class ProcessHandle {
   explicit ProcessHandle(const Target& target)
       : directory_(::open(fmt::format("/proc/{}", target.pid).c_str(), O_PATH | O_CLOEXEC)) {
     if (!directory_ || parse_start_time(read("stat")) != target.start_time) {
-      throw CallFailed(Failure{fmt::format("process {}", target.pid), ESRCH, "it has exited"});
+      throw CallFailed(fmt::format("process {}", target.pid), ESRCH, "it has exited");
     }
   }
 
   [[nodiscard]] Descriptor open(const std::string& name, int flags = O_RDONLY) const {
     Descriptor file(openat(directory_.get(), name.c_str(), flags | O_CLOEXEC));
     if (!file) {
-      throw CallFailed(Failure{"opening the process's " + name, errno});
+      throw CallFailed("opening the process's " + name, errno);
     }
     return file;
   }

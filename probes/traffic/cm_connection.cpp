@@ -21,7 +21,7 @@ class CmConnection final : public Connection {
         resources_(bound_->verbs, plan, role),
         ids_(plan.spec.qps) {
     if (role == Role::responder) {
-      require("rdma_listen", cm().listen(bound_.get(), static_cast<int>(plan.spec.qps)));
+      require(Call::rdma_listen, cm().listen(bound_.get(), static_cast<int>(plan.spec.qps)));
     }
   }
 
@@ -51,8 +51,7 @@ class CmConnection final : public Connection {
       auto parameters = connection_parameters();
       parameters.private_data = private_data.data();
       parameters.private_data_len = static_cast<std::uint8_t>(private_data.size());
-      announce_step("rdma_connect");
-      require("rdma_connect", cm().connect(ids_[qp_index].get(), &parameters));
+      run_step(Call::rdma_connect, cm().connect, ids_[qp_index].get(), &parameters);
     }
   }
 
@@ -98,10 +97,9 @@ class CmConnection final : public Connection {
   // Binding to the port's address is what yields librdmacm's own handle on the device.
   Owned<rdma_cm_id> bind_to_port() {
     auto id = events_.create_id();
-    announce_step("rdma_bind_addr");
-    require("rdma_bind_addr", cm().bind_addr(id.get(), address_of(plan_.local, 0).get()));
+    run_step(Call::rdma_bind_addr, cm().bind_addr, id.get(), address_of(plan_.local, 0).get());
     if (id->verbs == nullptr || id->verbs->device->name != plan_.local.device) {
-      throw CallFailed("rdma_bind_addr", ENODEV,
+      throw CallFailed(Call::rdma_bind_addr, ENODEV,
                        "rdma_cm does not map the address to " + plan_.local.device);
     }
     return id;
@@ -112,8 +110,8 @@ class CmConnection final : public Connection {
     auto ack_timeout = plan_.spec.ack_timeout;
     cm().set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &ack_timeout,
                     sizeof ack_timeout);
-    announce_step("rdma_create_qp");
-    resources_.create_queue_pair("rdma_create_qp", [&](ibv_qp_init_attr& attributes) {
+    announce_step(Call::rdma_create_qp);
+    resources_.create_queue_pair(Call::rdma_create_qp, [&](ibv_qp_init_attr& attributes) {
       return cm().create_qp(id, resources_.pd(), &attributes) == 0;
     });
   }
@@ -146,14 +144,14 @@ class CmConnection final : public Connection {
     while (contains(ids_, nullptr)) {
       std::array<pollfd, 2> watched{{{events_.fd(), POLLIN, 0}, {abort_fd, POLLIN, 0}}};
       if (wait_for(watched, deadline) && watched[0].revents == 0) {
-        throw CallFailed("rdma_accept", ECANCELED, "the other end gave up first");
+        throw CallFailed(Call::rdma_accept, ECANCELED, "the other end gave up first");
       }
       handle(next_event(deadline));
     }
   }
 
-  [[nodiscard]] const char* waiting_call() const {
-    return role_ == Role::initiator ? "rdma_connect" : "rdma_accept";
+  [[nodiscard]] Call waiting_call() const {
+    return role_ == Role::initiator ? Call::rdma_connect : Call::rdma_accept;
   }
 
   CmEvent next_event(Deadline deadline) {
@@ -186,7 +184,7 @@ class CmConnection final : public Connection {
     }
     prepare(id.get());
     auto parameters = connection_parameters();
-    require("rdma_accept", cm().accept(id.get(), &parameters));
+    require(Call::rdma_accept, cm().accept(id.get(), &parameters));
     ids_[qp_index] = std::move(id);
   }
 
@@ -199,7 +197,7 @@ class CmConnection final : public Connection {
                       .send_flags = IBV_SEND_SIGNALED};
     write.wr.rdma = {remote_.buffer + resources_.control().size() - 1, remote_.rkey};
     ibv_send_wr* bad_wr = nullptr;
-    require("ibv_post_send", ibv_post_send(qp, &write, &bad_wr));
+    require(Call::ibv_post_send, ibv_post_send(qp, &write, &bad_wr));
     while (resources_.completions().poll(Completions::sends).empty()) {
       if (deadline.passed()) {
         throw CallFailed("completion", ETIMEDOUT, "the first message did not complete");

@@ -6,8 +6,8 @@
 namespace rdmadoctor {
 
 Completions::Completions(ibv_context* context, int send_entries, int receive_entries) {
-  announce_step("ibv_create_cq");
-  channel_.reset(require("ibv_create_comp_channel", ibv().create_comp_channel(context)));
+  announce_step(Call::ibv_create_cq);
+  channel_.reset(require(Call::ibv_create_comp_channel, ibv().create_comp_channel(context)));
   const auto create = [&](int entries) {
     return ibv().create_cq(context, std::max(entries, 1), nullptr,
                            has_events_ ? channel_.get() : nullptr, 0);
@@ -18,13 +18,13 @@ Completions::Completions(ibv_context* context, int send_entries, int receive_ent
     has_events_ = false;
     queues_[sends].reset(create(send_entries));
   }
-  require("ibv_create_cq", get(sends));
-  queues_[receives].reset(require("ibv_create_cq", create(receive_entries)));
+  require(Call::ibv_create_cq, get(sends));
+  queues_[receives].reset(require(Call::ibv_create_cq, create(receive_entries)));
 }
 
 std::span<const ibv_wc> Completions::checked(int count) {
   if (count < 0) {
-    throw CallFailed("ibv_poll_cq", EIO);
+    throw CallFailed(Call::ibv_poll_cq, EIO);
   }
   const std::span completions(batch_.data(), static_cast<std::size_t>(count));
   for (const ibv_wc& completion : completions) {

@@ -46,7 +46,7 @@ void ReceiveRing::post(std::uint32_t count) {
   ibv_recv_wr* bad_wr = nullptr;
   const int status = ibv_post_recv(qp_, &first, &bad_wr);
   last.next = &requests_[next_];
-  require("ibv_post_recv", status);
+  require(Call::ibv_post_recv, status);
   posted_ += count;
 }
 

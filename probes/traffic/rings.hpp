@@ -29,7 +29,7 @@ class SendRing {
     const int status = ibv_post_send(qp_, &first, &bad_wr);
     last.next = &requests_[next_];
     last.send_flags = flags_;
-    require("ibv_post_send", status);
+    require(Call::ibv_post_send, status);
   }
 
  private:

@@ -12,7 +12,7 @@ namespace rdmadoctor {
 
 RsocketEnd::Socket::Socket(int fd) : fd_(fd) {
   if (fd < 0) {
-    throw CallFailed("rsocket", errno);
+    throw CallFailed(Call::rsocket, errno);
   }
   cm().rfcntl(fd, F_SETFL, O_NONBLOCK);
 }
@@ -25,9 +25,9 @@ RsocketEnd::Socket::~Socket() {
 RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
     : plan_(std::move(plan)), role_(role), result_(result), info_{.seed = random_number()} {
   if (!plan_.local.ip || !plan_.remote.ip) {
-    throw CallFailed("rsocket", EADDRNOTAVAIL, "both ends need an IP address");
+    throw CallFailed(Call::rsocket, EADDRNOTAVAIL, "both ends need an IP address");
   }
-  announce_step("rsocket");
+  announce_step(Call::rsocket);
   RawAddress own({*plan_.local.ip, 0, plan_.local.ifindex});
   const int fd = (role == Role::responder ? listener_ : stream_)
                      .emplace(cm().rsocket(own.family(), SOCK_STREAM, 0))
@@ -53,7 +53,7 @@ void RsocketEnd::await(const char* call, const Socket& socket, short events) con
 
 // By asking again and again: a sleeping rpoll can miss what the library's own thread has done, and
 // once one has timed out, the next may never return.
-void RsocketEnd::await_connection(const char* call, const Socket& socket, short events,
+void RsocketEnd::await_connection(Call call, const Socket& socket, short events,
                                   const std::function<void()>& while_waiting) const {
   announce_step(call);
   const auto deadline = Deadline::after(Milliseconds(plan_.spec.patience_ms));
@@ -71,29 +71,29 @@ void RsocketEnd::await_connection(const char* call, const Socket& socket, short 
 }
 
 void RsocketEnd::connect_to(const ConnectionInfo& remote) {
-  announce_step("rconnect");
+  announce_step(Call::rconnect);
   const Socket& socket = stream_.value();
 
   RawAddress address({plan_.remote.ip.value(), remote.listening_port, plan_.local.ifindex});
   int error = cm().rconnect(socket.fd(), address.get(), address.length()) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
-    await_connection("rconnect", socket, POLLOUT, {});
+    await_connection(Call::rconnect, socket, POLLOUT, {});
     socklen_t length = sizeof error;
     cm().rgetsockopt(socket.fd(), SOL_SOCKET, SO_ERROR, &error, &length);
   }
-  require("rconnect", error);
+  require(Call::rconnect, error);
 }
 
 void RsocketEnd::accept_client(const std::function<void()>& while_waiting) {
-  await_connection("raccept", listener_.value(), POLLIN, while_waiting);
+  await_connection(Call::raccept, listener_.value(), POLLIN, while_waiting);
   RawAddress client;
   const int fd = cm().raccept(listener_->fd(), client.get(), &client.length());
   if (fd < 0) {
-    throw CallFailed("raccept", errno);
+    throw CallFailed(Call::raccept, errno);
   }
   stream_.emplace(fd);
   if (SocketAddress::from(client.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
-    throw CallFailed("raccept", EACCES, "the caller is not the client");
+    throw CallFailed(Call::raccept, EACCES, "the caller is not the client");
   }
 }
 

@@ -36,7 +36,7 @@ class RsocketEnd {
   };
 
   void await(const char* call, const Socket& socket, short events) const;
-  void await_connection(const char* call, const Socket& socket, short events,
+  void await_connection(Call call, const Socket& socket, short events,
                         const std::function<void()>& while_waiting) const;
   void connect_to(const ConnectionInfo& remote);
   void accept_client(const std::function<void()>& while_waiting);

@@ -118,7 +118,7 @@ class StreamSender final : public Activity {
                      .send_flags = IBV_SEND_SIGNALED};
     read.wr.rdma = {remote_.buffer + qp_index * sizeof(std::uint64_t), remote_.rkey};
     ibv_send_wr* bad_wr = nullptr;
-    require("ibv_post_send", ibv_post_send(flows_[qp_index]->qp, &read, &bad_wr));
+    require(Call::ibv_post_send, ibv_post_send(flows_[qp_index]->qp, &read, &bad_wr));
   }
 
   bool reap() {

@@ -21,7 +21,7 @@ class TestResources {
 
   // Calls create(attributes) until the device grants one, giving up inline data if it must.
   template <class Create>
-  void create_queue_pair(const char* call, Create create) {
+  void create_queue_pair(Call call, Create create) {
     auto attributes = queue_pair_attributes();
     if (!create(attributes)) {
       inline_size_ = 0;

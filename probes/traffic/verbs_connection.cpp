@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::uint32_t psn_mask = 0xffffff;
 
-void modify(ibv_qp* qp, const char* call, ibv_qp_attr attributes, int mask) {
-  announce_step(call);
-  require(call, ibv().modify_qp(qp, &attributes, mask | IBV_QP_STATE));
+void modify(ibv_qp* qp, const char* state, ibv_qp_attr attributes, int mask) {
+  const Step step = fmt::format("{} to {}", name_of(Call::ibv_modify_qp), state);
+  run_step(step, ibv().modify_qp, qp, &attributes, mask | IBV_QP_STATE);
 }
 
 class VerbsConnection final : public Connection {
@@ -42,8 +42,7 @@ class VerbsConnection final : public Connection {
       throw CallFailed("connecting", EPROTO, "the two ends have different numbers of queue pairs");
     }
     if (is_ud()) {
-      announce_step("ibv_create_ah");
-      ah_.reset(require("ibv_create_ah", ibv().create_ah(resources_.pd(), &path_.address)));
+      ah_.reset(run_step(Call::ibv_create_ah, ibv().create_ah, resources_.pd(), &path_.address));
     }
     for (std::size_t qp_index = 0; qp_index < qps_.size(); ++qp_index) {
       connected_.push_back({qps_[qp_index].get(), ah_.get(), remote.qp_numbers[qp_index]});
@@ -59,13 +58,13 @@ class VerbsConnection final : public Connection {
   [[nodiscard]] bool is_ud() const { return resources_.spec().transport == Transport::ud; }
 
   void create_queue_pair() {
-    announce_step("ibv_create_qp");
+    announce_step(Call::ibv_create_qp);
     auto& qp = qps_.emplace_back();
-    resources_.create_queue_pair("ibv_create_qp", [&](ibv_qp_init_attr& attributes) {
+    resources_.create_queue_pair(Call::ibv_create_qp, [&](ibv_qp_init_attr& attributes) {
       qp.reset(ibv().create_qp(resources_.pd(), &attributes));
       return qp != nullptr;
     });
-    modify(qp.get(), "ibv_modify_qp to INIT",
+    modify(qp.get(), "INIT",
            {.qp_state = IBV_QPS_INIT,
             .qkey = ud_qkey,
             .qp_access_flags = resources_.remote_access(),
@@ -75,13 +74,12 @@ class VerbsConnection final : public Connection {
   }
 
   void connect_ud(const ConnectedQp& connected) const {
-    modify(connected.qp, "ibv_modify_qp to RTR", {.qp_state = IBV_QPS_RTR}, 0);
-    modify(connected.qp, "ibv_modify_qp to RTS", {.qp_state = IBV_QPS_RTS, .sq_psn = psn_},
-           IBV_QP_SQ_PSN);
+    modify(connected.qp, "RTR", {.qp_state = IBV_QPS_RTR}, 0);
+    modify(connected.qp, "RTS", {.qp_state = IBV_QPS_RTS, .sq_psn = psn_}, IBV_QP_SQ_PSN);
   }
 
   void connect_rc(const ConnectedQp& connected, const ConnectionInfo& remote) const {
-    modify(connected.qp, "ibv_modify_qp to RTR",
+    modify(connected.qp, "RTR",
            {.qp_state = IBV_QPS_RTR,
             .path_mtu = path_.mtu,
             .rq_psn = remote.psn & psn_mask,
@@ -91,7 +89,7 @@ class VerbsConnection final : public Connection {
             .min_rnr_timer = rnr_delay_640_us},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-    modify(connected.qp, "ibv_modify_qp to RTS",
+    modify(connected.qp, "RTS",
            {.qp_state = IBV_QPS_RTS,
             .sq_psn = psn_,
             .max_rd_atomic = resources_.max_rd_atomic(remote),

@@ -38,7 +38,7 @@ void resolve(const rdma_addrinfo& info, AddressEntry& entry) {
   const auto id = events.create_id(static_cast<rdma_port_space>(info.ai_port_space));
   events.resolve_address(id.get(), info.ai_src_addr, info.ai_dst_addr);
   if (id->verbs == nullptr) {
-    throw CallFailed("rdma_resolve_addr", ENODEV);
+    throw CallFailed(Call::rdma_resolve_addr, ENODEV);
   }
   entry.device = id->verbs->device->name;
   entry.port = id->port_num;
@@ -50,13 +50,14 @@ void resolve(const rdma_addrinfo& info, AddressEntry& entry) {
 
 std::vector<AddressEntry> ask_rdma_cm(const Endpoint& endpoint) {
   const auto& api = cm();
-  announce_step("rdma_getaddrinfo");
+  announce_step(Call::rdma_getaddrinfo);
   const rdma_addrinfo hints{.ai_port_space = RDMA_PS_TCP};
   rdma_addrinfo* first = nullptr;
   const int status =
       api.getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &first);
   if (status != 0) {
-    throw CallFailed("rdma_getaddrinfo", errno, status == -1 ? "" : fmt::format("code {}", status));
+    throw CallFailed(Call::rdma_getaddrinfo, errno,
+                     status == -1 ? "" : fmt::format("code {}", status));
   }
   const Owned<rdma_addrinfo> owner(first);
   std::vector<AddressEntry> entries;

@@ -13,7 +13,7 @@ constexpr auto resolve_wait = Milliseconds(resolve_timeout_ms + 2000);
 }  // namespace
 
 // A positive status is the connection manager's reason for a reject, not an errno.
-Failure unexpected_event(const char* call, const CmEvent& event) {
+Failure unexpected_event(Call call, const CmEvent& event) {
   const char* name = cm().event_str(event.type);
   if (event.status < 0) {
     return {call, -event.status, fmt::format("{}, {}", name, errno_text(-event.status))};
@@ -23,14 +23,12 @@ Failure unexpected_event(const char* call, const CmEvent& event) {
 }
 
 CmEvents::CmEvents() {
-  const auto& api = cm();
-  announce_step("rdma_create_event_channel");
-  channel_.reset(require("rdma_create_event_channel", api.create_event_channel()));
+  channel_.reset(run_step(Call::rdma_create_event_channel, cm().create_event_channel));
 }
 
 Owned<rdma_cm_id> CmEvents::create_id(rdma_port_space space) {
   rdma_cm_id* id = nullptr;
-  require("rdma_create_id", cm().create_id(channel_.get(), &id, nullptr, space));
+  require(Call::rdma_create_id, cm().create_id(channel_.get(), &id, nullptr, space));
   return Owned<rdma_cm_id>(id);
 }
 
@@ -49,7 +47,7 @@ std::optional<CmEvent> CmEvents::next(Deadline deadline) {
   return event;
 }
 
-CmEvent CmEvents::expect(const char* call, rdma_cm_event_type type, Deadline deadline) {
+CmEvent CmEvents::expect(Call call, rdma_cm_event_type type, Deadline deadline) {
   auto event = next(deadline);
   if (!event) {
     throw CallFailed(call, ETIMEDOUT, "no answer");
@@ -61,15 +59,13 @@ CmEvent CmEvents::expect(const char* call, rdma_cm_event_type type, Deadline dea
 }
 
 void CmEvents::resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination) {
-  announce_step("rdma_resolve_addr");
-  require("rdma_resolve_addr", cm().resolve_addr(id, source, destination, resolve_timeout_ms));
-  expect("rdma_resolve_addr", RDMA_CM_EVENT_ADDR_RESOLVED, Deadline::after(resolve_wait));
+  run_step(Call::rdma_resolve_addr, cm().resolve_addr, id, source, destination, resolve_timeout_ms);
+  expect(Call::rdma_resolve_addr, RDMA_CM_EVENT_ADDR_RESOLVED, Deadline::after(resolve_wait));
 }
 
 void CmEvents::resolve_route(rdma_cm_id* id) {
-  announce_step("rdma_resolve_route");
-  require("rdma_resolve_route", cm().resolve_route(id, resolve_timeout_ms));
-  expect("rdma_resolve_route", RDMA_CM_EVENT_ROUTE_RESOLVED, Deadline::after(resolve_wait));
+  run_step(Call::rdma_resolve_route, cm().resolve_route, id, resolve_timeout_ms);
+  expect(Call::rdma_resolve_route, RDMA_CM_EVENT_ROUTE_RESOLVED, Deadline::after(resolve_wait));
 }
 
 }  // namespace rdmadoctor

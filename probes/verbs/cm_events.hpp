@@ -13,7 +13,7 @@ struct CmEvent {
   std::string private_data;
 };
 
-Failure unexpected_event(const char* call, const CmEvent& event);
+Failure unexpected_event(Call call, const CmEvent& event);
 
 // An rdma_cm event channel on which every wait has a deadline.
 class CmEvents {
@@ -26,7 +26,7 @@ class CmEvents {
   std::optional<CmEvent> next(Deadline deadline);
 
   // Throws, in the name of `call`, on any other event or none.
-  CmEvent expect(const char* call, rdma_cm_event_type type, Deadline deadline);
+  CmEvent expect(Call call, rdma_cm_event_type type, Deadline deadline);
 
   void resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination);
   void resolve_route(rdma_cm_id* id);
