@@ -29,6 +29,11 @@ constexpr int not_found = 127;
   _exit(not_found);
 }
 
+// The kernel checks the permission before the descriptor, so this loads nothing.
+bool may_load_modules() {
+  return syscall(__NR_finit_module, -1, "", 0) == 0 || errno != EPERM;
+}
+
 void load_module() {
   announce_step("modprobe rdma_rxe");
   const int pid = fork();
@@ -42,7 +47,8 @@ void load_module() {
   // Without modprobe, as in a container, adding the link makes the host's kernel load the module.
   if (status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == not_found)) {
     const auto output = take_printed_output();
-    throw CallFailed("modprobe rdma_rxe", 0, output.empty() ? "failed without a word" : output);
+    throw CallFailed("modprobe rdma_rxe", may_load_modules() ? 0 : EPERM,
+                     output.empty() ? "it failed and printed nothing" : output);
   }
 }
 
