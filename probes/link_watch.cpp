@@ -18,19 +18,17 @@ using Watches = std::map<std::pair<std::string, int>, PortWatch>;
 
 void sample_ports(Machine& machine, const Options& options, Deadline deadline) {
   const FileTree files;
-  std::optional<Result<RdmaNetlink>> netlink;  // opened in the worker
+  RdmaNetlink netlink;
   const auto selected = [&](const Device& it) { return options.selects(it); };
   update_devices(machine, devices_where(machine, selected), deadline, [&](Device device) {
-    auto& opened = netlink ? *netlink : netlink.emplace(RdmaNetlink::open());
-    const auto listed = opened && device.index
-                            ? opened->ports(*device.index).value_or(std::vector<Port>())
-                            : std::vector<Port>();
+    const auto listed = device.index ? netlink.ports(*device.index).value_or(std::vector<Port>())
+                                     : std::vector<Port>();
     for (auto& port : device.ports) {
       const Port* now =
           find_where(listed, [&](const Port& it) { return it.number == port.number; });
       port.state =
           now != nullptr ? now->state : read_port_state(files, device.name, port.number).state;
-      port.counters = read_port_counters(files, opened ? &*opened : nullptr, device, port);
+      port.counters = read_port_counters(files, netlink, device, port);
     }
     return device;
   });

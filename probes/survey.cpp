@@ -59,17 +59,9 @@ bool looks_removed(const Device& device) {
          (device.verbs && !device.verbs->registered);
 }
 
-Strings current_device_names() {
-  auto netlink = RdmaNetlink::open();
-  const auto devices = netlink ? netlink->devices() : tl::make_unexpected(netlink.error());
-  if (!devices) {
-    return FileTree().list(rdma_class).value_or({});
-  }
-  Strings names;
-  for (const auto& device : *devices) {
-    names.push_back(device.name);
-  }
-  return names;
+std::vector<Device> current_devices() {
+  Kernel unused;
+  return HostSurvey({}).list_devices(unused);
 }
 
 }  // namespace
@@ -97,9 +89,9 @@ Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadl
 }
 
 void note_vanished_devices(Machine& machine, Deadline deadline) {
-  if (const auto names = run_job({.limit = Seconds(2)}, deadline, current_device_names)) {
+  if (const auto listed = run_job({.limit = Seconds(2)}, deadline, current_devices)) {
     for (auto& device : machine.devices) {
-      device.vanished = !contains(*names, device.name);
+      device.vanished = std::ranges::count(*listed, device.name, &Device::name) == 0;
     }
   }
 }

@@ -5,17 +5,17 @@
 
 namespace rdmadoctor {
 
-Counters read_driver_counters(const FileTree& files, RdmaNetlink* netlink, const Device& device,
+Counters read_driver_counters(const FileTree& files, RdmaNetlink& netlink, const Device& device,
                               int port) {
-  if (netlink != nullptr && device.index) {
-    if (auto counters = netlink->counters(*device.index, port)) {
+  if (device.index) {
+    if (auto counters = netlink.counters(*device.index, port)) {
       return std::move(*counters);
     }
   }
   return read_sysfs_counters(files, device.name, port, "hw_counters");
 }
 
-Counters read_port_counters(const FileTree& files, RdmaNetlink* netlink, const Device& device,
+Counters read_port_counters(const FileTree& files, RdmaNetlink& netlink, const Device& device,
                             const Port& port) {
   auto counters = read_driver_counters(files, netlink, device, port.number);
   counters.merge(read_sysfs_counters(files, device.name, port.number, "counters"));

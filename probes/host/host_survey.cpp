@@ -32,14 +32,8 @@ HostSurvey::HostSurvey(SurveyScope scope)
 HostSurvey::HostSurvey(SurveyScope scope, FileTree files, ProcessContext context)
     : scope_(scope), files_(std::move(files)), context_(std::move(context)) {}
 
-RdmaNetlink* HostSurvey::netlink() {
-  auto& opened = netlink_ ? *netlink_ : netlink_.emplace(RdmaNetlink::open());
-  return opened ? &*opened : nullptr;
-}
-
 std::vector<Device> HostSurvey::list_devices(Kernel& kernel) {
-  auto listed =
-      netlink() != nullptr ? netlink()->devices() : tl::make_unexpected(netlink_.value().error());
+  auto listed = netlink_.devices();
   const auto names = files_.list(rdma_class);
   kernel.sysfs_mounted = files_.exists("/sys/class/net");
   kernel.sysfs_has_rdma = names.known();
@@ -51,13 +45,13 @@ std::vector<Device> HostSurvey::list_devices(Kernel& kernel) {
     }
     return std::move(*listed);
   }
-  kernel.netns_shared = netlink()->netns_shared();
+  kernel.netns_shared = netlink_.netns_shared();
   std::ranges::sort(*listed, natural_less, &Device::name);
   return std::move(*listed);
 }
 
 std::optional<DeviceFile> HostSurvey::find_rdma_cm_file() {
-  auto file = netlink() != nullptr ? netlink()->rdma_cm_file() : std::nullopt;
+  auto file = netlink_.rdma_cm_file();
   if (!file) {
     file = sysfs_rdma_cm_file(files_);
   }
@@ -102,7 +96,7 @@ Machine HostSurvey::overview_for(Process process, const Environment& environment
   if (!machine.devices.empty()) {
     // Asked here as well, so that a module which the question loads is noticed.
     if (Device first = machine.devices.front(); first.index) {
-      netlink()->add_uverbs_file(first);
+      netlink_.add_uverbs_file(first);
     }
     machine.cm_node = find_rdma_cm_file();
   }
@@ -120,11 +114,10 @@ Machine HostSurvey::overview_for(Process process, const Environment& environment
 }
 
 Device HostSurvey::inspect(Device device) {
-  if (device.index && netlink() != nullptr) {
-    auto ports = netlink()->ports(*device.index);
-    device.ports = ports.value_or(std::vector<Port>());
-    netlink()->add_uverbs_file(device);
-    device.holders = scope_.holders ? netlink()->holders(*device.index) : std::vector<Holder>();
+  if (device.index) {
+    device.ports = netlink_.ports(*device.index).value_or(std::vector<Port>());
+    netlink_.add_uverbs_file(device);
+    device.holders = scope_.holders ? netlink_.holders(*device.index) : std::vector<Holder>();
   }
   for (auto& holder : device.holders) {
     holder.program =
@@ -139,7 +132,7 @@ Device HostSurvey::inspect(Device device) {
   complete_from_sysfs(files_, device);
   for (auto& port : device.ports) {
     if (scope_.counters) {
-      port.counters = read_port_counters(files_, netlink(), device, port);
+      port.counters = read_port_counters(files_, netlink_, device, port);
     }
   }
   return device;

@@ -27,17 +27,17 @@ class HostSurvey {
   // The same, less what only /proc tells: sockets and cgroup limits.
   Machine overview_for(Process process, const Environment& environment);
   Device inspect(Device device);
+  // Lists devices by netlink, or else by sysfs, and records in `kernel` which of them works.
+  std::vector<Device> list_devices(Kernel& kernel);
 
  private:
-  std::vector<Device> list_devices(Kernel& kernel);
   std::optional<DeviceFile> find_rdma_cm_file();
   void find_missing_drivers(Machine& machine) const;
-  RdmaNetlink* netlink();
 
   SurveyScope scope_;
   FileTree files_;
   ProcessContext context_;
-  std::optional<Result<RdmaNetlink>> netlink_;
+  RdmaNetlink netlink_;
 };
 
 }  // namespace rdmadoctor

@@ -75,19 +75,20 @@ void add_arp_settings(const FileTree& files, std::vector<Netdev>& netdevs) {
 }
 
 std::optional<std::vector<Netdev>> read_by_netlink() {
-  const auto socket = NetlinkSocket::open(NETLINK_ROUTE);
+  NetlinkSocket netlink(NETLINK_ROUTE);
+  const auto socket = netlink.get();
   if (!socket) {
     return std::nullopt;
   }
   announce_step("listing network interfaces");
   const RouteCache<rtnl_link> links(
-      [&](nl_cache** cache) { return rtnl_link_alloc_cache(socket->get(), AF_UNSPEC, cache); });
+      [&](nl_cache** cache) { return rtnl_link_alloc_cache(*socket, AF_UNSPEC, cache); });
   const RouteCache<rtnl_addr> addresses(
-      [&](nl_cache** cache) { return rtnl_addr_alloc_cache(socket->get(), cache); });
+      [&](nl_cache** cache) { return rtnl_addr_alloc_cache(*socket, cache); });
   if (!links || !addresses) {
     return std::nullopt;
   }
-  const auto rule_sources = read_rule_sources(socket->get());
+  const auto rule_sources = read_rule_sources(*socket);
   std::map<int, std::vector<InterfaceAddress>> by_interface;
   addresses.for_each([&](rtnl_addr* address) {
     if (const auto ip = ip_from(rtnl_addr_get_local(address))) {

@@ -21,10 +21,6 @@ void for_each_attribute(std::string_view bytes, Visit visit) {
   }
 }
 
-struct FreeBytes {
-  void operator()(unsigned char* bytes) const { std::free(bytes); }  // NOLINT(*-no-malloc)
-};
-
 // The errno in an acknowledgement or in the message that ends a dump.
 int closing_error(nlmsghdr* header) {
   int error = 0;
@@ -61,48 +57,46 @@ std::vector<Attributes> Attributes::entries(int type) const {
   return list;
 }
 
-void NetlinkSocket::Free::operator()(nl_sock* socket) const {
-  nl_socket_free(socket);
-}
-
-Result<NetlinkSocket> NetlinkSocket::open(int protocol) {
-  announce_step("opening a netlink socket");
-  NetlinkSocket opened;
-  opened.socket_.reset(require("nl_socket_alloc", nl_socket_alloc()));
-  errno = 0;
-  if (nl_connect(opened.get(), protocol) < 0) {
-    return failed("netlink socket", errno != 0 ? errno : EIO);
+Result<nl_sock*> NetlinkSocket::get() {
+  if (!socket_) {
+    announce_step("opening a netlink socket");
+    std::shared_ptr<nl_sock> opened(require("nl_socket_alloc", nl_socket_alloc()), nl_socket_free);
+    errno = 0;
+    if (nl_connect(opened.get(), protocol_) < 0) {
+      return failed("netlink socket", errno != 0 ? errno : EIO);
+    }
+    nl_socket_set_msg_buf_size(opened.get(), receive_buffer);
+    socket_ = std::move(opened);
   }
-  nl_socket_set_msg_buf_size(opened.get(), receive_buffer);
-  return opened;
+  return socket_.get();
 }
 
-Result<std::vector<std::string>> NetlinkSocket::request(const char* name, int type, int flags,
-                                                        const Fill& fill) {
+Result<Strings> NetlinkSocket::request(const char* name, int type, int flags, const Fill& fill) {
+  const auto socket = get();
+  if (!socket) {
+    return tl::make_unexpected(socket.error());
+  }
   announce_step(name);
   const std::unique_ptr<nl_msg, void (*)(nl_msg*)> message(
       require("nlmsg_alloc", nlmsg_alloc_simple(type, flags)), nlmsg_free);
-  if (fill) {
-    fill(message.get());
-  }
-  if (nl_send_auto(get(), message.get()) < 0) {
+  fill(message.get());
+  if (nl_send_auto(*socket, message.get()) < 0) {
     return failed(name, errno);
   }
-  std::vector<std::string> replies;
+  Strings replies;
   while (true) {
     sockaddr_nl sender{};
     unsigned char* bytes = nullptr;
-    int left = nl_recv(get(), &sender, &bytes, nullptr);
+    int left = nl_recv(*socket, &sender, &bytes, nullptr);
     if (left <= 0) {
       return failed(name, left == 0 ? EIO : errno);
     }
-    const std::unique_ptr<unsigned char, FreeBytes> owner(bytes);
+    const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
     for (auto* header = reinterpret_cast<nlmsghdr*>(bytes); nlmsg_ok(header, left) != 0;
          header = nlmsg_next(header, &left)) {
       if (header->nlmsg_type == NLMSG_ERROR || header->nlmsg_type == NLMSG_DONE) {
         const int error = closing_error(header);
-        return error > 0 ? failed(name, error)
-                         : Result<std::vector<std::string>>(std::move(replies));
+        return error > 0 ? failed(name, error) : Result<Strings>(std::move(replies));
       }
       replies.emplace_back(static_cast<const char*>(nlmsg_data(header)), nlmsg_datalen(header));
     }

@@ -36,22 +36,20 @@ class Attributes {
   std::string bytes_;
 };
 
+// Connects at its first use, so an object that is made before a fork connects in the worker.
 class NetlinkSocket {
  public:
-  static Result<NetlinkSocket> open(int protocol);
+  explicit NetlinkSocket(int protocol) : protocol_(protocol) {}
 
   using Fill = std::function<void(nl_msg*)>;
+  // Returns the payload of each reply. Errors keep the kernel's errno, which libnl's codes lose.
+  Result<Strings> request(const char* name, int type, int flags, const Fill& fill);
 
-  // The payload of each reply. Errors keep the kernel's errno, which libnl's own codes lose.
-  Result<std::vector<std::string>> request(const char* name, int type, int flags, const Fill& fill);
-
-  [[nodiscard]] nl_sock* get() const { return socket_.get(); }
+  Result<nl_sock*> get();
 
  private:
-  struct Free {
-    void operator()(nl_sock* socket) const;
-  };
-  std::unique_ptr<nl_sock, Free> socket_;
+  int protocol_;
+  std::shared_ptr<nl_sock> socket_;
 };
 
 }  // namespace rdmadoctor

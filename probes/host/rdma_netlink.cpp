@@ -56,45 +56,39 @@ auto convert_each(Convert convert) {
   };
 }
 
-Result<> without_replies(const Result<std::vector<Attributes>>& replies) {
-  return replies ? Result<>() : tl::make_unexpected(replies.error());
-}
+void ignore_replies(const std::vector<Attributes>& /*replies*/) {}
 
 }  // namespace
 
-Result<RdmaNetlink> RdmaNetlink::open() {
-  auto socket = NetlinkSocket::open(NETLINK_RDMA);
-  if (!socket) {
-    return tl::make_unexpected(socket.error());
-  }
-  return RdmaNetlink(std::move(*socket));
-}
+RdmaNetlink::RdmaNetlink() : socket_(NETLINK_RDMA) {}
 
 Result<std::vector<Attributes>> RdmaNetlink::request(const char* name, int command, int flags,
+                                                     std::optional<unsigned> device_index,
                                                      const NetlinkSocket::Fill& fill) {
-  const auto payloads =
-      socket_.request(name, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, fill);
-  if (!payloads) {
-    return tl::make_unexpected(payloads.error());
-  }
-  return std::vector<Attributes>(payloads->begin(), payloads->end());
+  const auto fill_all = [&](nl_msg* message) {
+    if (device_index) {
+      nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *device_index);
+    }
+    if (fill) {
+      fill(message);
+    }
+  };
+  return socket_.request(name, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, fill_all)
+      .map([](const Strings& all) { return std::vector<Attributes>(all.begin(), all.end()); });
 }
 
 Result<std::vector<Device>> RdmaNetlink::devices() {
-  return request("netlink device list", RDMA_NLDEV_CMD_GET, NLM_F_DUMP, {})
+  return request("netlink device list", RDMA_NLDEV_CMD_GET, NLM_F_DUMP)
       .map(convert_each(device_from));
 }
 
 Result<std::vector<Port>> RdmaNetlink::ports(unsigned device_index) {
-  return request("netlink port list", RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP,
-                 [&](nl_msg* message) {
-                   nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
-                 })
+  return request("netlink port list", RDMA_NLDEV_CMD_PORT_GET, NLM_F_DUMP, device_index)
       .map(convert_each(port_from));
 }
 
 std::optional<bool> RdmaNetlink::netns_shared() {
-  const auto replies = request("netlink system query", RDMA_NLDEV_CMD_SYS_GET, 0, {});
+  const auto replies = request("netlink system query", RDMA_NLDEV_CMD_SYS_GET, 0);
   if (!replies || replies->empty()) {
     return std::nullopt;
   }
@@ -104,10 +98,8 @@ std::optional<bool> RdmaNetlink::netns_shared() {
 
 Result<Counters> RdmaNetlink::counters(unsigned device_index, int port) {
   const auto replies =
-      request("netlink counters", RDMA_NLDEV_CMD_STAT_GET, 0, [&](nl_msg* message) {
-        nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index);
-        nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
-      });
+      request("netlink counters", RDMA_NLDEV_CMD_STAT_GET, 0, device_index,
+              [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_PORT_INDEX, port); });
   if (!replies) {
     return tl::make_unexpected(replies.error());
   }
@@ -139,9 +131,8 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
   }};
   std::vector<Holder> found;
   for (const Resource& resource : resources) {
-    const auto replies = request(
-        "netlink resource list", resource.command, NLM_F_DUMP,
-        [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); });
+    const auto replies =
+        request("netlink resource list", resource.command, NLM_F_DUMP, device_index);
     for (const auto& reply : replies.value_or(std::vector<Attributes>())) {
       for (const auto& entry : reply.entries(resource.list)) {
         if (entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME)) {
@@ -161,13 +152,9 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
 
 std::optional<Attributes> RdmaNetlink::request_chardev(const char* type,
                                                        std::optional<unsigned> device_index) {
-  const auto replies =
-      request("netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, [&](nl_msg* message) {
-        nla_put_string(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, type);
-        if (device_index) {
-          nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *device_index);
-        }
-      });
+  const auto replies = request(
+      "netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, device_index,
+      [&](nl_msg* message) { nla_put_string(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, type); });
   return replies && !replies->empty() ? std::optional(replies->front()) : std::nullopt;
 }
 
@@ -185,18 +172,17 @@ std::optional<DeviceFile> RdmaNetlink::rdma_cm_file() {
 
 Result<> RdmaNetlink::add_link(const std::string& name, const std::string& type,
                                const std::string& netdev) {
-  return without_replies(
-      request("netlink link add", RDMA_NLDEV_CMD_NEWLINK, 0, [&](nl_msg* message) {
-        nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, name.c_str());
-        nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, type.c_str());
-        nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev.c_str());
-      }));
+  const auto fill = [&](nl_msg* message) {
+    nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, name.c_str());
+    nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, type.c_str());
+    nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev.c_str());
+  };
+  return request("netlink link add", RDMA_NLDEV_CMD_NEWLINK, 0, {}, fill).map(ignore_replies);
 }
 
 Result<> RdmaNetlink::delete_link(unsigned device_index) {
-  return without_replies(request(
-      "netlink link delete", RDMA_NLDEV_CMD_DELLINK, 0,
-      [&](nl_msg* message) { nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, device_index); }));
+  return request("netlink link delete", RDMA_NLDEV_CMD_DELLINK, 0, device_index)
+      .map(ignore_replies);
 }
 
 }  // namespace rdmadoctor

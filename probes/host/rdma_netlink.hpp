@@ -8,7 +8,7 @@ namespace rdmadoctor {
 // The kernel's own account of its RDMA devices, true for the caller's network namespace.
 class RdmaNetlink {
  public:
-  static Result<RdmaNetlink> open();
+  RdmaNetlink();
 
   // Without their ports or nodes.
   Result<std::vector<Device>> devices();
@@ -27,9 +27,9 @@ class RdmaNetlink {
   Result<> delete_link(unsigned device_index);
 
  private:
-  explicit RdmaNetlink(NetlinkSocket socket) : socket_(std::move(socket)) {}
   Result<std::vector<Attributes>> request(const char* name, int command, int flags,
-                                          const NetlinkSocket::Fill& fill);
+                                          std::optional<unsigned> device_index = {},
+                                          const NetlinkSocket::Fill& fill = {});
   std::optional<Attributes> request_chardev(const char* type, std::optional<unsigned> device_index);
 
   NetlinkSocket socket_;

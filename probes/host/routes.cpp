@@ -20,12 +20,9 @@ std::optional<Ip> ip_in(const Attributes& attributes, int type) {
   return bytes ? ip_from_bytes(bytes->data(), bytes->size()) : std::nullopt;
 }
 
-Result<std::vector<std::string>> request_route(const Route& wanted) {
-  auto socket = NetlinkSocket::open(NETLINK_ROUTE);
-  if (!socket) {
-    return tl::make_unexpected(socket.error());
-  }
-  return socket->request("route lookup", RTM_GETROUTE, 0, [&](nl_msg* message) {
+Result<Strings> request_route(const Route& wanted) {
+  NetlinkSocket socket(NETLINK_ROUTE);
+  return socket.request("route lookup", RTM_GETROUTE, 0, [&](nl_msg* message) {
     const bool v4 = wanted.destination.is_v4();
     const unsigned char bits = v4 ? 32 : 128;
     rtmsg header{.rtm_family = static_cast<unsigned char>(v4 ? AF_INET : AF_INET6),
@@ -72,7 +69,8 @@ Route look_up_route_from(const Ip& source, int ifindex, const Ip& destination) {
 }
 
 std::optional<int> default_route_interface() {
-  const auto socket = NetlinkSocket::open(NETLINK_ROUTE);
+  NetlinkSocket netlink(NETLINK_ROUTE);
+  const auto socket = netlink.get();
   std::optional<int> best;
   std::uint32_t best_metric = 0;
   for (const int family : {AF_INET, AF_INET6}) {
@@ -80,7 +78,7 @@ std::optional<int> default_route_interface() {
       break;
     }
     RouteCache<rtnl_route>([&](nl_cache** cache) {
-      return rtnl_route_alloc_cache(socket->get(), family, 0, cache);
+      return rtnl_route_alloc_cache(*socket, family, 0, cache);
     }).for_each([&](rtnl_route* route) {
       if (rtnl_route_get_table(route) == RT_TABLE_MAIN &&
           rtnl_route_get_type(route) == RTN_UNICAST && rtnl_route_get_nnexthops(route) > 0 &&

@@ -65,7 +65,7 @@ void unload_module() {
 }
 
 void delete_link(const std::string& name) {
-  auto netlink = require(RdmaNetlink::open());
+  RdmaNetlink netlink;
   for (const auto& device : require(netlink.devices())) {
     if (device.name == name && device.index) {
       require(netlink.delete_link(*device.index));
@@ -78,7 +78,7 @@ void act(RxeAction action, const RxeChange& change) {
     case RxeAction::load_module:
       return load_module();
     case RxeAction::add_link:
-      return require(require(RdmaNetlink::open()).add_link(change.name, "rxe", change.netdev));
+      return require(RdmaNetlink().add_link(change.name, "rxe", change.netdev));
     case RxeAction::delete_link:
       return delete_link(change.name);
     case RxeAction::unload_module:

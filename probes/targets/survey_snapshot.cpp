@@ -110,11 +110,12 @@ Machine snapshot_overview(const FileTree& files) {
 }
 
 Device snapshot_device(const FileTree& files, Device device) {
+  RdmaNetlink netlink;  // never used, because a snapshot's devices have no netlink index
   complete_from_sysfs(files, device);
   device.node = sysfs_uverbs_file(files, device.name);
   for (auto& port : device.ports) {
     port.gids = read_sysfs_gids(files, device, port);
-    if (auto counters = read_port_counters(files, nullptr, device, port); !counters.empty()) {
+    if (auto counters = read_port_counters(files, netlink, device, port); !counters.empty()) {
       port.counters = std::move(counters);
     }
   }

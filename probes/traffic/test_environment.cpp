@@ -33,14 +33,12 @@ std::string uverbs_sysfs_path(const Machine& machine, const std::string& device)
 }
 
 TestEnvironment::TestEnvironment(const Machine& machine)
-    : machine_(machine), quota_(files_, read_mounts(files_)), netlink_(RdmaNetlink::open()) {
+    : machine_(machine), quota_(files_, read_mounts(files_)) {
   sched_getaffinity(0, sizeof allowed_cpus_, &allowed_cpus_);
 }
 
 Counters TestEnvironment::read_counters() {
-  return device_ == nullptr
-             ? Counters()
-             : read_driver_counters(files_, netlink_ ? &*netlink_ : nullptr, *device_, port_);
+  return device_ == nullptr ? Counters() : read_driver_counters(files_, netlink_, *device_, port_);
 }
 
 void TestEnvironment::begin_test(const PortAddress& port) {

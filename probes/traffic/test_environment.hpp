@@ -31,7 +31,7 @@ class TestEnvironment {
   const Machine& machine_;
   FileTree files_;
   CpuQuota quota_;
-  Result<RdmaNetlink> netlink_;
+  RdmaNetlink netlink_;
   cpu_set_t allowed_cpus_{};
   const Device* device_ = nullptr;
   int port_ = 0;
