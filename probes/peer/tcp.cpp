@@ -14,12 +14,6 @@ constexpr int backlog = 65535;  // all ranks of a mesh call at once; the kernel 
 constexpr auto time_to_connect = Seconds(4);
 constexpr std::size_t most_addresses_tried = 4;
 
-struct Resolution {
-  std::vector<SocketAddress> addresses;
-  std::optional<Failure> failure;
-  RDMADOCTOR_FIELDS(addresses, failure)
-};
-
 void set_option(const Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
 }
@@ -46,17 +40,13 @@ std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadl
   if (const auto ip = Ip::parse(endpoint.host)) {
     return {{*ip, endpoint.port}};
   }
-  auto outcome = run_job({}, deadline, [&] {
-    Resolution resolution;
-    resolution.failure = attempt([&] { resolution.addresses = require(resolve_name(endpoint)); });
-    return resolution;
-  });
-  if (!outcome || outcome->failure) {
-    throw CallFailed(outcome ? *outcome->failure
-                             : Failure{"getaddrinfo", ETIMEDOUT, outcome.error().detail});
+  const auto outcome = try_job(deadline, [&] { return resolve_name(endpoint); });
+  if (!outcome) {
+    throw CallFailed("getaddrinfo", ETIMEDOUT, outcome.error().detail);
   }
-  outcome->addresses.resize(std::min(outcome->addresses.size(), most_addresses_tried));
-  return outcome->addresses;
+  auto addresses = require(*outcome);
+  addresses.resize(std::min(addresses.size(), most_addresses_tried));
+  return addresses;
 }
 
 Result<Descriptor> connect_tcp(const SocketAddress& address, Deadline deadline) {

@@ -47,4 +47,19 @@ auto run_job(const Job& job, Deadline deadline, Work work) {
   return std::move(run_jobs({job}, deadline, [&](std::size_t) { return work(); }).front());
 }
 
+// Runs work that may throw CallFailed in a worker, and returns that failure as the Result's error.
+template <class Work, class T = std::invoke_result_t<Work>>
+Outcome<Result<T>> try_job(Deadline deadline, Work work) {
+  const auto packed_work = [&] {
+    std::string value;
+    const auto failure = attempt([&] { value = pack(work()); });
+    return pack(failure) + value;
+  };
+  return run_job({}, deadline, packed_work).map([](const std::string& packed) {
+    Unpacker answer(packed);
+    const auto failure = answer.next<std::optional<Failure>>();
+    return failure ? tl::make_unexpected(*failure) : Result<T>(answer.next<T>());
+  });
+}
+
 }  // namespace rdmadoctor

@@ -38,15 +38,15 @@ RawAddress::RawAddress(const SocketAddress& address) {
   }
 }
 
-Result<std::vector<SocketAddress>> resolve_name(const Endpoint& endpoint) {
+std::vector<SocketAddress> resolve_name(const Endpoint& endpoint) {
   announce_step("getaddrinfo");
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   const int status =
       getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &first);
   if (status != 0) {
-    return status == EAI_SYSTEM ? failed("getaddrinfo", errno)
-                                : failed("getaddrinfo", 0, gai_strerror(status));
+    throw status == EAI_SYSTEM ? CallFailed("getaddrinfo", errno)
+                               : CallFailed("getaddrinfo", 0, gai_strerror(status));
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
   std::vector<SocketAddress> addresses;

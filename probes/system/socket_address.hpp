@@ -38,6 +38,6 @@ class RawAddress {
 };
 
 // May block on the name service: call it in a worker.
-Result<std::vector<SocketAddress>> resolve_name(const Endpoint& endpoint);
+std::vector<SocketAddress> resolve_name(const Endpoint& endpoint);
 
 }  // namespace rdmadoctor

@@ -8,22 +8,6 @@
 namespace rdmadoctor {
 namespace {
 
-template <class T>
-struct Attempted {
-  std::optional<Failure> failure;
-  T value;
-  RDMADOCTOR_FIELDS(failure, value)
-};
-
-template <class Work>
-auto attempt_in_worker(Deadline deadline, Work work) {
-  return run_job({}, deadline, [&] {
-    Attempted<decltype(work())> result;
-    result.failure = attempt([&] { result.value = work(); });
-    return result;
-  });
-}
-
 // Making one changes the calling worker for good. The target's files are read only from here, with
 // no more privilege than it has itself.
 class TargetContext {
@@ -96,37 +80,34 @@ void copy_module_facts(const Kernel& outside, Kernel& kernel) {
 
 Result<Machine> survey_process(int pid, const Machine& outside, const Options& options,
                                SurveyScope scope, Deadline deadline) {
-  const auto target =
-      attempt_in_worker(deadline, [&] { return read_target(FileTree(), pid, outside.process); });
-  if (!target) {
-    return Machine{.incidents = {target.error()}};
+  const auto read =
+      try_job(deadline, [&] { return read_target(FileTree(), pid, outside.process); });
+  if (!read) {
+    return Machine{.incidents = {read.error()}};
   }
-  if (target->failure) {
-    return tl::make_unexpected(*target->failure);
+  const Result<Target>& target = *read;
+  if (!target) {
+    return tl::make_unexpected(target.error());
   }
   scope.holders = false;
-  auto overview =
-      attempt_in_worker(deadline, [&] { return TargetContext(target->value, scope).overview(); });
-  if (!overview) {
-    return Machine{.incidents = {overview.error()}};
+  auto overview = try_job(deadline, [&] { return TargetContext(*target, scope).overview(); });
+  if (!overview || !*overview) {
+    return overview ? *overview : Machine{.incidents = {overview.error()}};
   }
-  if (overview->failure) {
-    return tl::make_unexpected(*overview->failure);
-  }
-  Machine machine = std::move(overview->value);
+  Machine machine = std::move(**overview);
   copy_module_facts(outside.kernel, machine.kernel);
   std::optional<TargetContext> context;  // made in the worker
   update_devices(machine, devices_where(machine, [](const Device&) { return true; }), deadline,
                  [&](const Device& device) {
                    const auto same = [&](const Device& it) { return it.name == device.name; };
-                   return (context ? *context : context.emplace(target->value, scope))
+                   return (context ? *context : context.emplace(*target, scope))
                        .inspect(device, find_where(outside.devices, same),
                                 scope.verbs && options.selects(device));
                  });
   // A worker that found the process gone has not crashed on a device.
   if (!machine.incidents.empty() &&
       parse_start_time(FileTree().read(fmt::format("/proc/{}/stat", pid)).value_or({})) !=
-          target->value.start_time) {
+          target->start_time) {
     return failed(fmt::format("process {}", pid), ESRCH, "it exited while it was being examined");
   }
   return machine;

@@ -42,30 +42,26 @@ std::optional<std::string> only_folder_in(const FileTree& files) {
   return folders.size() == 1 ? std::optional(folders[0]) : std::nullopt;
 }
 
-Result<FileTree> open_confined(const std::string& directory, const std::string& origin) {
+FileTree open_confined(const std::string& directory, const std::string& origin) {
   auto confinement = Confinement::open(directory, origin);
   if (!confinement) {
     const int error = confinement.error().error;
-    return failed(directory, error, error == ENOTDIR ? "unpack or mount it first" : "");
+    throw CallFailed(directory, error, error == ENOTDIR ? "unpack or mount it first" : "");
   }
-  const FileTree files(std::move(*confinement));
-  const int error = files.list(origin).error;
-  return error == 0 ? Result<FileTree>(files) : failed(directory, error);
+  FileTree files(std::move(*confinement));
+  require(directory, files.list(origin).error);
+  return files;
 }
 
-Result<FileTree> open_snapshot(const std::string& directory) {
-  auto top = directory;
-  auto files = open_confined(top, "/");
-  if (const auto folder = files && !origin_of(*files) ? only_folder_in(*files) : std::nullopt) {
-    top += "/" + *folder;
-    files = open_confined(top, "/");
+FileTree open_snapshot(const std::string& directory) {
+  const FileTree files = open_confined(directory, "/");
+  const auto folder = origin_of(files) ? std::nullopt : only_folder_in(files);
+  const auto top = folder ? directory + "/" + *folder : directory;
+  const auto origin = origin_of(open_confined(top, "/"));
+  if (!origin) {
+    throw CallFailed(directory, ENOENT, "it holds no sysfs tree, sosreport or image");
   }
-  if (!files) {
-    return files;
-  }
-  const auto origin = origin_of(*files);
-  return origin ? open_confined(top, *origin)
-                : failed(directory, ENOENT, "it holds no sysfs tree, sosreport or image");
+  return open_confined(top, *origin);
 }
 
 std::string first_value(const FileTree& files, std::initializer_list<const char*> paths) {
@@ -148,12 +144,12 @@ Machine complete_snapshot(const FileTree& files, Machine machine) {
 }  // namespace
 
 Result<Machine> survey_snapshot(const std::string& directory, Deadline deadline) {
-  if (const auto opened = open_snapshot(directory); !opened) {
-    return tl::make_unexpected(opened.error());
+  if (const auto failure = attempt([&] { open_snapshot(directory); })) {
+    return tl::make_unexpected(*failure);
   }
   // A worker inherits no descriptor, so each opens the tree for itself.
   std::optional<FileTree> tree;
-  const auto files = [&] { return tree ? *tree : tree.emplace(require(open_snapshot(directory))); };
+  const auto files = [&] { return tree ? *tree : tree.emplace(open_snapshot(directory)); };
   auto machine = run_job({}, deadline, [&] { return snapshot_overview(files()); });
   if (machine) {
     update_devices(*machine, devices_where(*machine, [](const Device&) { return true; }), deadline,

@@ -73,7 +73,7 @@ std::vector<AddressEntry> ask_rdma_cm(const Endpoint& endpoint) {
 AddressLookup resolve_and_route(const Endpoint& endpoint) {
   AddressLookup lookup;
   lookup.name_failure = attempt([&] {
-    for (const auto& address : require(resolve_name(endpoint))) {
+    for (const auto& address : resolve_name(endpoint)) {
       lookup.routes.push_back(look_up_route(address.ip, std::nullopt, address.scope));
     }
   });
@@ -91,14 +91,14 @@ AddressLookup look_up_address(const Endpoint& endpoint, bool use_cm, Deadline de
   if (lookup.name_failure || !use_cm) {
     return lookup;
   }
-  const auto resolved = run_job({}, deadline, [&] {
-    lookup.failure = attempt([&] { lookup.entries = ask_rdma_cm(endpoint); });
-    return lookup;
-  });
-  if (!resolved) {
-    lookup.incident = resolved.error();
+  if (auto entries = try_job(deadline, [&] { return ask_rdma_cm(endpoint); }); !entries) {
+    lookup.incident = entries.error();
+  } else if (!*entries) {
+    lookup.failure = entries->error();
+  } else {
+    lookup.entries = std::move(**entries);
   }
-  return resolved.value_or(lookup);
+  return lookup;
 }
 
 }  // namespace rdmadoctor
