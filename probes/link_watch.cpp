@@ -14,8 +14,6 @@ constexpr std::size_t most_state_changes = 100;
 constexpr auto time_for_last_survey = Seconds(2);
 constexpr SurveyScope link_scope{.verbs = false, .counters = true, .holders = true};
 
-using Watches = std::map<std::pair<std::string, int>, PortWatch>;
-
 void sample_ports(Machine& machine, const Options& options, Deadline deadline) {
   const FileTree files;
   RdmaNetlink netlink;
@@ -34,31 +32,26 @@ void sample_ports(Machine& machine, const Options& options, Deadline deadline) {
   });
 }
 
-void record_samples(Watches& watches, const Machine& before, const Machine& after, double at_s) {
+void record_samples(const Machine& before, Machine& after, double at_s) {
   for (std::size_t device = 0; device < after.devices.size(); ++device) {
-    const auto& ports = after.devices[device].ports;
-    for (std::size_t port = 0; port < ports.size(); ++port) {
-      record_sample(watches[{after.devices[device].name, ports[port].number}],
-                    before.devices[device].ports[port], ports[port], at_s);
+    for (std::size_t at = 0; Port & port : after.devices[device].ports) {
+      record_sample(port.watch ? *port.watch : port.watch.emplace(),
+                    before.devices[device].ports[at++], port, at_s);
     }
   }
 }
 
-void attach_watches(Machine& machine, const Watches& watches) {
-  for (auto& device : machine.devices) {
-    for (auto& port : device.ports) {
-      if (const auto found = watches.find({device.name, port.number}); found != watches.end()) {
-        port.watch = found->second;
-      }
+// Copies what was seen of each port into the last survey, and adds the devices that have gone.
+void merge_watched(const Machine& watched, Machine& last) {
+  for (const Device& device : watched.devices) {
+    const auto same = std::ranges::find(last.devices, device.name, &Device::name);
+    if (same == last.devices.end()) {
+      last.devices.emplace_back(device).vanished = true;
+      continue;
     }
-  }
-}
-
-void keep_removed_devices(Machine& last, const Machine& watched) {
-  for (Device device : watched.devices) {
-    if (std::ranges::count(last.devices, device.name, &Device::name) == 0) {
-      device.vanished = true;
-      last.devices.push_back(std::move(device));
+    for (Port& port : same->ports) {
+      const auto seen = std::ranges::find(device.ports, port.number, &Port::number);
+      port.watch = seen != device.ports.end() ? seen->watch : std::nullopt;
     }
   }
 }
@@ -89,26 +82,26 @@ Machine watch_links(const Options& options, Deadline deadline,
   const auto has_time_left = [&] {
     return Milliseconds(deadline.milliseconds_left()) > time_for_last_survey;
   };
-  Watches watches;
+  bool sampled = false;
   try {
     while (!end.passed() && has_time_left()) {
       pause_until(end.earlier(Deadline::after_seconds(sample_interval_s)));
       const Machine before = machine;
       sample_ports(machine, options, deadline);
       const double at_s = std::chrono::duration<double>(Clock::now() - start).count();
-      record_samples(watches, before, machine, at_s);
+      record_samples(before, machine, at_s);
+      sampled = true;
       on_sample(at_s);
     }
   } catch (const Interrupted&) {
-    if (watches.empty()) {
+    if (!sampled) {
       throw;
     }
   }
   // A driver that has hung would hang a second survey too.
   Machine last =
       machine.incidents.empty() ? survey_machine(options, link_scope, deadline) : machine;
-  keep_removed_devices(last, machine);
-  attach_watches(last, watches);
+  merge_watched(machine, last);
   return last;
 }
 

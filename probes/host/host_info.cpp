@@ -127,14 +127,10 @@ Environment own_environment() {
   return environment_from(assignments);
 }
 
-Environment allow_listed(const Environment& environment) {
-  Environment kept;
-  for (const auto& [name, value] : environment) {
-    if (contains(recorded_variables, name)) {
-      kept[name] = value;
-    }
-  }
-  return kept;
+Environment allow_listed(Environment environment) {
+  std::erase_if(environment,
+                [](const auto& it) { return !contains(recorded_variables, it.first); });
+  return environment;
 }
 
 HostInfo read_operating_system(const FileTree& files) {

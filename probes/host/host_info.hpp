@@ -11,7 +11,7 @@ Environment environment_from(const Strings& assignments);
 Environment own_environment();
 
 // The variables that bear on RDMA; nothing else is ever recorded.
-Environment allow_listed(const Environment& environment);
+Environment allow_listed(Environment environment);
 
 // What /proc says of where a process is.
 struct ProcessContext {

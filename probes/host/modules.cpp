@@ -62,12 +62,10 @@ std::map<std::string, std::string> find_disabled_modules(const FileTree& files) 
 }  // namespace
 
 Strings loaded_rdma_modules(const FileTree& files) {
-  Strings loaded;
-  for (const auto& name : files.list("/sys/module").value_or({})) {
-    if (contains(core_modules, name) || driver_with_module(name) != nullptr) {
-      loaded.push_back(name);
-    }
-  }
+  Strings loaded = files.list("/sys/module").value_or({});
+  std::erase_if(loaded, [](const std::string& name) {
+    return !contains(core_modules, name) && driver_with_module(name) == nullptr;
+  });
   return loaded;
 }
 

@@ -14,13 +14,6 @@ std::uint32_t effective_capabilities() {
   return syscall(SYS_capget, &header, sets.data()) == 0 ? sets[0].effective : 0;
 }
 
-std::vector<unsigned> own_groups() {
-  std::vector<gid_t> groups(std::max(getgroups(0, nullptr), 0));
-  groups.resize(std::max(getgroups(static_cast<int>(groups.size()), groups.data()), 0));
-  groups.insert(groups.begin(), getegid());
-  return groups;
-}
-
 Fact<bool> in_initial_user_namespace(const FileTree& files) {
   const auto identity = files.link_target("/proc/self/ns/user");
   return identity.known() ? identity.is("user:[4026531837]")
@@ -37,14 +30,21 @@ Fact<bool> in_initial_net_namespace(const FileTree& files) {
 
 }  // namespace
 
+std::vector<unsigned> supplementary_groups() {
+  std::vector<gid_t> groups(std::max(getgroups(0, nullptr), 0));
+  groups.resize(std::max(getgroups(static_cast<int>(groups.size()), groups.data()), 0));
+  return groups;
+}
+
 Process read_own_process(const FileTree& files) {
   const auto capabilities = effective_capabilities();
   Process process{.uid = geteuid(),
-                  .groups = own_groups(),
+                  .groups = {getegid()},
                   .cap_ipc_lock = (capabilities & CAP_TO_MASK(CAP_IPC_LOCK)) != 0,
                   .cap_net_admin = (capabilities & CAP_TO_MASK(CAP_NET_ADMIN)) != 0,
                   .initial_user_namespace = in_initial_user_namespace(files),
                   .initial_net_namespace = in_initial_net_namespace(files)};
+  append(process.groups, supplementary_groups());
   if (rlimit limit{}; getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
     process.memlock_soft = limit.rlim_cur == RLIM_INFINITY ? unlimited : limit.rlim_cur;
     process.memlock_hard = limit.rlim_max == RLIM_INFINITY ? unlimited : limit.rlim_max;

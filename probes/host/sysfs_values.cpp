@@ -39,18 +39,12 @@ std::optional<int> parse_lanes(std::string_view text) {
 
 std::optional<Guid> parse_guid(std::string_view text) {
   const auto groups = split(text, ":");
-  if (groups.size() != 4 || text.size() != 19) {
+  if (groups.size() != 4 || text.size() != 19 || text[4] != ':' || text[9] != ':' ||
+      text[14] != ':') {
     return std::nullopt;
   }
-  std::uint64_t guid = 0;
-  for (const auto& group : groups) {
-    const auto value = parse_integer<std::uint16_t>(group, 16);
-    if (!value) {
-      return std::nullopt;
-    }
-    guid = guid << 16U | *value;
-  }
-  return Guid{guid};
+  const auto guid = parse_integer<std::uint64_t>(join(groups, ""), 16);
+  return guid ? std::optional(Guid{*guid}) : std::nullopt;
 }
 
 std::optional<DeviceNumber> parse_device_number(std::string_view text) {

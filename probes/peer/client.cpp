@@ -74,8 +74,7 @@ void PeerClient::look_up_routes(std::vector<Route> routes) {
 
 TestRecord PeerClient::run_test(TestPlan plan) {
   // A server needs an end to every measurement, also to one that counts messages.
-  if (plan.spec.duration_ms == 0 &&
-      (plan.spec.kind == TestKind::latency || plan.spec.kind == TestKind::bandwidth)) {
+  if (plan.spec.duration_ms == 0 && is_measurement(plan.spec.kind)) {
     plan.spec.duration_ms = limits::duration_ms;
   }
   // The server would say the same, but only after we had pinned the memory.
@@ -87,10 +86,7 @@ TestRecord PeerClient::run_test(TestPlan plan) {
 }
 
 void PeerClient::say_goodbye(std::string verdict) {
-  attempt([&] {
-    control_.send({.type = MessageType::bye, .text = std::move(verdict)});
-    control_.close_gracefully();
-  });
+  control_.send_last({.type = MessageType::bye, .text = std::move(verdict)});
 }
 
 }  // namespace rdmadoctor

@@ -70,7 +70,8 @@ Message ControlConnection::expect_hello(Deadline deadline) {
   return std::move(*message);
 }
 
-void ControlConnection::close_gracefully() {
+void ControlConnection::send_last(const Message& message) {
+  attempt([&] { send(message); });
   shutdown(channel_.fd(), SHUT_WR);
   const auto deadline = Deadline::after(Milliseconds(500));
   std::array<char, 4096> discarded{};

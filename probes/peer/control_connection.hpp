@@ -34,9 +34,9 @@ class ControlConnection {
   // The other end's first message, which shows whether it is rdmadoctor at all.
   Message expect_hello(Deadline deadline);
 
-  // Lets the other end read what was said last: closing with unread input would reset the
-  // connection.
-  void close_gracefully();
+  // Tries to send, then waits briefly for the other end to close. Closing with unread input would
+  // reset the connection, and the message could be lost.
+  void send_last(const Message& message);
 
  private:
   std::optional<Message> take_message();

@@ -41,17 +41,13 @@ class Session {
     } catch (const Refused& refused) {
       ending = fmt::format("refused: {}", refused.refusal().text);
       notify_server(Kind::ends_turn);
-      attempt([&] { client_.send({.type = MessageType::refusal, .refusal = refused.refusal()}); });
-      client_.close_gracefully();
+      client_.send_last({.type = MessageType::refusal, .refusal = refused.refusal()});
     } catch (const CallFailed& error) {
       ending = fmt::format("{}: {}", testing_ ? "lost during a test" : "dropped", error.what());
       notify_server(Kind::ends_turn);
       if (error.failure().error == EPROTO || error.failure().error == EMSGSIZE) {
-        attempt([&] {
-          client_.send({.type = MessageType::refusal,
-                        .refusal = Refusal{RefusalCode::request, error.what()}});
-        });
-        client_.close_gracefully();
+        client_.send_last(
+            {.type = MessageType::refusal, .refusal = Refusal{RefusalCode::request, error.what()}});
       }
     }
     notify_server(Kind::finished, ending);

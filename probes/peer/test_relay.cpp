@@ -15,6 +15,10 @@ constexpr auto worker_timeout = Seconds(7);
 constexpr auto time_for_outcome = Seconds(25);
 constexpr int most_messages_in_a_test = 16;
 
+Message failure_notice(const Message& request) {
+  return {.type = MessageType::done, .test = request.test, .tally = SendSummary{.failed = true}};
+}
+
 }  // namespace
 
 struct TestRelay::Progress {
@@ -31,9 +35,7 @@ void TestRelay::record_worker_incident(const Failure& reason, Progress& progress
   progress.own = {.incident = incident};
   worker_.reset();
   if (progress.peer_has_test) {
-    control_.send({.type = MessageType::done,
-                   .test = progress.request.test,
-                   .tally = SendSummary{.failed = true}});
+    control_.send(failure_notice(progress.request));
   }
 }
 
@@ -100,10 +102,9 @@ void TestRelay::relay_until_done(Progress& progress, Deadline deadline,
 void TestRelay::stop_worker(const Progress& progress) {
   const HeldInterrupts held;
   const auto deadline = Deadline::after(Milliseconds(500));
-  const Message stop{.type = MessageType::done,
-                     .test = progress.request.test,
-                     .tally = SendSummary{.failed = true}};
-  if (worker_ && !progress.own && worker_->channel().send(pack(stop), deadline)) {
+
+  if (worker_ && !progress.own &&
+      worker_->channel().send(pack(failure_notice(progress.request)), deadline)) {
     auto frame = worker_->channel().receive(deadline);
     while (frame && !unpack<Message>(*frame).result) {
       frame = worker_->channel().receive(deadline);

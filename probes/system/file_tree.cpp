@@ -20,10 +20,6 @@ Fact<T> absent_or_unreadable(int error) {
   return Fact<T>::unreadable(error == ENOENT || error == ENOTDIR ? 0 : error);
 }
 
-struct CloseDirectory {
-  void operator()(DIR* directory) const { closedir(directory); }
-};
-
 }  // namespace
 
 bool FileTree::exists(const std::string& path) const {
@@ -74,7 +70,8 @@ Fact<std::string> FileTree::read(const std::string& path, std::size_t limit) con
 
 Fact<Strings> FileTree::list(const std::string& directory, std::string_view part) const {
   Descriptor opened = open_for_reading(directory);
-  const std::unique_ptr<DIR, CloseDirectory> stream(opened ? fdopendir(opened.get()) : nullptr);
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opened ? fdopendir(opened.get()) : nullptr,
+                                                   closedir);
   if (!stream) {
     return absent_or_unreadable<Strings>(errno);
   }

@@ -10,6 +10,7 @@
 
 #include <csignal>
 
+#include "probes/host/process.hpp"
 #include "probes/system/worker.hpp"
 
 namespace rdmadoctor {
@@ -102,11 +103,8 @@ Credentials credentials_of(const ProcessHandle& process) {
 }
 
 void assume_credentials(const Credentials& credentials) {
-  std::vector<gid_t> ours(static_cast<std::size_t>(std::max(getgroups(0, nullptr), 0)));
-  ours.resize(
-      static_cast<std::size_t>(std::max(getgroups(static_cast<int>(ours.size()), ours.data()), 0)));
   require("prctl", prctl(PR_SET_KEEPCAPS, 1));
-  if (!std::ranges::is_permutation(ours, credentials.groups)) {
+  if (!std::ranges::is_permutation(supplementary_groups(), credentials.groups)) {
     require_privilege("taking on its groups",
                       setgroups(credentials.groups.size(), credentials.groups.data()));
   }

@@ -21,8 +21,7 @@ class Activity {
  public:
   explicit Activity(const ActivityContext& context)
       : resources(context.resources), result(context.result) {}
-  Activity(const Activity&) = delete;
-  Activity& operator=(const Activity&) = delete;
+
   virtual ~Activity() = default;
 
   // Does what can be done now. False if that was nothing.
@@ -47,6 +46,8 @@ class Activity {
   bool unfinished = false;
 };
 
+using Activities = std::vector<std::shared_ptr<Activity>>;
+
 // Each posts its receives when made, and nothing else until advanced.
 std::unique_ptr<Activity> make_nonce_exchange(const ActivityContext& context);
 std::unique_ptr<Activity> make_ping_sender(const ActivityContext& context);
@@ -59,7 +60,7 @@ inline std::uint64_t nanoseconds_in(Clock::duration span) {
 }
 
 inline Clock::duration warm_up_time(const TestSpec& spec) {
-  if (spec.kind != TestKind::latency && spec.kind != TestKind::bandwidth) {
+  if (!is_measurement(spec.kind)) {
     return {};
   }
   return Milliseconds(std::clamp(spec.duration_ms / 10, 10U, 100U));

@@ -58,7 +58,7 @@ class CmConnection final : public Connection {
   std::vector<ConnectedQp> finish() override {
     const auto deadline = step_deadline();
     while (established_ < ids_.size()) {
-      handle(next_event(deadline));
+      handle(events_.next(waiting_call(), deadline));
     }
     std::vector<ConnectedQp> qps;
     for (const auto& id : ids_) {
@@ -146,21 +146,12 @@ class CmConnection final : public Connection {
       if (wait_for(watched, deadline) && watched[0].revents == 0) {
         throw CallFailed(Call::rdma_accept, ECANCELED, "the other end gave up first");
       }
-      handle(next_event(deadline));
+      handle(events_.next(waiting_call(), deadline));
     }
   }
 
   [[nodiscard]] Call waiting_call() const {
     return role_ == Role::initiator ? Call::rdma_connect : Call::rdma_accept;
-  }
-
-  CmEvent next_event(Deadline deadline) {
-    announce_step(waiting_call());
-    auto event = deadline.passed() ? std::nullopt : events_.next(deadline);
-    if (!event) {
-      throw CallFailed(waiting_call(), ETIMEDOUT, "no answer");
-    }
-    return std::move(*event);
   }
 
   void handle(const CmEvent& event) {

@@ -9,9 +9,6 @@ namespace rdmadoctor {
 // the initiator first each time.
 class Connection {
  public:
-  Connection() = default;
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   virtual ~Connection() = default;
 
   virtual TestResources& resources() = 0;

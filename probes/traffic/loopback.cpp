@@ -61,18 +61,16 @@ class LoopbackWorker {
     }
     TestRecord record{plan};
     // A brief transfer measures nothing, so it neither reads counters nor spins.
-    TestEnvironment* environment = nullptr;
-    if (plan.spec.kind != TestKind::transfer) {
-      environment = environment_ ? &*environment_ : &environment_.emplace(machine_);
-      environment->begin_test(plan.local);
+    const bool measures = plan.spec.kind != TestKind::transfer;
+    if (measures) {
+      (environment_ ? *environment_ : environment_.emplace(machine_)).begin_test(plan.local);
     }
-    const Waiting waiting =
-        environment != nullptr ? environment->choose_waiting(plan.spec.kind) : Waiting::sleep;
+    const auto waiting = measures ? environment_->choose_waiting(plan.spec.kind) : Waiting::sleep;
     if (auto failure = attempt([&] { run_both_ends(record, waiting); })) {
       record.local.failure = std::move(failure);
     }
-    if (environment != nullptr) {
-      environment->end_test(record.local);
+    if (measures) {
+      environment_->end_test(record.local);
     }
     if (!record.passed()) {
       failed_ports_.push_back(plan.local.subject());

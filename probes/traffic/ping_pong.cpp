@@ -55,11 +55,8 @@ class PingPongBase : public Activity {
     if (op == Op::read) {
       return reap_sends() ? 1 : 0;
     }
-    if (std::atomic_ref(resources.sink(0).back()).load(std::memory_order_acquire) ==
-        last_byte_of_payload(seed)) {
-      return 1;
-    }
-    return 0;
+    const auto last = std::atomic_ref(resources.sink(0).back()).load(std::memory_order_acquire);
+    return last == last_byte_of_payload(seed) ? 1 : 0;
   }
 
   // The chores that follow an arrival, kept off the timed path.

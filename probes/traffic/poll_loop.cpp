@@ -15,9 +15,9 @@ constexpr unsigned polls_between_clock_reads = 64;
 
 }  // namespace
 
-PollLoop::PollLoop(std::vector<Activity*> activities, Waiting waiting, int control_fd)
+PollLoop::PollLoop(Activities activities, Waiting waiting, int control_fd)
     : activities_(std::move(activities)), waiting_(waiting), control_fd_(control_fd) {
-  for (const Activity* activity : activities_) {
+  for (const auto& activity : activities_) {
     add_once(queues_, &activity->completions());
   }
   for (const Completions* queue : queues_) {
@@ -28,7 +28,7 @@ PollLoop::PollLoop(std::vector<Activity*> activities, Waiting waiting, int contr
 
 bool PollLoop::advance_all() {
   bool progressed = false;
-  for (Activity* activity : activities_) {
+  for (const auto& activity : activities_) {
     progressed |= activity->advance();
   }
   return progressed;
@@ -36,7 +36,7 @@ bool PollLoop::advance_all() {
 
 bool PollLoop::arm_all() {
   bool newly_armed = false;
-  for (const Activity* activity : activities_) {
+  for (const auto& activity : activities_) {
     const Awaits awaited = activity->awaits();
     if (awaited == Awaits::sends || awaited == Awaits::both) {
       newly_armed |= activity->completions().arm(Completions::sends);
@@ -84,7 +84,7 @@ std::optional<PollLoop::End> PollLoop::wait_while_idle(IdleState& idle_state,
   }
   bool control = false;
   // A write makes no completion to sleep for; all that can be done is to let others run.
-  if (std::ranges::any_of(activities_, [](const Activity* it) {
+  if (std::ranges::any_of(activities_, [](const auto& it) {
         return it->awaits() == Awaits::memory || !it->completions().has_events();
       })) {
     sched_yield();

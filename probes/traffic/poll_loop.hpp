@@ -12,7 +12,7 @@ namespace rdmadoctor {
 // and asleep on the completion channels otherwise.
 class PollLoop {
  public:
-  PollLoop(std::vector<Activity*> activities, Waiting waiting, int control_fd = -1);
+  PollLoop(Activities activities, Waiting waiting, int control_fd = -1);
 
   // Until no activity is busy. False if the control descriptor became readable first. Throws when
   // nothing moves for the length of `patience`.
@@ -47,7 +47,7 @@ class PollLoop {
   // True if the control descriptor is readable.
   bool sleep(int control_fd, Milliseconds longest);
 
-  std::vector<Activity*> activities_;
+  Activities activities_;
   std::vector<Completions*> queues_;
   std::vector<pollfd> watched_;
   Waiting waiting_;

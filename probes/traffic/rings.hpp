@@ -15,7 +15,6 @@ class SendRing {
            From from);
   SendRing(const SendRing&) = delete;
   SendRing& operator=(const SendRing&) = delete;
-  ~SendRing() = default;
 
   // Only the last request of the list can be signalled; its completion then carries `id`.
   void post(std::uint32_t count, bool signalled, std::uint64_t id) {
@@ -48,7 +47,6 @@ class ReceiveRing {
   ReceiveRing(TestResources& resources, const ConnectedQp& connected, std::uint64_t id);
   ReceiveRing(const ReceiveRing&) = delete;
   ReceiveRing& operator=(const ReceiveRing&) = delete;
-  ~ReceiveRing() = default;
 
   void consumed_one() {
     if (++consumed_ == list_) {

@@ -38,15 +38,6 @@ void TestEnd::finish_connecting() {
   result_.stage = Stage::run;
 }
 
-std::vector<Activity*> TestEnd::activities() const {
-  std::vector<Activity*> pointers;
-  pointers.reserve(activities_.size());
-  for (const auto& activity : activities_) {
-    pointers.push_back(activity.get());
-  }
-  return pointers;
-}
-
 SendSummary TestEnd::send_summary() const {
   return {result_.sent, result_.failed(),
           activities_.empty() ? "" : activities_[0]->received_nonce()};

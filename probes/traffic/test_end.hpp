@@ -15,7 +15,7 @@ class TestEnd {
   // Afterwards the other end may start sending.
   void finish_connecting();
 
-  [[nodiscard]] std::vector<Activity*> activities() const;
+  [[nodiscard]] const Activities& activities() const { return activities_; }
   [[nodiscard]] SendSummary send_summary() const;
   [[nodiscard]] bool has_all(const SendSummary& other) const;
   void conclude(const SendSummary& other);
@@ -28,7 +28,7 @@ class TestEnd {
   EndResult& result_;
   std::unique_ptr<Connection> connection_;
   ConnectionInfo remote_;
-  std::vector<std::unique_ptr<Activity>> activities_;
+  Activities activities_;
 };
 
 }  // namespace rdmadoctor

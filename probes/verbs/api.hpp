@@ -24,7 +24,7 @@ namespace rdmadoctor {
   CALL(rdma_, create_event_channel) CALL(rdma_, destroy_event_channel) CALL(rdma_, create_id) \
   CALL(rdma_, destroy_id) CALL(rdma_, bind_addr) CALL(rdma_, listen) CALL(rdma_, resolve_addr) \
   CALL(rdma_, resolve_route) CALL(rdma_, create_qp) CALL(rdma_, destroy_qp) CALL(rdma_, connect) \
-  CALL(rdma_, accept) CALL(rdma_, reject) CALL(rdma_, disconnect) CALL(rdma_, get_cm_event) \
+  CALL(rdma_, accept) CALL(rdma_, reject)  CALL(rdma_, get_cm_event) \
   CALL(rdma_, ack_cm_event) CALL(rdma_, event_str) CALL(rdma_, set_option) \
   CALL(rdma_, getaddrinfo) CALL(rdma_, freeaddrinfo) \
   CALL(, rsocket) CALL(, rbind) CALL(, rlisten) CALL(, raccept) CALL(, rconnect) CALL(, rclose) \

@@ -32,9 +32,10 @@ Owned<rdma_cm_id> CmEvents::create_id(rdma_port_space space) {
   return Owned<rdma_cm_id>(id);
 }
 
-std::optional<CmEvent> CmEvents::next(Deadline deadline) {
-  if (!wait_for(fd(), POLLIN, deadline)) {
-    return std::nullopt;
+CmEvent CmEvents::next(Call call, Deadline deadline) {
+  announce_step(call);
+  if (deadline.passed() || !wait_for(fd(), POLLIN, deadline)) {
+    throw CallFailed(call, ETIMEDOUT, "no answer");
   }
   rdma_cm_event* raw = nullptr;
   require("rdma_get_cm_event", cm().get_cm_event(channel_.get(), &raw));
@@ -47,25 +48,20 @@ std::optional<CmEvent> CmEvents::next(Deadline deadline) {
   return event;
 }
 
-CmEvent CmEvents::expect(Call call, rdma_cm_event_type type, Deadline deadline) {
-  auto event = next(deadline);
-  if (!event) {
-    throw CallFailed(call, ETIMEDOUT, "no answer");
+void CmEvents::expect(Call call, rdma_cm_event_type type) {
+  if (const auto event = next(call, Deadline::after(resolve_wait)); event.type != type) {
+    throw CallFailed(unexpected_event(call, event));
   }
-  if (event->type != type) {
-    throw CallFailed(unexpected_event(call, *event));
-  }
-  return std::move(*event);
 }
 
 void CmEvents::resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination) {
   run_step(Call::rdma_resolve_addr, cm().resolve_addr, id, source, destination, resolve_timeout_ms);
-  expect(Call::rdma_resolve_addr, RDMA_CM_EVENT_ADDR_RESOLVED, Deadline::after(resolve_wait));
+  expect(Call::rdma_resolve_addr, RDMA_CM_EVENT_ADDR_RESOLVED);
 }
 
 void CmEvents::resolve_route(rdma_cm_id* id) {
   run_step(Call::rdma_resolve_route, cm().resolve_route, id, resolve_timeout_ms);
-  expect(Call::rdma_resolve_route, RDMA_CM_EVENT_ROUTE_RESOLVED, Deadline::after(resolve_wait));
+  expect(Call::rdma_resolve_route, RDMA_CM_EVENT_ROUTE_RESOLVED);
 }
 
 }  // namespace rdmadoctor

@@ -22,11 +22,8 @@ class CmEvents {
 
   Owned<rdma_cm_id> create_id(rdma_port_space space = RDMA_PS_TCP);
 
-  // Nothing when the deadline passes.
-  std::optional<CmEvent> next(Deadline deadline);
-
-  // Throws, in the name of `call`, on any other event or none.
-  CmEvent expect(Call call, rdma_cm_event_type type, Deadline deadline);
+  // Throws CallFailed, in the name of `call`, if the deadline passes first.
+  CmEvent next(Call call, Deadline deadline);
 
   void resolve_address(rdma_cm_id* id, sockaddr* source, sockaddr* destination);
   void resolve_route(rdma_cm_id* id);
@@ -34,6 +31,8 @@ class CmEvents {
   [[nodiscard]] int fd() const { return channel_->fd; }
 
  private:
+  void expect(Call call, rdma_cm_event_type type);
+
   Owned<rdma_event_channel> channel_;
 };
 
