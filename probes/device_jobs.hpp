@@ -7,12 +7,12 @@ namespace rdmadoctor {
 
 using Devices = std::vector<Device*>;
 
-// Those that have already hung or crashed a worker are left out.
+// Leaves out devices that have already hung or crashed a worker.
 Devices devices_where(Machine& machine, const std::function<bool(const Device&)>& wanted);
 
 std::vector<Job> jobs_for(const Devices& devices);
 
-// Replaces each device by what `work` makes of it in a worker.
+// Runs `work` on each device in a worker, and replaces the device with the result.
 void update_devices(Machine& machine, const Devices& devices, Deadline deadline,
                     const std::function<Device(const Device&)>& work);
 

@@ -41,7 +41,7 @@ void record_samples(const Machine& before, Machine& after, double at_s) {
   }
 }
 
-// Copies what was seen of each port into the last survey, and adds the devices that have gone.
+// Copies each port's watch into the last survey, and adds the devices that were removed meanwhile.
 void merge_watched(const Machine& watched, Machine& last) {
   for (const Device& device : watched.devices) {
     const auto same = std::ranges::find(last.devices, device.name, &Device::name);

@@ -8,8 +8,8 @@
 
 namespace rdmadoctor {
 
-// Samples the selected ports for options.watch_s, or until an interrupt or the deadline ends it
-// early. It returns the machine as it is afterwards, each port with what was seen of it.
+// Samples the selected ports for options.watch_s, or until an interrupt or the deadline. Returns a
+// survey taken afterwards, with Port::watch set.
 Machine watch_links(const Options& options, Deadline deadline,
                     const std::function<void(double seconds_so_far)>& on_sample);
 

@@ -6,8 +6,8 @@
 
 namespace rdmadoctor {
 
-// Gathers the facts of this machine. All that can block runs in workers, and what did is recorded
-// among the machine's incidents.
+// Gathers the facts of this machine. Everything that can block runs in workers, and a hang or crash
+// is recorded in Machine::incidents.
 Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadline);
 
 // Marks the devices that the kernel no longer lists, to tell a removal from a fault.

@@ -6,7 +6,7 @@
 namespace rdmadoctor {
 namespace {
 
-// Finding a key takes time in proportion to the keys before it.
+// Key lookup is linear, so an object with very many keys would take quadratic time to parse.
 constexpr std::size_t most_keys = 1024;
 
 void check_shape(std::string_view text, std::size_t deepest) {

@@ -62,7 +62,7 @@ Parsed parse_name_or_ipv4(std::string_view text) {
   if (host.empty()) {
     return tl::make_unexpected("the host is missing: write HOST or HOST:PORT");
   }
-  // The resolver would read 10.1 as 10.0.0.1 and 010.0.0.1 as octal: an address nobody named.
+  // The resolver would read 10.1 as 10.0.0.1 and 010.0.0.1 as octal, which the user did not mean.
   if (host.find_first_not_of("0123456789.") == std::string_view::npos && !Ip::parse(host)) {
     return tl::make_unexpected(fmt::format("'{}' is not an IPv4 address", host));
   }

@@ -23,7 +23,7 @@ struct Endpoint {
 // The error says what is wrong and which form to use.
 tl::expected<Endpoint, std::string> parse_endpoint(std::string_view text);
 
-// For a bare IPv6 address whose last group may have been meant as a port: the bracketed form.
+// Returns the bracketed form of a bare IPv6 address whose last group may have been meant as a port.
 std::optional<std::string> bracket_hint(const Endpoint& endpoint);
 
 }  // namespace rdmadoctor

@@ -28,7 +28,7 @@ bool is_within(std::string_view path, std::string_view directory);
 // Orders mlx5_2 before mlx5_10.
 bool natural_less(std::string_view left, std::string_view right);
 
-// The whole text, or nothing.
+// Returns nullopt unless the whole text is one integer that fits the type.
 template <class Integer>
 std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
   Integer value{};

@@ -18,7 +18,7 @@ RDMADOCTOR_ENUM(LinkLayer, unknown, infiniband, ethernet);
 
 RDMADOCTOR_ENUM(GidType, unknown, infiniband, roce_v1, roce_v2);
 
-// The interface is named as its own network namespace knows it, which may not be ours.
+// `ifindex` and `netdev` refer to the GID's own network namespace, which may not be ours.
 struct Gid {
   int index = 0;
   Ip address;
@@ -70,7 +70,7 @@ struct Port {
   Fact<int> sm_lid;
   std::optional<int> mtu;
   bool needs_grh = false;
-  std::string netdev;  // only when it is in this network namespace
+  std::string netdev;  // empty unless it is in this network namespace
   Fact<std::vector<Gid>> gids;
   std::vector<int> pkeys;  // by index, without the empty slots at the end
   Fact<Counters> counters;
@@ -97,7 +97,7 @@ struct FileStatus {
   RDMADOCTOR_FIELDS(number, mode, uid, gid)
 };
 
-// A character device that the kernel offers, and what stands at its path here.
+// A character device that the kernel provides, and the file that we find at its path.
 struct DeviceFile {
   Term path;
   std::optional<DeviceNumber> expected;
@@ -113,13 +113,13 @@ struct DeviceFile {
   [[nodiscard]] bool opens() const { return open_error == 0 || fallback_opens; }
 };
 
-// What the machine's libibverbs did with a device.
+// The result of opening a device with the machine's libibverbs, and registering memory.
 struct VerbsTrial {
   bool listed = false;
   bool opened = false;
   bool registered = false;
   std::optional<Failure> failure;
-  // Registering more than a small memlock limit allows: 0, or the errno.
+  // The errno, or 0, of registering more than the memlock limit. Only a small limit is tried.
   std::optional<int> over_limit_error;
   std::string provider_error;
   std::string output;
@@ -174,7 +174,7 @@ struct Device {
   std::optional<DeviceFile> node;
   std::vector<Port> ports;
   std::optional<VerbsTrial> verbs;
-  std::vector<Holder> holders;  // looked for only when it matters
+  std::vector<Holder> holders;  // gathered only for SurveyScope::holders
   bool vanished = false;        // removed while it was being examined
   Term model;                   // the chip, as its driver names it
   Term board;

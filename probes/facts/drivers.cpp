@@ -102,7 +102,7 @@ Fabric fabric_of(const Device& device, const Port& port) {
   if (device.protocol == "iw" || driven_by(device, "i40iw") || driven_by(device, "siw")) {
     return Fabric::iwarp;
   }
-  // The link layer is per port, while the protocol is that of the first.
+  // The link layer comes first: it is per port, while `protocol` describes only the first port.
   if (port.link_layer == LinkLayer::infiniband) {
     return Fabric::infiniband;
   }

@@ -10,7 +10,7 @@ struct Driver {
   std::string_view module;
   std::string_view provider;  // empty when rdma-core has none
   unsigned id;                // enum rdma_driver_id
-  int first_release;          // of rdma-core with that provider
+  int first_release;          // the first rdma-core release with that provider
   std::string_view name_prefix;
   std::string_view pci_driver;
   bool software = false;

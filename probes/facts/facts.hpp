@@ -51,7 +51,7 @@ struct RxeChange {
 
 constexpr int facts_version = 1;
 
-// All that the rules read, beside the options.
+// Everything that the rules read, apart from the options.
 struct Facts {
   int version = facts_version;
   Machine machine;

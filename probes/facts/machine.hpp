@@ -77,7 +77,7 @@ struct Kernel {
   Terms modules_loaded;
   Terms modules_appeared;                  // loaded by the kernel in answer to our queries
   std::vector<Module> modules;             // looked up only when something is missing
-  std::vector<PciFunction> idle_adapters;  // could do RDMA, but have no RDMA device
+  std::vector<PciFunction> idle_adapters;  // RDMA-capable, but with no RDMA device
   RDMADOCTOR_FIELDS(netlink_error, sysfs_mounted, sysfs_has_rdma, netns_shared, modules_loaded,
                     modules_appeared, modules, idle_adapters)
 
@@ -85,7 +85,7 @@ struct Kernel {
 };
 
 struct Library {
-  std::string path;  // empty when it is not there
+  std::string path;  // empty if the library was not found
   std::string error;
   std::optional<int> release;
   RDMADOCTOR_FIELDS(path, error, release)
@@ -132,14 +132,14 @@ struct UserSpace {
   RDMADOCTOR_FIELDS(verbs, cm, providers, list_failure, list_output, middleware)
 };
 
-// Whose facts these are: our own, another process's (--pid), or those in a tree (--root).
+// Whose facts these are: our own, another process's (--pid), or a snapshot's (--root).
 RDMADOCTOR_ENUM(View, unknown, own, process, copy);
 
 struct FactSource {
   View view = View::own;
   int pid = 0;
   std::string program;
-  std::optional<Failure> cgroup_failure;  // the nodes were then opened from our own cgroup
+  std::optional<Failure> cgroup_failure;  // if set, device files were tried from our cgroup
   std::string root;
   RDMADOCTOR_FIELDS(view, pid, program, cgroup_failure, root)
 };
@@ -152,12 +152,12 @@ struct Machine {
   Kernel kernel;
   std::vector<Device> devices;
   std::optional<DeviceFile> cm_node;
-  std::string ibacm;  // where librdmacm would find it
+  std::string ibacm;  // the address of ibacm, if it runs
   Network network;
   std::vector<CgroupLimit> cgroup_limits;
   std::optional<UserSpace> user_space;
   std::vector<Incident> incidents;
-  std::optional<FactSource> vantage;  // absent for our own
+  std::optional<FactSource> vantage;  // absent for View::own
   RDMADOCTOR_FIELDS(surveyed, place, process, kernel, devices, cm_node, ibacm, network,
                     cgroup_limits, user_space, incidents, vantage)
 

@@ -16,7 +16,7 @@ struct MeshOptions {
 
 RDMADOCTOR_ENUM(Launcher, unknown, slurm, open_mpi, torchrun, kubernetes);
 
-// A usable port, as far as it is compared with those of other hosts.
+// The properties of a usable port that are compared between hosts.
 struct MeshPort {
   std::string subject;
   Fabric fabric = Fabric::unknown;
@@ -32,8 +32,8 @@ struct MeshPort {
                     netdev_mtu)
 };
 
-// What a rank found on its own machine. It has no fixes: a command must never be another
-// machine's word.
+// A finding that a rank made on its own machine. It carries no fixes, because we must never print a
+// command that another machine supplied.
 struct OwnFinding {
   Term id;
   Term severity;
@@ -42,7 +42,7 @@ struct OwnFinding {
   RDMADOCTOR_FIELDS(id, severity, subjects, summary)
 };
 
-// Ranks that are alike share one, which keeps a large cluster's facts small.
+// Ranks with equal profiles share one entry, which keeps a large cluster's facts small.
 struct RankProfile {
   std::vector<MeshPort> ports;
   std::optional<int> rdma_core;
@@ -54,7 +54,7 @@ struct RankProfile {
 RDMADOCTOR_ENUM(Presence, unknown, absent, present, died, hung);
 
 struct MeshRank {
-  HostName host;  // of an absent rank, only if the launcher says
+  HostName host;  // for an absent rank, known only from the launcher
   Presence presence = Presence::absent;
   std::optional<std::uint32_t> profile;
   bool spare = false;  // a lower rank has the same ports, and tests them
@@ -62,14 +62,14 @@ struct MeshRank {
   RDMADOCTOR_FIELDS(host, presence, profile, spare, loss)
 };
 
-// The facts of one of the ranks that have a finding, from which its evidence and fixes are made.
+// The facts of one rank that has a finding. Rank 0 derives the evidence and fixes from them.
 struct RankExample {
   std::uint32_t rank = 0;
   Machine machine;
   RDMADOCTOR_FIELDS(rank, machine)
 };
 
-// `out` is from the rank that asked for the test.
+// Directions are as seen by the rank that asked for the test.
 RDMADOCTOR_ENUM(PathFault, unknown, control, no_path, blocked, blocked_out, blocked_in, mtu,
                 corrupt);
 
@@ -79,7 +79,7 @@ struct PairFailure {
   RDMADOCTOR_FIELDS(kind, text)
 };
 
-// The ports are indices into the two ranks' profiles. Without trouble, it has all three figures.
+// `from` and `to` index the ports in the two ranks' profiles. A failed rail may lack figures.
 struct RailReading {
   std::uint16_t from = 0;
   std::uint16_t to = 0;
@@ -97,7 +97,7 @@ struct PairTest {
   bool retest = false;
   std::uint32_t from = 0;
   std::uint32_t to = 0;
-  std::optional<PairFailure> trouble;  // of the two ranks, rather than of a rail
+  std::optional<PairFailure> trouble;  // a failure that is not specific to a rail
   std::vector<RailReading> rails;
   RDMADOCTOR_FIELDS(round, retest, from, to, trouble, rails)
 };
@@ -109,7 +109,7 @@ struct MeshRun {
   std::vector<MeshRank> ranks;
   std::vector<RankProfile> profiles;
   std::vector<RankExample> examples;
-  std::vector<std::string> refusals;  // why the first few callers were turned away
+  std::vector<std::string> refusals;  // why the first few connections were refused
   std::uint32_t rounds = 0;           // retests included
   std::vector<PairTest> tests;
   bool out_of_time = false;

@@ -4,7 +4,7 @@
 
 namespace rdmadoctor {
 
-// What passes between the ranks and rank 0, and between rank 0 and its planner.
+// The data that ranks exchange with rank 0, and that rank 0 exchanges with its planner.
 
 constexpr std::size_t most_mesh_ports = 64;
 constexpr std::size_t longest_failure_text = 200;
@@ -14,21 +14,21 @@ struct RankArrival {
   std::uint32_t size = 0;
   std::string job;
   std::string host;
-  std::uint16_t port = 0;  // where it serves the other ranks
-  std::vector<Ip> gids;    // by which two ranks are seen to have the same ports
+  std::uint16_t port = 0;  // the TCP port on which it serves the other ranks
+  std::vector<Ip> gids;    // equal GIDs show that two ranks share their ports
   RankProfile profile;
   RDMADOCTOR_FIELDS(rank, size, job, host, port, gids, profile)
 };
 
 struct PairOrder {
-  std::optional<Ip> address;  // absent: that of rank 0
+  std::optional<Ip> address;  // absent: rank 0's address
   int scope = 0;
   std::uint16_t port = 0;
   double seconds = 0;
   RDMADOCTOR_FIELDS(address, scope, port, seconds)
 };
 
-// Its reading's ports are set by rank 0, from these names.
+// Rank 0 turns the two port names into the indices `reading.from` and `reading.to`.
 struct NamedReading {
   std::string local;
   std::string remote;
@@ -47,7 +47,7 @@ struct RankPair {
   std::uint32_t to = 0;
 };
 
-// No rank is in two of its pairs.
+// The pairs of a round are tested at the same time, so no rank is in two of them.
 struct MeshRound {
   std::vector<RankPair> pairs;
   bool retest = false;

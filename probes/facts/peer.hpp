@@ -15,7 +15,7 @@ struct Refusal {
   RDMADOCTOR_FIELDS(code, text)
 };
 
-// The other end of `peer`. All of it but the routes is that end's own word.
+// What `peer` learned about the server. The server's facts are its own claims, and unverified.
 struct PeerRun {
   ControlStage stage = ControlStage::resolve;
   std::optional<Ip> address;

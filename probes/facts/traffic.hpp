@@ -39,7 +39,7 @@ struct TestSpec {
   std::uint8_t sl = 0;
   std::uint8_t tclass = 0;
   std::uint8_t ack_timeout = 16;     // 4.096 us x 2^n
-  std::uint32_t patience_ms = 4000;  // without progress
+  std::uint32_t patience_ms = 4000;  // the longest wait without progress
   std::uint64_t memory = 0;          // what each end may pin for buffers
   bool retest = false;
   RDMADOCTOR_FIELDS(kind, op, connect, transport, direction, size, iterations, duration_ms, depth,
@@ -95,7 +95,7 @@ struct EndResult {
   std::optional<Failure> failure;
   std::optional<Incident> incident;
   std::uint64_t sent = 0;   // messages completed, warm-up included
-  std::uint64_t timed = 0;  // of those, within `elapsed_ns`
+  std::uint64_t timed = 0;  // those of `sent` that fell within `elapsed_ns`
   std::uint64_t elapsed_ns = 0;
   std::optional<std::uint64_t> received;  // absent where arrival makes no completion
   std::uint64_t intact = 0;               // payloads compared and found right

@@ -32,7 +32,7 @@ std::optional<Membership> membership_of(const FileTree& files, std::string_view 
 
 using Amounts = std::map<std::string, std::map<std::string, std::string>>;
 
-// Lines such as "mlx5_0 hca_handle=2 hca_object=max".
+// Parses lines such as "mlx5_0 hca_handle=2 hca_object=max".
 Amounts read_amounts(const FileTree& files, const std::string& path) {
   Amounts amounts;
   for (const auto& line : files.lines(path)) {

@@ -7,7 +7,7 @@ namespace rdmadoctor {
 
 bool shares_cgroup(const FileTree& files, std::string_view controller, const std::string& process);
 
-// A process's directory for a controller, then its ancestors as far as they can be seen.
+// Returns a process's cgroup directory for a controller, followed by its visible ancestors.
 Strings cgroup_directories(const FileTree& files, const Mounts& mounts, std::string_view controller,
                            const std::string& process = own_process);
 
@@ -20,7 +20,7 @@ class CpuQuota {
   CpuQuota(const FileTree& files, const Mounts& mounts);
 
   [[nodiscard]] std::optional<double> cpus() const { return cpus_; }
-  // The total so far; nothing without a quota.
+  // Returns the total time throttled so far, or nullopt if there is no quota.
   [[nodiscard]] std::optional<std::uint64_t> throttled_us() const;
 
  private:

@@ -19,7 +19,7 @@ Counters read_port_counters(const FileTree& files, RdmaNetlink& netlink, const D
                             const Port& port) {
   auto counters = read_driver_counters(files, netlink, device, port.number);
   counters.merge(read_sysfs_counters(files, device.name, port.number, "counters"));
-  // An IPoIB interface also loses its carrier when the subnet manager restarts.
+  // Only on Ethernet is this a link fault: IPoIB loses its carrier when the SM restarts, too.
   if (port.link_layer == LinkLayer::ethernet && !port.netdev.empty()) {
     const auto losses =
         files.number<std::uint64_t>("/sys/class/net/" + port.netdev + "/carrier_down_count");

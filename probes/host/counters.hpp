@@ -7,15 +7,15 @@ namespace rdmadoctor {
 
 class RdmaNetlink;
 
-// The driver's counters for a port: by netlink, since sysfs hides them from other namespaces.
+// Reads hw_counters. Netlink is tried first, because sysfs hides them from other namespaces.
 Counters read_driver_counters(const FileTree& files, RdmaNetlink& netlink, const Device& device,
                               int port);
 
-// Those that grew, and by how much.
-// The driver's, the port's own, and how often its interface has lost the carrier.
+// Reads hw_counters, the standard port counters, and the netdev's carrier_down_count.
 Counters read_port_counters(const FileTree& files, RdmaNetlink& netlink, const Device& device,
                             const Port& port);
 
+// Returns the counters that grew, each with its increase.
 Counters counter_increases(const Counters& before, const Counters& after);
 
 }  // namespace rdmadoctor

@@ -23,7 +23,7 @@ Fact<FileStatus> stat_file(const std::string& path) {
   return file;
 }
 
-// A node with another number is some other device, and opening that could have effects.
+// A file with another major:minor is some other device, and opening that could have side effects.
 bool is_expected(const Fact<FileStatus>& file, const DeviceFile& device_file) {
   return file.known() && file->number &&
          (!device_file.expected || file->number == device_file.expected);

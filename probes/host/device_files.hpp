@@ -5,8 +5,8 @@
 
 namespace rdmadoctor {
 
-// Looks at the node's path and opens it. rdma-core hides the errno of a failed open, so the cause
-// can only be learned this way.
+// Stats the device file and tries to open it. rdma-core hides the errno of a failed open, so this
+// is the only way to learn the cause.
 void try_device_file(DeviceFile& device_file, const Mounts& mounts);
 
 }  // namespace rdmadoctor

@@ -7,7 +7,7 @@ namespace rdmadoctor {
 // Whether a file is a shared object of this program's word size.
 bool is_native_elf(const FileTree& files, const std::string& path);
 
-// The libraries that a shared object needs, read as data.
+// Returns a shared object's DT_NEEDED entries, without loading it.
 Fact<Strings> needed_libraries(const FileTree& files, const std::string& path);
 
 }  // namespace rdmadoctor

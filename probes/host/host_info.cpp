@@ -53,8 +53,8 @@ Runtime detect_runtime(const FileTree& files, const ProcessContext& process,
   if (manager == "podman" || files.exists("/run/.containerenv") || mentions(cgroup, "libpod-")) {
     return Runtime::podman;
   }
-  // A virtual machine built from a docker image keeps /.dockerenv; it is told by having both the
-  // kernel's first pid namespace and the kernel's own /dev.
+  // A virtual machine built from a Docker image keeps /.dockerenv. Unlike a container, it has both
+  // the initial pid namespace and devtmpfs on /dev.
 
   const bool first_pid_namespace = pid_namespace.is("pid:[4026531836]");
   const Mount* dev = mount_holding(mounts, "/dev");

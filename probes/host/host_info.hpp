@@ -10,10 +10,10 @@ using Environment = std::map<std::string, std::string>;
 Environment environment_from(const Strings& assignments);
 Environment own_environment();
 
-// The variables that bear on RDMA; nothing else is ever recorded.
+// Keeps only the variables that affect RDMA. Others may hold secrets, and are never recorded.
 Environment allow_listed(Environment environment);
 
-// What /proc says of where a process is.
+// The parts of /proc/PID that show which container or systemd unit a process runs in.
 struct ProcessContext {
   Mounts mounts;
   Strings cgroups;
@@ -23,10 +23,10 @@ struct ProcessContext {
 
 ProcessContext read_process_context(const FileTree& files, const std::string& process);
 
-// The distribution and the cloud.
+// Sets only the distribution and the cloud.
 HostInfo read_operating_system(const FileTree& files);
 
-// Everything but the host name and kernel release, which are not in files.
+// Sets everything but the host name and the kernel release, which come from uname.
 HostInfo read_host_info(const FileTree& files, const ProcessContext& process,
                         const Environment& environment);
 

@@ -94,7 +94,7 @@ Machine HostSurvey::overview_for(Process process, const Environment& environment
   const auto modules_before = loaded_rdma_modules(files_);
   machine.devices = list_devices(machine.kernel);
   if (!machine.devices.empty()) {
-    // Asked here as well, so that a module which the question loads is noticed.
+    // This query can autoload ib_uverbs. Making it here lets `modules_appeared` record that.
     if (Device first = machine.devices.front(); first.index) {
       netlink_.add_uverbs_file(first);
     }

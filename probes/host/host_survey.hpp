@@ -15,16 +15,16 @@ struct SurveyScope {
   bool softroce = false;  // whether it could be set up
 };
 
-// The passive look at the machine. It can block in the kernel, so it belongs in a worker.
+// Reads the machine's state without verbs. It can block in the kernel, so use it only in a worker.
 class HostSurvey {
  public:
   explicit HostSurvey(SurveyScope scope);
-  // For a worker that has taken another process's place, where /proc/self leads nowhere.
+  // For a worker that has entered another process's namespaces, where /proc/self does not resolve.
   HostSurvey(SurveyScope scope, FileTree files, ProcessContext context);
 
-  // With the devices named but not yet inspected.
+  // Returns the machine with its devices listed, but not yet inspected.
   Machine overview();
-  // The same, less what only /proc tells: sockets and cgroup limits.
+  // Like overview(), but without the sockets and cgroup limits, which need /proc.
   Machine overview_for(Process process, const Environment& environment);
   Device inspect(Device device);
   // Lists devices by netlink, or else by sysfs, and records in `kernel` which of them works.

@@ -49,7 +49,7 @@ std::vector<InterfaceAddress> read_rule_sources(nl_sock* socket) {
   return sources;
 }
 
-// The rule that reads these settings cares only about interfaces that share an IPv4 subnet.
+// ARP settings matter only where interfaces share an IPv4 subnet, so only those are read.
 void add_arp_settings(const FileTree& files, std::vector<Netdev>& netdevs) {
   std::map<std::string, std::vector<Netdev*>> subnets;
   for (auto& netdev : netdevs) {

@@ -5,10 +5,10 @@
 
 namespace rdmadoctor {
 
-// The interfaces and addresses of this network namespace, by netlink or else without it.
+// Lists this network namespace's interfaces and addresses, by netlink if that is allowed.
 Fact<std::vector<Netdev>> read_netdevs(const FileTree& files);
 
-// For when netlink is forbidden: sysfs, /proc and an ioctl.
+// The fallback for sandboxes that forbid netlink. It uses sysfs, /proc and SIOCGIFCONF.
 Fact<std::vector<Netdev>> read_netdevs_without_netlink(const FileTree& files);
 
 }  // namespace rdmadoctor

@@ -16,7 +16,7 @@ constexpr std::array default_directories{"/usr/lib/x86_64-linux-gnu",
                                          "/usr/lib",
                                          "/lib"};
 
-// The C strings in a binary file that are absolute paths and hold `part`.
+// Returns the C strings in a binary file that are absolute paths and contain `part`.
 Strings paths_mentioning(std::string_view content, std::string_view part) {
   Strings paths;
   for (auto at = content.find(part); at != std::string_view::npos;
@@ -79,7 +79,7 @@ Fact<Strings> Libraries::configured_drivers(const std::string& directory) const 
   return drivers;
 }
 
-// Both directories and the suffix are fixed when the library is built, and stand in it as text.
+// libibverbs has both directories and the provider suffix compiled in, as plain strings.
 std::optional<Providers> Libraries::providers_of(const std::string& libibverbs) const {
   const auto content = files_.read(libibverbs).value_or({});
   const auto marker = content.find("lib%s-rdmav");
@@ -117,7 +117,7 @@ Library Libraries::inspect(const std::string& soname, const Strings& in_use) con
     return library;
   }
   library.release = release_of(library.path);
-  // A library that is in use has loaded; a bundled one finds what it needs beside itself.
+  // A mapped library has loaded already, and a bundled one finds libnl in its own directory.
   for (const auto& name :
        used != nullptr ? Strings() : needed_libraries(files_, library.path).value_or({})) {
     if (name.starts_with("libnl") && find(name).empty() &&
@@ -153,7 +153,7 @@ std::vector<Middleware> Libraries::middleware() const {
     }
   }
   if (const auto path = find("libuct.so.0"); !path.empty()) {
-    // Before 1.6 the transports were part of the library itself.
+    // Before UCX 1.6, the transports were part of libuct itself.
     found.push_back(
         {"UCX", path,
          any_starts_with(plugins_beside(path, "ucx"), "libuct_ib.so") ||

@@ -5,21 +5,21 @@
 
 namespace rdmadoctor {
 
-// Reads installed libraries as data; it runs none of them.
+// Inspects installed libraries by reading their files. It never loads one.
 class Libraries {
  public:
   Libraries(const FileTree& files, const Process& process);
 
-  // Where the dynamic loader would find it; empty if nowhere.
+  // Returns the path at which the dynamic loader would find the library, or "".
   [[nodiscard]] std::string find(const std::string& soname) const;
 
-  // From the file's name: libibverbs.so.1.14.44.0 is release 44.
+  // Takes the rdma-core release from the file name: libibverbs.so.1.14.44.0 is release 44.
   [[nodiscard]] std::optional<int> release_of(const std::string& path) const;
 
   [[nodiscard]] std::optional<Providers> providers_of(const std::string& libibverbs) const;
   [[nodiscard]] std::vector<Middleware> middleware() const;
 
-  // All that files can tell without a trial. `in_use` are the files that a process has mapped.
+  // `in_use` lists the libraries that a process has mapped. They take priority over a search.
   [[nodiscard]] UserSpace inspect_all(const Strings& in_use) const;
 
  private:

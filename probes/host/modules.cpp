@@ -26,7 +26,7 @@ Fact<bool> is_configured(const Fact<std::string>& config, std::string_view modul
   return mentions(*config, fmt::format("\n{}=", option));
 }
 
-// The index can be stale, so the file that it names must exist too.
+// modules.dep can be stale, so the file that it names must exist too.
 bool is_installed(const FileTree& files, const std::string& directory, const std::string& index,
                   std::string name) {
   for (int spelling = 0; spelling < 2; ++spelling) {

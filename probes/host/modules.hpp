@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// Those of the RDMA core, and of the drivers that we know.
+// Returns the loaded modules that belong to the RDMA core or to a known RDMA driver.
 Strings loaded_rdma_modules(const FileTree& files);
 
 // Whether each module could be loaded into this kernel.

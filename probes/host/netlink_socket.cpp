@@ -21,7 +21,7 @@ void for_each_attribute(std::string_view bytes, Visit visit) {
   }
 }
 
-// The errno in an acknowledgement or in the message that ends a dump.
+// Returns the errno in an NLMSG_ERROR or NLMSG_DONE message, which is 0 for success.
 int closing_error(nlmsghdr* header) {
   int error = 0;
   if (nlmsg_datalen(header) >= static_cast<int>(sizeof error)) {

@@ -20,7 +20,7 @@ Fact<bool> in_initial_user_namespace(const FileTree& files) {
                           : Fact<bool>::unreadable(identity.error);
 }
 
-// The first network namespace has no fixed inode before Linux 6.18, but it alone has this setting.
+// The initial network namespace has no fixed inode before Linux 6.18, but only it has this sysctl.
 Fact<bool> in_initial_net_namespace(const FileTree& files) {
   if (files.exists("/proc/sys/net/core/netdev_max_backlog")) {
     return true;

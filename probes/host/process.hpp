@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// By system calls where there are any, so that it works without /proc.
+// Uses system calls wherever it can, so that it works without /proc.
 Process read_own_process(const FileTree& files);
 std::vector<unsigned> supplementary_groups();
 

@@ -122,7 +122,7 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
     int list;
     unsigned Holder::* count;
   };
-  // Contexts are listed from Linux 5.13; before that, a domain gives its owner away.
+  // Linux lists contexts only from 5.13. On older kernels, a PD identifies the process instead.
   constexpr std::array<Resource, 4> resources{{
       {RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX, nullptr},
       {RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD, nullptr},
@@ -153,7 +153,7 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
 std::optional<Attributes> RdmaNetlink::request_chardev(const char* type,
                                                        std::optional<unsigned> device_index) {
   const auto replies = request(
-      "netlink node query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, device_index,
+      "netlink device file query", RDMA_NLDEV_CMD_GET_CHARDEV, 0, device_index,
       [&](nl_msg* message) { nla_put_string(message, RDMA_NLDEV_ATTR_CHARDEV_TYPE, type); });
   return replies && !replies->empty() ? std::optional(replies->front()) : std::nullopt;
 }

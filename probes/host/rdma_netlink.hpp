@@ -5,18 +5,18 @@
 
 namespace rdmadoctor {
 
-// The kernel's own account of its RDMA devices, true for the caller's network namespace.
+// The kernel's NLDEV interface, which `rdma` also uses. It sees the caller's network namespace.
 class RdmaNetlink {
  public:
   RdmaNetlink();
 
-  // Without their ports or nodes.
+  // The devices are returned without their ports and device files.
   Result<std::vector<Device>> devices();
   Result<std::vector<Port>> ports(unsigned device_index);
   std::optional<bool> netns_shared();
   Result<Counters> counters(unsigned device_index, int port);
 
-  // Without their programs' names.
+  // Holder::program is left empty, because netlink gives only the pid.
   std::vector<Holder> holders(unsigned device_index);
 
   // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.

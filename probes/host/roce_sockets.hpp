@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// `tables` is /proc/net, or another process's. Finding owners walks every process.
+// `tables` is /proc/net or /proc/PID/net. `find_owners` is slow, since it scans every process.
 Fact<std::vector<RoceSocket>> read_roce_sockets(const FileTree& files, const std::string& tables,
                                                 bool find_owners);
 

@@ -19,7 +19,7 @@ namespace {
 constexpr const char* rxe_module = "rdma_rxe";
 constexpr int not_found = 127;
 
-// By fixed paths, since this runs as root and the caller's PATH may be anyone's.
+// The paths are fixed because this runs as root, and the caller's PATH cannot be trusted.
 [[noreturn]] void become_modprobe() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const char* path : {"/sbin/modprobe", "/usr/sbin/modprobe", "/usr/bin/modprobe",
@@ -91,7 +91,7 @@ void act(RxeAction action, const RxeChange& change) {
 }  // namespace
 
 std::optional<Failure> perform(RxeAction action, const RxeChange& change, Deadline deadline) {
-  // Were it cut short, the kernel might complete the step after it had been undone.
+  // Ctrl-C must wait: the kernel could otherwise complete this step after we had rolled it back.
   const HeldInterrupts held;
   const auto outcome = run_job({.limit = Seconds(30)}, deadline,
                                [&] { return attempt([&] { act(action, change); }); });

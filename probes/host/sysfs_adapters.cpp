@@ -55,8 +55,8 @@ std::vector<PciFunction> find_idle_adapters(const FileTree& files) {
     if (!function || driver_for_adapter(*function) == nullptr) {
       continue;
     }
-    // The vendor also makes bridges, which are not of the network or InfiniBand class. The
-    // directory exists, though empty, when the device is in another network namespace.
+    // The class excludes the vendor's PCI bridges. The `infiniband` directory exists, though empty,
+    // even when the RDMA device is in another network namespace.
     const auto pci_class = files.number<unsigned>(directory + "/class").value_or(0) >> 8U;
     if ((pci_class >> 8U == 2 || pci_class == 0x0c06) && !files.exists(directory + "/infiniband")) {
       idle.push_back(*function);

@@ -26,7 +26,7 @@ std::vector<int> numbered_entries(const Fact<Strings>& names) {
   return numbers;
 }
 
-// All of the table or none of it: a slot that cannot be read is not an empty one.
+// Returns nothing if any slot is unreadable, because that slot must not be taken for an empty one.
 std::vector<int> read_pkeys(const FileTree& files, const std::string& directory) {
   std::vector<int> pkeys;
   int next = 0;

@@ -7,20 +7,20 @@ namespace rdmadoctor {
 
 inline const std::string rdma_class = "/sys/class/infiniband";
 
-// Adds what netlink does not tell, and everything when netlink did not answer.
+// Adds the facts that netlink does not give, or all of them if netlink is unavailable.
 void complete_from_sysfs(const FileTree& files, Device& device);
 
-// Its state and LIDs, and nothing else.
+// Reads only the port's state and LIDs.
 Port read_port_state(const FileTree& files, const std::string& device, int number);
 
 std::optional<DeviceFile> sysfs_uverbs_file(const FileTree& files, const std::string& device);
 std::optional<DeviceFile> sysfs_rdma_cm_file(const FileTree& files);
 
-// Slow: a table has up to 1,024 slots, with holes, and each is a file.
+// This is slow: a GID table has up to 1,024 slots, with holes, and each slot is a file.
 Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,
                                        const Port& port);
 
-// `group` is "counters" or "hw_counters". Those that hold no number are left out.
+// `group` is "counters" or "hw_counters". Files that hold no number are skipped.
 Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,
                              const std::string& group);
 

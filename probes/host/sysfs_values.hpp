@@ -2,8 +2,7 @@
 
 #include "probes/facts/device.hpp"
 
-// The text forms of sysfs attributes. Each parser returns nothing for text that it cannot vouch
-// for.
+// Parsers for sysfs attributes. Each returns nullopt unless the text has the form shown.
 namespace rdmadoctor {
 
 std::optional<std::size_t> parse_numbered_name(std::string_view text);   // "4: ACTIVE"
@@ -14,7 +13,7 @@ std::optional<Guid> parse_guid(std::string_view text);                   // "000
 std::optional<DeviceNumber> parse_device_number(std::string_view text);  // "231:192"
 std::optional<LinkLayer> parse_link_layer(std::string_view text);
 
-// KEY=VALUE lines, as in uevent and os-release; quotes around a value are dropped.
+// Parses KEY=VALUE lines, as in uevent and os-release, and drops the quotes around a value.
 std::map<std::string, std::string> parse_assignments(std::string_view text);
 
 }  // namespace rdmadoctor

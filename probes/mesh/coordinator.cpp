@@ -137,9 +137,9 @@ class MeshCoordinator {
   MeshRecorder recorder_;
   std::vector<JoinedRank> joined_;
   std::unordered_map<Id, std::uint32_t> rank_of_;
-  std::map<std::uint32_t, std::uint32_t> partner_of_;  // each rank that owes a report
-  // Ranks that a partner could not reach. The round lasts until they are heard from or lost, so
-  // that a rank that hangs is not taken for one behind a firewall.
+  std::map<std::uint32_t, std::uint32_t> partner_of_;  // keyed by the ranks yet to report
+  // Ranks that a partner could not reach. The round lasts until each sends a message or is lost, so
+  // that a hung rank is not mistaken for one behind a firewall.
   std::set<std::uint32_t> unreachable_;
   bool retest_ = false;
   RankConnections connections_;

@@ -15,7 +15,7 @@ namespace {
 constexpr auto longest_retry_pause = Milliseconds(2000);
 constexpr double longest_order_s = 86400;
 
-// The port after rank 0's, so that a firewall can allow it; any other where that is taken.
+// Prefers rank 0's port plus one, which a firewall can allow, and takes any port if that is in use.
 Listener listen_for_partners(std::uint16_t coordinator_port) {
   try {
     return listen_tcp(std::nullopt, static_cast<std::uint16_t>(coordinator_port + 1));
@@ -79,10 +79,10 @@ class MeshMember {
     control_->send(answer_hello(other, own, secret));
     const auto invite = control_->receive(deadline.within(limits::mesh_silence));
     if (!invite || invite->type != MessageType::invite) {
-      throw CallFailed("greeting", invite ? EPROTO : ETIMEDOUT, "no invitation came");
+      throw CallFailed("handshake", invite ? EPROTO : ETIMEDOUT, "rank 0 did not answer our hello");
     }
     check_server_proof(other, own, secret, invite->proof);
-    // So only the ranks of this run can use each other, even where the user has given no secret.
+    // This key keeps other clients out of the ranks' servers, even if the user gave no secret.
     session_.secret = make_proof(secret, "mesh", invite->text, "");
   }
 
@@ -127,8 +127,8 @@ class MeshMember {
     control_->send(message);
   }
 
-  // Rank 0 sees the ranks of its own machine at a loopback address, and link-local ones in its own
-  // scope.
+  // Rank 0 reports the ranks on its own machine by a loopback address, and a link-local address
+  // with its own scope id. Neither is valid here, so both are taken from our connection to it.
   [[nodiscard]] Endpoint partner_in(const PairOrder& order) const {
     const bool beside_rank_0 = !order.address || order.address->is_loopback();
     const Ip ip = coordinator_ && beside_rank_0 ? coordinator_->ip : order.address.value_or(Ip{});
@@ -154,7 +154,7 @@ class MeshMember {
         frame ? unpack<PairReport>(*frame)
               : PairReport{PairFailure{
                     PathFault::unknown,
-                    "the process that tests: " + tester_->stop_and_diagnose(frame.error()).detail}};
+                    "the test process: " + tester_->stop_and_diagnose(frame.error()).detail}};
     tester_.reset();
     control_->send({.type = MessageType::report, .test = round_, .report = report});
   }

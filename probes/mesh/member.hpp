@@ -6,19 +6,19 @@
 namespace rdmadoctor {
 
 struct MemberSettings {
-  std::vector<Endpoint> coordinator;  // its addresses, of which any may do
+  std::vector<Endpoint> coordinator;  // rank 0's addresses, tried in turn
   RankArrival arrival;
-  std::optional<Machine> machine;  // for rank 0 to explain this rank's findings by
+  std::optional<Machine> machine;  // lets rank 0 explain this rank's findings
   SessionSettings session;
   double join_timeout_s = default_join_timeout_s;
   Deadline deadline = Deadline::never();
-  // Runs in a worker: tests the rank that serves there, with that secret.
+  // Runs in a worker, and tests the rank at that endpoint with that secret.
   std::function<PairReport(const Endpoint&, const std::string&, Deadline)> test_partner;
 };
 
-// Any rank's work: joins rank 0, serves the other ranks as `serve` would, and tests those that it
-// is told to, until it is dismissed. Rank 0's own tester has `own_line` instead of calling. Throws,
-// with a message for the user, if it cannot join or loses rank 0.
+// Runs on every rank: joins rank 0, serves the other ranks as `serve` does, and tests those that
+// rank 0 names, until `bye`. On rank 0 itself, `own_socket` replaces the TCP connection. Throws a
+// message for the user if it cannot join, or loses rank 0.
 void take_part_in_mesh(const MemberSettings& settings, Descriptor own_socket = {});
 
 }  // namespace rdmadoctor

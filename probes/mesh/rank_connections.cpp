@@ -54,7 +54,7 @@ void RankConnections::watch(int fd, Id id) {
 
 void RankConnections::add(Accepted accepted) {
   if (open_.size() >= most_connections_ && !not_joined_.empty()) {
-    drop(*not_joined_.begin(), {"greeting", ETIMEDOUT, "it made way for another caller"});
+    drop(*not_joined_.begin(), {"handshake", ETIMEDOUT, "it had not joined, and rank 0 was full"});
   }
   const Id id = ++last_id_;
   watch(accepted.socket.get(), id);
@@ -67,7 +67,7 @@ void RankConnections::add(Accepted accepted) {
   not_joined_.insert(id);
 }
 
-// One rank that does not read must not hold up the others, so nothing here waits.
+// This never waits, so that one rank that does not read cannot hold up the others.
 void RankConnections::send(RankConnection& connection, const std::string& payload) {
   if (!connection.channel.send(payload, Deadline::after({}))) {
     shutdown(connection.channel.fd(), SHUT_RDWR);
@@ -82,7 +82,7 @@ void RankConnections::send_message(Id id, const Message& message) {
 
 void RankConnections::drop(Id id, const Failure& failure) {
   if (const auto entry = open_.extract(id)) {
-    // Closing is not enough where the socket has another descriptor.
+    // Closing does not remove a socket from epoll while another descriptor refers to it.
     epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, entry.mapped().channel.fd(), nullptr);
     not_joined_.erase(id);
     handlers_.on_loss(id, entry.mapped().from, failure);
@@ -102,7 +102,7 @@ void RankConnections::accept_connections() {
 
 void RankConnections::handshake(RankConnection& connection, const Message& hello_message) {
   if (hello_message.type != MessageType::hello) {
-    throw CallFailed("greeting", EPROTO, "the other end did not greet");
+    throw CallFailed("handshake", EPROTO, "the other end did not send a hello");
   }
   auto proof = admit_client(connection.own, hello_message, secret_);
   if (!hello_message.hello.value().mesh) {
@@ -132,7 +132,7 @@ void RankConnections::read_messages(Id id, RankConnection& connection) {
     }
     connection.last_received = not_joined_.contains(id) ? connection.last_received : Clock::now();
   }
-  throw CallFailed("receive", EPROTO, "too many messages without a purpose");
+  throw CallFailed("receive", EPROTO, "the other end sent too many needless messages");
 }
 
 void RankConnections::receive_from(Id id) {
@@ -163,7 +163,7 @@ void RankConnections::send_heartbeats() {
     }
   }
   for (const Id id : silent) {
-    receive_from(id);  // it may be we who were busy
+    receive_from(id);  // its data may be waiting unread, if we were busy
     if (open_.contains(id) && open_.at(id).last_received < overdue) {
       drop(id, {"receive", ETIMEDOUT,
                 fmt::format("nothing came for {} s", limits::mesh_silence.count())});

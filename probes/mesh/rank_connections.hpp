@@ -9,31 +9,31 @@
 
 namespace rdmadoctor {
 
-// Rank 0's connections, thousands of them in one process. It greets each caller as `serve` does and
-// keeps up the heartbeats; what the messages mean is its operator's business.
+// Rank 0's connections to the ranks, up to thousands in one process. This class does the handshake
+// and the heartbeats, and passes all other messages to its handlers.
 class RankConnections {
  public:
   using Id = std::uint64_t;
 
   struct Handlers {
-    // It may throw Refused or CallFailed, which ends the line.
+    // This may throw Refused or CallFailed, which closes the connection.
     std::function<void(Id, const SocketAddress&, Message)> on_message;
     std::function<void(Id, const SocketAddress&, const Failure&)> on_loss;
   };
 
-  // Throws if this process may not have that many connections.
+  // Throws if RLIMIT_NOFILE cannot be raised enough for that many ranks.
   RankConnections(const Listener& listener, std::size_t ranks, std::string secret,
                   std::string release, Handlers handlers);
 
   void add(Accepted accepted);
-  // Until then a line is only a caller's, which has a short time and makes way for others.
+  // Until this is called, the connection times out soon, and is dropped first when we are full.
   void mark_joined(Id id) { not_joined_.erase(id); }
-  // A line that fails is lost in the next turn.
+  // If sending fails, the next poll_once reports the connection as lost.
   void send_message(Id id, const Message& message);
   void drop(Id id, const Failure& failure);
-  // Waits for at most a heartbeat, and deals with what has happened.
+  // Waits for at most one heartbeat interval, and handles the events that are ready.
   void poll_once(Deadline deadline);
-  // Says `bye` on every line, and gives the other ends a moment to read it.
+  // Sends `bye` on every connection, and gives the ranks a moment to read it.
   void close_all();
 
  private:

@@ -43,7 +43,7 @@ void MeshRecorder::check_arrival(const RankArrival& arrival) const {
   refuse_if(arrival.host.size() > longest_host_name || arrival.gids.size() > most_mesh_ports ||
                 arrival.profile.ports.size() > most_mesh_ports ||
                 pack(arrival.profile).size() > largest_profile,
-            fmt::format("rank {} says more about itself than is allowed", arrival.rank));
+            fmt::format("rank {} sent a host name or port list over the limit", arrival.rank));
 }
 
 void MeshRecorder::keep_example(const RankArrival& arrival, Machine machine) {
@@ -93,8 +93,8 @@ void MeshRecorder::note_loss(std::uint32_t rank, const Failure& failure) {
 
 void MeshRecorder::note_refusal(const Ip& from, const std::string& why) {
   if (run_.refusals.size() < most_refusals_kept) {
-    add_once(run_.refusals, fmt::format("{} was turned away: {}", from.text(),
-                                        why.substr(0, longest_failure_text)));
+    add_once(run_.refusals,
+             fmt::format("{} was refused: {}", from.text(), why.substr(0, longest_failure_text)));
   }
 }
 
@@ -108,7 +108,7 @@ std::optional<std::uint16_t> MeshRecorder::port_index(std::uint32_t rank,
 void MeshRecorder::file_report(RankPair pair, bool retest, PairReport report) {
   if (report.rails.size() > most_mesh_ports ||
       !std::ranges::all_of(report.rails, has_sane_figures, &NamedReading::reading)) {
-    throw CallFailed("receive", EPROTO, "its report makes no sense");
+    throw CallFailed("receive", EPROTO, "its report has too many rails or an impossible figure");
   }
   PairTest test{run_.rounds, retest, pair.from, pair.to, std::move(report.trouble)};
   truncate_text(test.trouble);

@@ -7,19 +7,19 @@
 
 namespace rdmadoctor {
 
-// Keeps the record of a run. What ranks say is checked here, and made compact.
+// Fills in a MeshRun. What the ranks send is untrusted, so it is validated and bounded here.
 class MeshRecorder {
  public:
   // `run` has an entry for each rank that is expected.
   MeshRecorder(MeshRun& run, std::string job) : run_(run), job_(std::move(job)) {}
 
-  // Throws Refused for a rank that does not belong.
+  // Throws Refused if the rank does not belong to this run.
   void enrol(RankArrival arrival, std::optional<Machine> machine);
-  // Nobody joins after this, and of ranks with the same ports all but the lowest stand by.
+  // Refuses ranks from now on. Where ranks share their ports, all but the lowest become spares.
   void close();
   void note_loss(std::uint32_t rank, const Failure& failure);
   void note_refusal(const Ip& from, const std::string& why);
-  // Throws CallFailed for a report that makes no sense.
+  // Throws CallFailed if the report has too many rails or an impossible figure.
   void file_report(RankPair pair, bool retest, PairReport report);
 
   [[nodiscard]] bool complete() const { return arrived_ == run_.ranks.size(); }

@@ -24,7 +24,7 @@ Descriptor PeerClient::connect() {
   std::optional<Failure> first_failure;
   for (const auto& address : addresses) {
     auto socket = connect_tcp(address, settings_.deadline);
-    // A refusal says more than an address family that has no route.
+    // ECONNREFUSED tells the user more than another address's lack of a route, so it is kept.
     if (socket || !first_failure || socket.error().error == ECONNREFUSED) {
       record_.address = address.ip;
       if (socket) {
@@ -52,7 +52,7 @@ void PeerClient::handshake() {
     answer = control_.receive(deadline);
   }
   if (!answer || answer->type != MessageType::welcome) {
-    throw CallFailed("greeting", answer ? EPROTO : ETIMEDOUT,
+    throw CallFailed("handshake", answer ? EPROTO : ETIMEDOUT,
                      "the other end did not send its facts");
   }
   check_server_proof(server, own, settings_.secret, answer->proof);
@@ -73,11 +73,11 @@ void PeerClient::look_up_routes(std::vector<Route> routes) {
 }
 
 TestRecord PeerClient::run_test(TestPlan plan) {
-  // A server needs an end to every measurement, also to one that counts messages.
+  // A server demands a time limit on every measurement, even one that counts messages.
   if (plan.spec.duration_ms == 0 && is_measurement(plan.spec.kind)) {
     plan.spec.duration_ms = limits::duration_ms;
   }
-  // The server would say the same, but only after we had pinned the memory.
+  // The server would refuse this too, but only after we had pinned the memory.
   if (auto objection = limits::objection_to(plan); !objection.empty()) {
     throw Refused({RefusalCode::limit, std::move(objection)});
   }

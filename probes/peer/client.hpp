@@ -13,17 +13,17 @@ struct ClientSettings {
   std::function<void()> on_wait;
 };
 
-// The asking end of the control channel. It keeps `record` true as it goes, and throws CallFailed
-// or Refused when it cannot go on.
+// The client's end of the control connection. It updates `record` at each stage, and throws
+// CallFailed or Refused when it cannot continue.
 class PeerClient {
  public:
   PeerClient(ClientSettings settings, const Machine& machine, PeerRun& record);
 
-  // Asks the kernel about each, for the record.
+  // Looks up each route in the kernel, and stores the results in the record.
   void look_up_routes(std::vector<Route> routes);
 
   TestRecord run_test(TestPlan plan);
-  // The server shows this in its log.
+  // The server writes `verdict` to its log.
   void say_goodbye(std::string verdict);
 
  private:

@@ -23,7 +23,7 @@ std::optional<Message> ControlConnection::take_message() {
       return message;
     }
     if (++idle_messages_ > 20 + 4 * ((last_received_ - began_) / limits::heartbeat)) {
-      throw CallFailed("receive", EPROTO, "too many messages without a purpose");
+      throw CallFailed("receive", EPROTO, "the other end sent too many needless messages");
     }
   }
   return std::nullopt;
@@ -59,12 +59,13 @@ Message ControlConnection::expect_hello(Deadline deadline) {
     if (start.empty() || start[0] == '\0') {
       throw;
     }
-    throw CallFailed("greeting", EPROTO,
+    throw CallFailed("handshake", EPROTO,
                      fmt::format("the other end is not rdmadoctor; it began with '{}'",
                                  start.substr(0, start.find_first_of("\r\n"))));
   }
   if (!message || message->type != MessageType::hello) {
-    throw CallFailed("greeting", message ? EPROTO : ETIMEDOUT, "the other end did not greet");
+    throw CallFailed("handshake", message ? EPROTO : ETIMEDOUT,
+                     "the other end did not send a hello");
   }
   received_hello_ = true;
   return std::move(*message);

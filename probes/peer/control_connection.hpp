@@ -6,7 +6,7 @@
 
 namespace rdmadoctor {
 
-// The other end will not go on, or this end is about to say that it will not.
+// Thrown when the other end sends a refusal, or when this end is about to send one.
 class Refused : public std::runtime_error {
  public:
   explicit Refused(Refusal refusal)
@@ -17,9 +17,8 @@ class Refused : public std::runtime_error {
   Refusal refusal_;
 };
 
-// Messages over the control connection. While it waits it sends heartbeats and expects them, so a
-// dead end is noticed in seconds, however long the wait. Trouble is thrown as CallFailed, and a
-// refusal as Refused.
+// Messages over the TCP control connection. It sends and expects heartbeats while it waits, so a
+// dead peer is noticed within seconds. Errors throw CallFailed, and a refusal throws Refused.
 class ControlConnection {
  public:
   ControlConnection(Descriptor socket, std::size_t frame_limit,
@@ -28,10 +27,10 @@ class ControlConnection {
 
   void send(const Message& message);
 
-  // Nothing if `other_fd` becomes readable or the deadline passes first.
+  // Returns nullopt if `other_fd` becomes readable or the deadline passes first.
   std::optional<Message> receive(Deadline deadline, int other_fd = -1);
 
-  // The other end's first message, which shows whether it is rdmadoctor at all.
+  // Receives the other end's first message, which shows whether it is rdmadoctor at all.
   Message expect_hello(Deadline deadline);
 
   // Tries to send, then waits briefly for the other end to close. Closing with unread input would

@@ -30,7 +30,7 @@ constexpr std::uint32_t ranks = 100'000;
 constexpr std::size_t frame_to_coordinator = 256U << 10U;
 constexpr auto mesh_silence = Seconds(15);
 
-// Why a server must not run this test; empty if it may.
+// Returns the reason why a server must not run this test, or "" if it may.
 std::string objection_to(const TestPlan& plan);
 
 }  // namespace rdmadoctor::limits

@@ -37,7 +37,7 @@ bool is_complete(const Message& message) {
   }
 }
 
-// The rules compare ports, GIDs and interfaces with each other.
+// The rules compare ports, GIDs and interfaces pairwise, so a peer's counts must be bounded.
 bool is_plausible(const Machine& machine) {
   std::size_t ports = 0;
   std::size_t entries = 0;
@@ -85,7 +85,7 @@ Hello own_hello(std::string release) {
 
 std::optional<Refusal> version_conflict(const Hello& other) {
   if (other.program != program_name) {
-    throw CallFailed("greeting", EPROTO, "the other end is not rdmadoctor");
+    throw CallFailed("handshake", EPROTO, "the other end is not rdmadoctor");
   }
   if (other.oldest_version <= protocol_version && other.version >= oldest_protocol_version) {
     return std::nullopt;

@@ -50,12 +50,12 @@ std::string encode_message(const Message& message);
 // A message that decodes has the parts that its type needs.
 Result<Message> decode_message(std::string_view payload);
 
-// A name as the other end will have it, where bytes that are not UTF-8 have been replaced.
+// Replaces the bytes that are not UTF-8 as JSON encoding does, to match a name that a peer returns.
 std::string as_valid_utf8(const std::string& name);
 
 Hello own_hello(std::string release);
 
-// Nothing if the two can talk. Throws if the other end is not rdmadoctor.
+// Returns nullopt if the versions are compatible. Throws if the other end is not rdmadoctor.
 std::optional<Refusal> version_conflict(const Hello& other);
 
 }  // namespace rdmadoctor

@@ -66,7 +66,7 @@ class Server {
     }
   }
 
-  // Connections that have not greeted make way, so that silent ones cannot fill the house.
+  // At the limit, drops a connection that has sent no hello, so idle ones cannot lock clients out.
   bool make_room() {
     if (clients_.size() < limits::connections) {
       return true;
@@ -75,7 +75,7 @@ class Server {
     if (silent == clients_.end()) {
       return false;
     }
-    settings_.log(silent->name + " dropped: it had not greeted, and the server is full");
+    settings_.log(silent->name + " dropped: it had sent no hello, and the server is full");
     clients_.erase(silent);
     return true;
   }

@@ -13,8 +13,8 @@ struct ServerSettings {
   std::function<void(const std::string&)> log;
 };
 
-// Gives each client a process, and lets them measure one at a time, in the order of asking. Returns
-// how many clients were served, once it is done, idle, out of time or interrupted.
+// Gives each client a process, and lets them measure one at a time, first come first served.
+// Returns the number of clients served, once it is done, idle, out of time or interrupted.
 std::size_t run_server(const Listener& listener, const ServerSettings& settings);
 
 }  // namespace rdmadoctor

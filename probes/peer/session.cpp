@@ -16,7 +16,7 @@ using Kind = SessionEvent::Kind;
 constexpr int most_stray_messages = 16;
 constexpr auto longest_setup = Seconds(30);
 
-// A path is the client's only as a whole: this port, to that address, reached in that way.
+// A client is authorised for one combination of local port, remote address and connection method.
 std::string path_key(const TestPlan& plan) {
   const PortAddress& client = plan.remote;
   if (plan.spec.connect != Connect::verbs) {
@@ -59,7 +59,7 @@ class Session {
                          Deadline::after(limits::silence)));
   }
 
-  // Returns our proof.
+  // Returns the server's proof of the secret.
   std::string handshake() {
     Hello own = own_hello(settings_.release);
     own.needs_secret = !settings_.secret.empty();
@@ -69,7 +69,7 @@ class Session {
     return proof;
   }
 
-  // Keeps the heartbeats going until `fd` is readable. A client has nothing to ask meanwhile.
+  // Keeps the heartbeats going until `fd` is readable. Any message meanwhile counts as stray.
   bool wait_on(int fd, Deadline deadline) {
     while (client_.receive(deadline, fd)) {
       note_stray_message();
@@ -133,7 +133,7 @@ class Session {
                    fmt::format("no test was asked for in {} s", limits::between_tests.count())});
   }
 
-  // Of what the client says about our end, only the choice is used.
+  // The client only chooses our port and address. Their details come from our own facts.
   TestPlan admit(const TestPlan& asked) {
     if (auto objection = limits::objection_to(asked); !objection.empty()) {
       throw Refused({RefusalCode::limit, std::move(objection)});

@@ -12,13 +12,13 @@ struct SessionSettings {
   std::string secret;
   std::string release;
   std::function<Machine()> survey;
-  // The part of the facts that a client may see.
+  // Returns the part of the facts that a client may see.
   std::function<Machine(Machine)> shareable;
-  // Our own account of the port that a client asks for; nothing if it is not on offer.
+  // Returns our own details of the port that a client asks for, or nullopt if it is not offered.
   std::function<std::optional<PortAddress>(const Machine&, const PortAddress&)> offered;
 };
 
-// What a session tells the server. Any frame in return grants the turn that it asked for.
+// A session's message to the server process. The server grants `wants_turn` with an empty frame.
 struct SessionEvent {
   enum class Kind { handshake_done, wants_turn, ends_turn, finished };
   Kind kind = Kind::finished;

@@ -10,7 +10,7 @@ namespace rdmadoctor {
 namespace {
 
 constexpr int socket_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-constexpr int backlog = 65535;  // all ranks of a mesh call at once; the kernel caps it
+constexpr int backlog = 65535;  // all ranks of a mesh connect at once; the kernel caps it
 constexpr auto time_to_connect = Seconds(4);
 constexpr std::size_t most_addresses_tried = 4;
 

@@ -6,10 +6,10 @@
 
 namespace rdmadoctor {
 
-// The first few. Throws CallFailed if the name has none in time.
+// Returns the endpoint's first few addresses. Throws CallFailed if it does not resolve in time.
 std::vector<SocketAddress> addresses_of(const Endpoint& endpoint, Deadline deadline);
 
-// It gives up after a few seconds, or at the deadline.
+// Gives up after a few seconds, or at the deadline if that is sooner.
 Result<Descriptor> connect_tcp(const SocketAddress& address, Deadline deadline);
 
 struct Listener {
@@ -17,7 +17,7 @@ struct Listener {
   SocketAddress address;
 };
 
-// Without an address: on all of them, IPv6 too where the machine has it.
+// Without an address, it listens on all of them, including IPv6 if the machine has it.
 Listener listen_tcp(const std::optional<SocketAddress>& address, std::uint16_t port);
 
 struct Accepted {

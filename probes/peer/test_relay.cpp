@@ -10,7 +10,7 @@
 namespace rdmadoctor {
 namespace {
 
-// Longer than any wait inside the worker that gives no sign of life.
+// This must exceed the worker's longest wait between two calls of report_progress.
 constexpr auto worker_timeout = Seconds(7);
 constexpr auto time_for_outcome = Seconds(25);
 constexpr int most_messages_in_a_test = 16;
@@ -70,7 +70,7 @@ void TestRelay::handle_peer_message(const Message& message, Progress& progress) 
   if (message.type == MessageType::outcome) {
     progress.other = message.result;
   } else if (for_worker && !progress.own) {
-    // A worker that has died is noticed on its way back.
+    // A failed send is ignored, because receive_from_worker notices a dead worker.
     const Message relayed{.type = message.type,
                           .test = message.test,
                           .card = message.type == MessageType::ready ? message.card : std::nullopt,

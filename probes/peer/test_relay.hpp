@@ -6,14 +6,14 @@
 
 namespace rdmadoctor {
 
-// Runs this end of peer tests in a worker, and passes messages between it and the other end. So a
-// worker that hangs or crashes costs one test, and the conversation goes on.
+// Runs this end of peer tests in a worker, and relays messages between it and the other end. A
+// worker that hangs or crashes thus loses one test, and not the control connection.
 class TestRelay {
  public:
   TestRelay(ControlConnection& control, const Machine& machine, Role role)
       : control_(control), machine_(machine), role_(role) {}
 
-  // `order.plan.local` is this end. Only an initiator learns the other end's result. `on_wait` is
+  // `request.plan.local` is this end. Only an initiator learns the other end's result. `on_wait` is
   // called when the server says that another client's test comes first.
   TestRecord run(const Message& request, Deadline deadline,
                  const std::function<void()>& on_wait = {});

@@ -13,8 +13,8 @@
 namespace rdmadoctor {
 namespace {
 
-// Both ends go through the same steps: swap cards, connect, say `go`, work, say `done`, verify, and
-// say `clear` before anything is torn down. An end that fails says `done` at once.
+// Both ends take the same steps: exchange ConnectionInfo, connect, send `go`, move data, send
+// `done`, verify, and send `clear` before any teardown. An end that fails sends `done` at once.
 class TestRun {
  public:
   TestRun(Channel& parent, const Message& request, Role role)
@@ -130,7 +130,7 @@ class TestRun {
       work(*end, waiting);
     });
     send_done(end ? end->send_summary() : SendSummary{.failed = true});
-    // Even after a failure, the other end's word shows whether our message reached it.
+    // Even after a failure, the other end's summary shows whether our message reached it.
     if (end && result_.stage == Stage::run) {
       attempt([&] { await([&] { return remote_summary_.has_value(); }, timeout_); });
       end->conclude(remote_summary_.value_or(SendSummary{.failed = true}));

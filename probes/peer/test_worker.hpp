@@ -6,9 +6,9 @@
 
 namespace rdmadoctor {
 
-// The body of a worker that takes one end of peer tests. It is given each as a `test` message whose
-// `plan.local` is its own end, talks to the other end through its parent, and finishes each test
-// with its `outcome`.
+// The main function of a worker that runs one end of peer tests. Each test arrives as a `test`
+// message whose `plan.local` is this end, and is answered with an `outcome`. Messages to and from
+// the other end pass through the parent.
 void run_test_worker(Channel& parent, const Machine& machine, Role role);
 
 }  // namespace rdmadoctor

@@ -15,7 +15,7 @@ class Channel {
   Result<> send(std::string_view payload, Deadline deadline);
   Result<std::string> receive(Deadline deadline);
 
-  // Never waits.
+  // Returns nullopt, without waiting, if no whole frame has arrived.
   Result<std::optional<std::string>> try_receive();
 
   void set_frame_limit(std::size_t limit) { decoder_.set_limit(limit); }

@@ -84,7 +84,7 @@ class PathWalk {
 
   int root_;
   const std::string& mount_point_;
-  Strings remaining_;  // the next name is the last
+  Strings remaining_;  // in reverse order
   std::vector<Descriptor> opened_;
   Strings names_;
   int links_ = 0;

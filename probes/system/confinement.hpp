@@ -5,11 +5,11 @@
 
 namespace rdmadoctor {
 
-// A directory that no path leads out of. Links and ".." are resolved here and never by the kernel,
-// so its owner can neither redirect a lookup nor race one.
+// A directory that no path can escape. Links and ".." are resolved here and never by the kernel, so
+// the directory's owner can neither redirect a lookup nor race one.
 class Confinement {
  public:
-  // The directory stands at `mount_point`: "/sys" for a copy of that alone.
+  // `mount_point` is the path that the directory represents, such as "/sys" for a copy of sysfs.
   static Result<Confinement> open(const std::string& directory, std::string mount_point = "/");
 
   struct Entry {
@@ -21,7 +21,7 @@ class Confinement {
   // The error is an errno.
   [[nodiscard]] tl::expected<Entry, int> find(const std::string& path, bool follow = true) const;
 
-  // Opens a regular file or a directory, and refuses the rest unopened. Sets errno.
+  // Opens a regular file or a directory, and never a device or FIFO. Sets errno on failure.
   [[nodiscard]] Descriptor open_for_reading(const std::string& path) const;
 
  private:
@@ -32,7 +32,7 @@ class Confinement {
   std::string mount_point_;
 };
 
-// Where a link points; empty, with errno set, if that cannot be read.
+// Returns a symbolic link's target, or "" with errno set.
 std::string read_link(int directory, const std::string& name);
 
 }  // namespace rdmadoctor

@@ -23,7 +23,7 @@ class Deadline {
   }
   [[nodiscard]] Deadline within(Clock::duration wait) const { return earlier(after(wait)); }
 
-  // Capped at a day, so that it fits any system call.
+  // The result is capped at a day, so that it fits the timeout of any system call.
   [[nodiscard]] int milliseconds_left() const {
     const auto left = std::clamp<Clock::duration>(end_ - Clock::now(), {}, std::chrono::hours(24));
     return static_cast<int>(std::chrono::ceil<Milliseconds>(left).count());

@@ -44,7 +44,7 @@ Fact<std::string> FileTree::read_at(const std::string& path, std::uint64_t offse
     return Fact<std::string>::unreadable(S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
   }
   std::string content;
-  // Files in /proc claim to be empty, and those in /sys to hold a page.
+  // st_size is only a hint: it is 0 for files in /proc, and one page for those in /sys.
   const auto chunk = std::max(static_cast<std::size_t>(status.st_size), page);
   while (content.size() < length) {
     const auto have = content.size();

@@ -15,7 +15,7 @@ class FileTree {
  public:
   explicit FileTree(std::string root = {}) : root_(std::move(root)) {}
 
-  // For a tree that is someone else's: its links cannot lead out of it.
+  // Reads an untrusted tree, whose symbolic links must not lead out of it.
   explicit FileTree(Confinement confinement)
       : confinement_(std::make_shared<Confinement>(std::move(confinement))) {}
 
@@ -27,10 +27,9 @@ class FileTree {
   // The names that contain `part`, in natural order.
   [[nodiscard]] Fact<Strings> list(const std::string& directory, std::string_view part = {}) const;
   [[nodiscard]] Fact<std::string> link_target(const std::string& path) const;
-  // With every symbolic link followed.
   [[nodiscard]] Fact<std::string> real_path(const std::string& path) const;
 
-  // One trimmed value, as sysfs holds them.
+  // Reads a sysfs attribute: one short value, with its white space trimmed.
   [[nodiscard]] Fact<std::string> value(const std::string& path) const;
   [[nodiscard]] Strings lines(const std::string& path) const;
 

@@ -34,7 +34,7 @@ Result<std::optional<std::string>> FrameDecoder::next() {
   }
   if (length > limit_) {
     return failed("receive", EMSGSIZE,
-                  fmt::format("a frame of {} bytes is past the limit of {}", length, limit_));
+                  fmt::format("a frame of {} bytes is over the limit of {}", length, limit_));
   }
   if (bytes.size() < header_size + length) {
     return std::optional<std::string>();

@@ -43,7 +43,7 @@ class JobRunner {
     return essential_job_lost_ || hangs_[job.group] >= hangs_before_giving_up;
   }
 
-  // The worker's copy of the hang counts stays right, because a hang ends that worker.
+  // The worker's forked copy of the hang counts stays correct, because a hang ends that worker.
   Worker& start_from(std::size_t first) {
     return worker_.emplace([&](Channel& channel) {
       for (std::size_t index = first; index < jobs_.size(); ++index) {

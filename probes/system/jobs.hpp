@@ -9,7 +9,7 @@
 
 namespace rdmadoctor {
 
-// Long enough for a cold disk or a busy adapter's firmware; a healthy call takes milliseconds.
+// This allows for a cold disk or busy adapter firmware. A healthy call takes milliseconds.
 constexpr auto step_limit = Seconds(10);
 
 struct Job {

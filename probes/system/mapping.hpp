@@ -9,7 +9,7 @@
 
 namespace rdmadoctor {
 
-// Fresh, zeroed pages.
+// Owns an anonymous mmap, whose pages start as zeros.
 class Mapping {
  public:
   Mapping(std::size_t length, int flags) {

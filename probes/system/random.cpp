@@ -12,7 +12,7 @@ namespace rdmadoctor {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  // By the kernel's name for it: glibc 2.17 has neither a wrapper nor a SYS_ name.
+  // glibc 2.17 has neither getrandom() nor SYS_getrandom.
   if (std::cmp_equal(syscall(__NR_getrandom, bytes.data(), count, 0), count)) {
     return bytes;
   }

@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// From the kernel, and so fit for secrets.
+// The bytes come from the kernel, and so are fit for secrets.
 std::string random_bytes(std::size_t count);
 std::uint32_t random_number();
 

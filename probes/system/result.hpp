@@ -16,8 +16,7 @@ inline tl::unexpected<Failure> failed(Step call, int error, std::string detail =
   return tl::make_unexpected(Failure{std::move(call), error, std::move(detail)});
 }
 
-// Thrown within a sequence of calls in which any failure ends the attempt; whoever began the
-// attempt records it as a fact.
+// Ends a sequence of calls at its first failure. attempt() catches it, and returns the Failure.
 class CallFailed : public std::runtime_error {
  public:
   explicit CallFailed(Failure failure)

@@ -16,13 +16,13 @@ struct SocketAddress {
   int scope = 0;
   RDMADOCTOR_FIELDS(ip, port, scope)
 
-  // Nothing for a family other than IPv4 and IPv6.
+  // Returns nullopt for any family but AF_INET and AF_INET6.
   static std::optional<SocketAddress> from(const sockaddr* address);
 
   [[nodiscard]] std::string text() const { return Endpoint{ip.text(), port}.text(); }
 };
 
-// The form that system calls take.
+// A SocketAddress as the sockaddr that system calls take.
 class RawAddress {
  public:
   RawAddress() = default;
@@ -37,7 +37,7 @@ class RawAddress {
   socklen_t length_ = sizeof storage_;
 };
 
-// May block on the name service: call it in a worker.
+// Throws CallFailed. getaddrinfo can block for long, so call this in a worker.
 std::vector<SocketAddress> resolve_name(const Endpoint& endpoint);
 
 }  // namespace rdmadoctor

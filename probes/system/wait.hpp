@@ -13,11 +13,11 @@ struct Interrupted : std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
 };
 
-// From now on SIGINT, SIGTERM and SIGHUP are held back until the next wait, which throws
-// Interrupted once for each, so that cleaning up can itself wait.
+// Blocks SIGINT, SIGTERM and SIGHUP except during a wait, which then throws Interrupted. It throws
+// once for each signal, so cleanup code can itself wait.
 void defer_interrupts();
 
-// For a child process: its parent decides when it ends.
+// A child process calls this, because its parent decides when it ends.
 void ignore_interrupts();
 
 // While one exists, waits do not throw; the first wait afterwards does.
@@ -29,7 +29,7 @@ class HeldInterrupts {
   ~HeldInterrupts();
 };
 
-// False when the deadline passed first.
+// Returns false if the deadline passed first.
 bool wait_for(std::span<pollfd> descriptors, Deadline deadline);
 bool wait_for(int fd, short events, Deadline deadline);
 void pause_until(Deadline deadline);

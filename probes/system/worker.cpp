@@ -20,10 +20,10 @@ namespace {
 
 constexpr std::size_t frame_limit = 256U << 20U;
 constexpr std::size_t output_limit = 4096;
-constexpr auto shortest_hang = Seconds(2);  // a deadline that comes sooner finds it merely busy
+constexpr auto shortest_hang = Seconds(2);  // a worker stopped sooner may merely have been busy
 constexpr auto kill_timeout = Seconds(1);
 
-// In memory that the worker shares with its parent.
+// This lives in memory that the worker shares with its parent.
 struct Status {
   std::atomic<std::uint64_t> progress;
   std::array<char, 256> step;
@@ -33,14 +33,14 @@ Status& status_in(const Mapping& memory) {
   return *reinterpret_cast<Status*>(memory.data());
 }
 
-// Set in the first thread of a worker only.
+// Only a worker's main thread has this set, so other threads report nothing.
 thread_local Status* own_status = nullptr;
 int own_output = -1;
 
 std::string drain(int fd) {
   std::string text;
   std::array<char, output_limit> bytes{};
-  // Bounded, in case the writer never stops.
+  // The loop is bounded, in case the writer never stops.
   for (int round = 0; round < 16; ++round) {
     const auto count = read(fd, bytes.data(), bytes.size());
     if (count <= 0) {
@@ -114,7 +114,7 @@ Worker::Worker(const std::function<void(Channel&)>& body, int shared_fd)
   require("socketpair", socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
   Descriptor ours(ends[0]);
   Descriptor theirs(ends[1]);
-  // Not blocking, so that a library that prints without end loses its output and goes on.
+  // The pipe is non-blocking, so a library that prints without end loses output and does not hang.
   require("pipe", pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK));
   output_ = Descriptor(ends[0]);
   const Descriptor output_writer(ends[1]);

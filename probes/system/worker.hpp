@@ -7,8 +7,8 @@
 
 namespace rdmadoctor {
 
-// A child process for work that may block or crash. It holds none of the caller's descriptors but
-// `shared_fd`, dies with its parent, and is killed when this object goes.
+// A child process for work that may block or crash. It inherits no descriptor but `shared_fd`, dies
+// with its parent, and is killed when this object is destroyed.
 class Worker {
  public:
   explicit Worker(const std::function<void(Channel&)>& body, int shared_fd = -1);
@@ -18,17 +18,17 @@ class Worker {
 
   Channel& channel() { return *channel_; }
 
-  // Starts watching a piece of work. Software devices cannot be removed while they are in use, so
-  // work on one is given up when `device_path` goes.
+  // The work must report progress within each `timeout`. It is also given up when `device_path`
+  // disappears, because removing a software device blocks for as long as the device is in use.
   void start_watchdog(Clock::duration timeout, const std::string& device_path);
 
-  // Why not to wait for that work any longer: ETIMEDOUT or ENODEV. Ask every moment or so.
+  // Returns ETIMEDOUT or ENODEV once the work should be given up. Call it about twice a second.
   std::optional<Failure> check_watchdog();
 
-  // The next message, unless there is such a reason or the deadline passes.
+  // Waits for the next message, until the watchdog fires or the deadline passes.
   Result<std::string> receive(Deadline deadline);
 
-  // Ends the worker after its channel failed with `error`, and says what became of it.
+  // Kills the worker after its channel failed with `error`, and tells a hang from a crash.
   Incident stop_and_diagnose(const Failure& error);
 
  private:
@@ -57,10 +57,10 @@ auto run_step(const Name& step, Function function, Arguments... arguments) {
   return require(step, function(arguments...));
 }
 
-// Inside a worker: long work is going on. It costs one store.
+// Inside a worker: resets the parent's watchdog. It costs one store, so a hot loop can call it.
 void report_progress();
 
-// Inside a worker: what libraries have printed since the last call.
+// Inside a worker: returns what libraries have printed since the last call.
 std::string take_printed_output();
 
 }  // namespace rdmadoctor

@@ -6,12 +6,12 @@
 
 namespace rdmadoctor {
 
-// The machine as another process sees it; `outside` is how we see it. None of that process's code
-// is run, and no traffic is sent. The error is why it cannot be looked at.
+// Surveys the machine as another process sees it; `outside` is our own survey. It runs none of that
+// process's code, and sends no traffic. An error says why the process cannot be examined.
 Result<Machine> survey_process(int pid, const Machine& outside, const Options& options,
                                SurveyScope scope, Deadline deadline);
 
-// What a copied tree, an unpacked sosreport or an image holds. Nothing else is read.
+// Surveys a snapshot: a copied tree, an unpacked sosreport or an image. Nothing outside it is read.
 Result<Machine> survey_snapshot(const std::string& directory, Deadline deadline);
 
 }  // namespace rdmadoctor

@@ -8,8 +8,8 @@
 namespace rdmadoctor {
 namespace {
 
-// Making one changes the calling worker for good. The target's files are read only from here, with
-// no more privilege than it has itself.
+// The constructor irreversibly moves the calling worker into the target's namespaces. The target's
+// files are read only through this class, with no more privilege than the target has.
 class TargetContext {
  public:
   TargetContext(const Target& target, SurveyScope scope)
@@ -51,7 +51,7 @@ class TargetContext {
   }
 
  private:
-  // These are the same in every namespace, and need verbs or a /sys that it may not have.
+  // These facts are the same in every namespace, and need verbs or a /sys that the target may lack.
   static void copy_port_facts(const Port& seen, Port& port) {
     port.gids = seen.gids;
     port.mtu = seen.mtu;
@@ -67,7 +67,7 @@ class TargetContext {
   SurveyScope scope_;
 };
 
-// A container has none of the host's modules, and our own look came first.
+// A container lacks the host's module files, and any autoloading happened during our own survey.
 void copy_module_facts(const Kernel& outside, Kernel& kernel) {
   kernel.modules_loaded = outside.modules_loaded;
   kernel.modules_appeared = outside.modules_appeared;
@@ -96,7 +96,7 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
   }
   Machine machine = std::move(**overview);
   copy_module_facts(outside.kernel, machine.kernel);
-  std::optional<TargetContext> context;  // made in the worker
+  std::optional<TargetContext> context;  // constructed in the worker
   update_devices(machine, devices_where(machine, [](const Device&) { return true; }), deadline,
                  [&](const Device& device) {
                    const auto same = [&](const Device& it) { return it.name == device.name; };
@@ -104,7 +104,7 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
                        .inspect(device, find_where(outside.devices, same),
                                 scope.verbs && options.selects(device));
                  });
-  // A worker that found the process gone has not crashed on a device.
+  // If the process has exited, the incidents come from that, and no device is to blame.
   if (!machine.incidents.empty() &&
       parse_start_time(FileTree().read(fmt::format("/proc/{}/stat", pid)).value_or({})) !=
           target->start_time) {

@@ -12,7 +12,7 @@ namespace {
 
 const std::string sos_commands = "/sos_commands/infiniband";
 
-// Where a directory stood on its machine, going by what it holds.
+// Infers from a directory's contents which path it had on the original machine.
 std::optional<std::string> origin_of(const FileTree& files) {
   for (const char* mark : {"/sys", "/sos_commands", "/usr", "/lib", "/lib64", "/etc"}) {
     if (files.exists(mark)) {
@@ -82,7 +82,7 @@ HostInfo snapshot_host_info(const FileTree& files) {
   return host;
 }
 
-// A tree without a C library has had its libraries left out, and lacks nothing by that.
+// A snapshot without libc was made without libraries, so none must be reported as missing.
 std::optional<UserSpace> snapshot_user_space(const FileTree& files, const Process& process) {
   const Libraries libraries(files, process);
   const bool has_libraries =
@@ -118,8 +118,8 @@ Device snapshot_device(const FileTree& files, Device device) {
   return device;
 }
 
-// A function's own `infiniband` directory may not have been copied, so it counts as idle only when
-// every device is known to be on another.
+// A snapshot may omit a PCI function's `infiniband` directory. So the function counts as idle only
+// if every RDMA device is known to belong to another one.
 std::vector<PciFunction> snapshot_idle_adapters(const FileTree& files, const Machine& machine) {
   auto idle =
       machine.kernel.sysfs_has_rdma ? find_idle_adapters(files) : std::vector<PciFunction>();

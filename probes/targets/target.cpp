@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t longest_maps = 256U << 20U;
 
-// The program's name comes before these fields, and may hold anything.
+// In /proc/PID/stat the program's name may contain spaces and parentheses, so skip to the last ')'.
 Strings fields_after_name(std::string_view stat) {
   return split(stat.substr(stat.rfind(')') + 1), " \n");
 }
@@ -45,7 +45,8 @@ void add_memlock_limits(const Strings& lines, Process& process) {
   }
 }
 
-// Outside a namespace of ours that is the first, a process is in a later one.
+// If the target shares our namespace, the answer is ours. If not, it is known only when ours is the
+// initial one, and is then "no".
 Fact<bool> in_initial(const FileTree& files, const std::string& directory, const char* kind,
                       const Fact<bool>& we_are) {
   const auto link = std::string("/ns/") + kind;

@@ -5,16 +5,16 @@
 
 namespace rdmadoctor {
 
-// What the kernel says of another process, read from our own /proc. None of its files is touched.
+// Facts about another process, all read from our own /proc. No file inside its root is opened.
 struct Target {
   int pid = 0;
-  std::string start_time;  // tells it from a later process with the same pid
+  std::string start_time;  // distinguishes it from a later process with the same pid
   std::string program;
   Process process;
   Environment environment;
   ProcessContext whereabouts;
   Strings libraries_in_use;
-  std::string device_cgroup;  // its directory; empty if it is ours too
+  std::string device_cgroup;  // the cgroup's directory; empty if we share it
   std::optional<Failure> cgroup_failure;
   std::vector<CgroupLimit> cgroup_limits;
   Fact<std::vector<RoceSocket>> roce_sockets;
@@ -22,7 +22,7 @@ struct Target {
                     device_cgroup, cgroup_failure, cgroup_limits, roce_sockets)
 };
 
-// Throws CallFailed if the process is not there or not ours to look at.
+// Throws CallFailed if the process does not exist, or we may not examine it.
 Target read_target(const FileTree& files, int pid, const Process& ours);
 
 struct Credentials {
@@ -32,10 +32,10 @@ struct Credentials {
   std::uint64_t capabilities = 0;
 };
 
-// From /proc/PID/status: those that decide what it may open.
+// Parses /proc/PID/status for the credentials that decide which files the process may open.
 std::optional<Credentials> parse_credentials(std::string_view status);
 
-// From /proc/PID/stat.
+// Parses the starttime field of /proc/PID/stat.
 std::string parse_start_time(std::string_view stat);
 
 }  // namespace rdmadoctor

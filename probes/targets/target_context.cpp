@@ -44,7 +44,7 @@ class ProcessHandle {
     return text;
   }
 
-  // Empty if we are in it already, or the kernel has no such namespaces.
+  // Returns no descriptor if we are in that namespace already, or the kernel lacks its kind.
   [[nodiscard]] Descriptor foreign_namespace(const std::string& kind) const {
     struct stat ours{};
     if (stat(("/proc/self/ns/" + kind).c_str(), &ours) != 0) {
@@ -72,7 +72,7 @@ std::optional<Failure> join_cgroup(const std::string& directory) {
   return Failure{"joining its cgroup", errno};
 }
 
-// Makes effective those of `wanted` that we may have, and gives up the rest.
+// Makes effective the capabilities that are both wanted and permitted, and drops the rest.
 void keep_capabilities(std::uint64_t wanted) {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, 2> sets{};
@@ -85,7 +85,7 @@ void keep_capabilities(std::uint64_t wanted) {
   require_privilege("capset", syscall(SYS_capset, &header, sets.data()));
 }
 
-// Each change of credentials undoes these settings.
+// Call this again after each change of credentials, because the kernel then resets both settings.
 void protect_from_target(int parent) {
   require("prctl", prctl(PR_SET_DUMPABLE, 0));
   require("prctl", prctl(PR_SET_PDEATHSIG, SIGKILL));
@@ -105,12 +105,12 @@ Credentials credentials_of(const ProcessHandle& process) {
 void assume_credentials(const Credentials& credentials) {
   require("prctl", prctl(PR_SET_KEEPCAPS, 1));
   if (!std::ranges::is_permutation(supplementary_groups(), credentials.groups)) {
-    require_privilege("taking on its groups",
+    require_privilege("switching to its groups",
                       setgroups(credentials.groups.size(), credentials.groups.data()));
   }
   const auto [uid, gid] = std::pair(credentials.uid, credentials.gid);
-  require_privilege("taking on its group", setresgid(gid, gid, gid));
-  require_privilege("taking on its user", setresuid(uid, uid, uid));
+  require_privilege("switching to its group", setresgid(gid, gid, gid));
+  require_privilege("switching to its user", setresuid(uid, uid, uid));
   keep_capabilities(~std::uint64_t{0});
 }
 
@@ -125,7 +125,7 @@ void enter_root(const Descriptor& root) {
 }  // namespace
 
 std::optional<Failure> enter_target_context(const Target& target) {
-  announce_step(fmt::format("taking the place of process {}", target.pid));
+  announce_step(fmt::format("entering the namespaces of process {}", target.pid));
   const int parent = getppid();
   protect_from_target(parent);
   require("prctl", prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
@@ -141,7 +141,7 @@ std::optional<Failure> enter_target_context(const Target& target) {
       require_privilege("entering its user namespace", setns(joined.get(), CLONE_NEWUSER));
     }
   };
-  // Root leaves its user namespace last. The owner of a rootless container has to enter that first.
+  // Root must enter the user namespace last, and the owner of a rootless container first.
   if (geteuid() != 0) {
     join_user_namespace();
   }

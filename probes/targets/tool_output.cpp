@@ -95,7 +95,7 @@ void set_port_field(Port& port, const std::string& key, const std::string& value
   }
 }
 
-// Null when the list is full.
+// Returns null if the item is new and the list is full.
 template <class T, class Key>
 T* found_or_added(std::vector<T>& items, Key T::* member, const Key& key) {
   T* item = find_where(items, [&](const T& it) { return it.*member == key; });

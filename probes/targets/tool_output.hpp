@@ -4,8 +4,8 @@
 
 namespace rdmadoctor {
 
-// Adds what the output of `ibstat` or `ibv_devinfo -v` says, as an sosreport holds them in place
-// of sysfs. Lines that make no sense are passed over.
+// Parses the output of `ibstat` or `ibv_devinfo -v`, which an sosreport holds in place of sysfs,
+// into `devices`. Lines that it does not recognise are skipped.
 void add_from_tool_output(std::string_view output, std::vector<Device>& devices);
 
 }  // namespace rdmadoctor

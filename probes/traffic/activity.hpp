@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// What the next step of an activity will come from.
+// What an activity needs next: a completion on a CQ, or an RDMA write into its memory.
 enum class Awaits : std::uint8_t { nothing, sends, receives, both, memory };
 
 struct ActivityContext {
@@ -24,19 +24,19 @@ class Activity {
 
   virtual ~Activity() = default;
 
-  // Does what can be done now. False if that was nothing.
+  // Posts and polls without waiting. Returns false if nothing progressed.
   virtual bool advance() = 0;
   [[nodiscard]] virtual Awaits awaits() const = 0;
 
-  // After a while without progress.
+  // Called periodically while nothing progresses.
   virtual void on_idle() {}
-  // Whether all that the other end says it sent is here.
+  // Whether every message that the other end reports as sent has arrived.
   [[nodiscard]] virtual bool has_all(const SendSummary& /*other*/) const { return true; }
   // Completes the result, whether or not the test failed.
   virtual void conclude(const SendSummary& /*other*/) {}
   [[nodiscard]] virtual std::string received_nonce() const { return {}; }
 
-  // Whether it has work of its own left; one that only answers never has.
+  // Whether it has work of its own left. An activity that only responds never has.
   [[nodiscard]] bool busy() const { return unfinished; }
   [[nodiscard]] Completions& completions() const { return resources.completions(); }
 
@@ -48,7 +48,7 @@ class Activity {
 
 using Activities = std::vector<std::shared_ptr<Activity>>;
 
-// Each posts its receives when made, and nothing else until advanced.
+// Each activity posts its receives when constructed, and nothing else until advance().
 std::unique_ptr<Activity> make_nonce_exchange(const ActivityContext& context);
 std::unique_ptr<Activity> make_ping_sender(const ActivityContext& context);
 std::unique_ptr<Activity> make_ping_responder(const ActivityContext& context);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t ticket_bytes = 8;
 
-// A request's private data is its lane's number, then the responder's ticket.
+// A connect request's private data is one byte with the QP's index, then the responder's ticket.
 class CmConnection final : public Connection {
  public:
   CmConnection(const TestPlan& plan, Role role)
@@ -94,7 +94,7 @@ class CmConnection final : public Connection {
     return RawAddress({*end.ip, port, plan_.local.ifindex});
   }
 
-  // Binding to the port's address is what yields librdmacm's own handle on the device.
+  // Binding to the port's address makes librdmacm open the device, and give us its ibv_context.
   Owned<rdma_cm_id> bind_to_port() {
     auto id = events_.create_id();
     run_step(Call::rdma_bind_addr, cm().bind_addr, id.get(), address_of(plan_.local, 0).get());
@@ -130,7 +130,7 @@ class CmConnection final : public Connection {
   }
 
   [[nodiscard]] rdma_conn_param connection_parameters() const {
-    constexpr std::uint8_t safe_rd_atomic = 16;  // what both directions of any device can agree on
+    constexpr std::uint8_t safe_rd_atomic = 16;  // few enough for any two devices to agree on
     const auto reads = std::min(
         {resources_.max_dest_rd_atomic(), resources_.max_rd_atomic(remote_), safe_rd_atomic});
     return {.responder_resources = reads,

@@ -4,14 +4,14 @@
 
 namespace rdmadoctor {
 
-// One end's two completion queues, and the channel on which it can sleep for them.
+// One end's send and receive CQs, and the completion channel on which it can sleep.
 class Completions {
  public:
   enum Queue : std::uint8_t { sends, receives };
 
   Completions(ibv_context* context, int send_entries, int receive_entries);
 
-  // Successful completions only: an error is thrown, and the first real one rather than a flush.
+  // Returns successful completions only. It throws the first real error, in preference to a flush.
   std::span<const ibv_wc> poll(Queue queue) {
     const int count = ibv_poll_cq(get(queue), static_cast<int>(batch_.size()), batch_.data());
     if (count == 0) {
@@ -20,9 +20,9 @@ class Completions {
     return checked(count);
   }
 
-  // True if the queue was not armed yet, in which case poll once more before sleeping.
+  // Returns true if the CQ was not yet armed. The caller must then poll once more before sleeping.
   bool arm(Queue queue);
-  // After fd() became readable.
+  // Call this when fd() is readable.
   void consume_event();
 
   [[nodiscard]] bool has_events() const { return has_events_; }

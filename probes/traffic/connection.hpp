@@ -4,9 +4,9 @@
 
 namespace rdmadoctor {
 
-// One end's resources, and a way of joining its queue pairs to the other end's. Joining has two
-// halves, so that one thread can take both ends through it: begin at both, then finish at both,
-// the initiator first each time.
+// One end's resources, and a way to connect its QPs to the other end's. Connecting has two halves,
+// so that one thread can drive both ends: call begin at both, then finish at both, the initiator
+// first each time.
 class Connection {
  public:
   virtual ~Connection() = default;
@@ -22,7 +22,7 @@ class Connection {
 std::unique_ptr<Connection> connect_by_verbs(const TestPlan& plan, Role role);
 std::unique_ptr<Connection> connect_by_cm(const TestPlan& plan, Role role);
 
-// EFA demands that datagram keys be below 2^31.
+// EFA demands a Q_Key below 2^31.
 constexpr std::uint32_t ud_qkey = 0x11111111;
 
 // On rxe a count of 7 retries for ever, and a dead path would never be reported.

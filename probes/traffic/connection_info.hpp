@@ -9,10 +9,10 @@ namespace rdmadoctor {
 
 // What each end tells the other before a test.
 struct ConnectionInfo {
-  std::vector<std::uint32_t> qp_numbers;  // with verbs
+  std::vector<std::uint32_t> qp_numbers;  // only for Connect::verbs
   std::uint32_t psn = 0;
-  std::uint16_t listening_port = 0;  // with rdma_cm and rsockets
-  std::string ticket;                // which a connection to that port must show
+  std::uint16_t listening_port = 0;  // only for rdma_cm and rsockets
+  std::string ticket;                // a connect request to that port must carry this
   std::uint64_t buffer = 0;
   std::uint32_t rkey = 0;
   std::uint64_t first_source = 0;
@@ -29,7 +29,7 @@ struct ConnectionInfo {
 struct SendSummary {
   std::uint64_t sent = 0;
   bool failed = false;
-  std::string heard;  // in a `connect` test, the secret that arrived over RDMA
+  std::string heard;  // in a `connect` test, the nonce that arrived over RDMA
   RDMADOCTOR_FIELDS(sent, failed, heard)
 };
 

@@ -6,16 +6,16 @@ namespace rdmadoctor {
 
 enum class Role { initiator, responder };
 
-// What one end does in a test, and the memory and queues that it needs for that. The buffer is a
-// control area, then the slots that data leaves from, then those that it arrives in.
+// One end's part in a test, and the memory and queue depths that it needs. The buffer holds a
+// control area, then the source slots that data is sent from, then the sink slots that it lands in.
 struct Layout {
   static constexpr std::uint32_t most_slots = 64;
   static constexpr std::uint32_t grh_bytes = 40;
 
   bool posts = false;   // starts transfers
-  bool serves = false;  // is the target of the other end's
+  bool serves = false;  // is the target of the other end's transfers
   std::size_t control_bytes = 0;
-  std::size_t headroom = 0;  // before each payload
+  std::size_t headroom = 0;  // room for a UD message's GRH before each payload
   std::size_t stride = 0;
   std::uint32_t slots = 1;  // a power of two, the same at both ends
   bool has_sources = false;

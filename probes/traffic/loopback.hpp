@@ -8,7 +8,7 @@
 
 namespace rdmadoctor {
 
-// Runs both ends of each test in a worker. A device whose test fails is not tested further.
+// Runs both ends of each test in a worker. A port whose test fails is not tested further.
 std::vector<TestRecord> run_loopback_tests(const Machine& machine,
                                            const std::vector<TestPlan>& plans, Deadline deadline,
                                            const std::function<void(const TestPlan&)>& on_start);

@@ -7,8 +7,8 @@
 namespace rdmadoctor {
 namespace {
 
-// Each end sends a secret over RDMA and learns over the control channel whether it arrived. That
-// shows each direction apart, and proves that the address is the other end's own.
+// Each end sends a nonce over RDMA, and the other end echoes it over the control connection. That
+// tests each direction separately, and proves that the RDMA address belongs to the other end.
 class NonceExchange final : public Activity {
  public:
   explicit NonceExchange(const ActivityContext& context)

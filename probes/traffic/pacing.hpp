@@ -25,7 +25,7 @@ inline Pace choose_pace(std::uint64_t completed, Clock::duration elapsed, PaceLi
   constexpr std::chrono::duration<double> time_per_list = Milliseconds(15);
   constexpr double least_window = 4;
   const auto messages_in = [&](std::chrono::duration<double> span) {
-    // A few messages may have gone in a burst that says nothing of the rate.
+    // The first messages may have left in a burst, so assume at most twice their number.
     const auto so_far = static_cast<double>(completed);
     return std::min(so_far * (span / std::max(elapsed, Clock::duration(1))), 2 * so_far);
   };

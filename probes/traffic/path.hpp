@@ -6,8 +6,8 @@
 
 namespace rdmadoctor {
 
-// All that a queue pair must know to reach its peer; the only place where fabrics differ.
-// A connection made by rdma_cm gets its path from the kernel instead.
+// The attributes that a QP needs to reach its peer, which differ between fabrics. A connection made
+// by rdma_cm gets its path from the kernel instead.
 struct Path {
   ibv_ah_attr address{};
   ibv_mtu mtu = IBV_MTU_1024;

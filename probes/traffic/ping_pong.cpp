@@ -8,7 +8,7 @@
 namespace rdmadoctor {
 namespace {
 
-// Sends single messages and notices single arrivals, by whichever means the operation has.
+// Posts one message at a time, and detects arrivals in the way that the opcode allows.
 class PingPongBase : public Activity {
  public:
   PingPongBase(const ActivityContext& context, SendRing::From from)
@@ -47,7 +47,7 @@ class PingPongBase : public Activity {
     return !done.empty();
   }
 
-  // How many messages have arrived. A write is seen by the last byte of its payload.
+  // Returns how many messages have arrived. An RDMA write is detected by its payload's last byte.
   std::size_t arrivals(std::uint64_t seed) {
     if (op == Op::send) {
       return completions().poll(Completions::receives).size();
@@ -59,7 +59,7 @@ class PingPongBase : public Activity {
     return last == last_byte_of_payload(seed) ? 1 : 0;
   }
 
-  // The chores that follow an arrival, kept off the timed path.
+  // Called after the clock is read or the reply is posted, so that it adds nothing to the latency.
   void repost_and_reap(std::size_t arrived) {
     for (std::size_t each = 0; receives_ && each < arrived; ++each) {
       receives_->consumed_one();
@@ -145,7 +145,7 @@ class PingSender final : public PingPongBase {
     return true;
   }
 
-  // Nothing promises that a write's last byte is the last to land.
+  // A write's last byte need not land last, so the rest of the payload gets a moment to arrive.
   bool write_completes() {
     const auto deadline = Deadline::after(Milliseconds(op == Op::write ? 20 : 0));
     while (!deadline.passed()) {
@@ -180,7 +180,7 @@ class PingSender final : public PingPongBase {
   Histogram histogram_;
 };
 
-// Returns each message from the very buffer in which it arrived.
+// Sends each message back from the buffer in which it arrived, without a copy.
 class PingResponder final : public PingPongBase {
  public:
   explicit PingResponder(const ActivityContext& context)

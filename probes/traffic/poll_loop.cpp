@@ -8,7 +8,7 @@
 namespace rdmadoctor {
 namespace {
 
-// Far longer than any healthy adapter keeps us waiting, so those never meet a system call.
+// A healthy adapter answers far sooner than this, so its hot loop never makes a system call.
 constexpr auto longest_spin = Milliseconds(2);
 constexpr auto longest_sleep = Milliseconds(250);
 constexpr unsigned polls_between_clock_reads = 64;
@@ -83,7 +83,7 @@ std::optional<PollLoop::End> PollLoop::wait_while_idle(IdleState& idle_state,
     }
   }
   bool control = false;
-  // A write makes no completion to sleep for; all that can be done is to let others run.
+  // An incoming write raises no completion event, and some CQs have none, so we can only yield.
   if (std::ranges::any_of(activities_, [](const auto& it) {
         return it->awaits() == Awaits::memory || !it->completions().has_events();
       })) {

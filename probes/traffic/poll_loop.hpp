@@ -8,20 +8,20 @@
 
 namespace rdmadoctor {
 
-// Advances activities, and decides how to wait when none can move: spinning while a core is free,
-// and asleep on the completion channels otherwise.
+// Advances activities. When none can progress, it spins if a core is free, and otherwise sleeps on
+// the completion channels.
 class PollLoop {
  public:
   PollLoop(Activities activities, Waiting waiting, int control_fd = -1);
 
-  // Until no activity is busy. False if the control descriptor became readable first. Throws when
-  // nothing moves for the length of `patience`.
+  // Runs until no activity is busy. Returns false if the control descriptor became readable first.
+  // Throws if nothing progresses for `timeout`.
   bool run_own_work(Clock::duration timeout);
 
-  // Until the control descriptor is readable. Throws at the deadline.
+  // Runs until the control descriptor is readable. Throws at the deadline.
   void respond(Deadline deadline);
 
-  // Until all that the other end sent has arrived, or nothing more does.
+  // Runs until all that the other end sent has arrived, or nothing has for `timeout`.
   void drain(const std::function<bool()>& has_all, Clock::duration timeout);
 
  private:
@@ -31,7 +31,7 @@ class PollLoop {
     Deadline deadline;
     int control_fd;
   };
-  // The time since anything last moved.
+  // This is reset whenever an activity progresses.
   struct IdleState {
     unsigned polls = 0;
     std::optional<Clock::time_point> since;
@@ -44,7 +44,7 @@ class PollLoop {
 
   bool advance_all();
   bool arm_all();
-  // True if the control descriptor is readable.
+  // Returns true if the control descriptor is readable.
   bool sleep(int control_fd, Milliseconds longest);
 
   Activities activities_;

@@ -4,8 +4,8 @@
 
 namespace rdmadoctor {
 
-// Work requests built beforehand and linked in a circle, so that any run of them is posted in one
-// call by cutting the circle for a moment.
+// Prebuilt send work requests, linked in a ring. Any run of them is posted in one ibv_post_send, by
+// briefly setting the last one's `next` to null.
 class SendRing {
  public:
   static constexpr std::uint32_t longest_list = 32;
@@ -41,7 +41,7 @@ class SendRing {
   std::array<ibv_sge, size> sges_{};
 };
 
-// The same for receives, which it keeps topped up. Their completions carry `id`.
+// A ring of receive work requests that keeps the receive queue full. Their wr_id is `id`.
 class ReceiveRing {
  public:
   ReceiveRing(TestResources& resources, const ConnectedQp& connected, std::uint64_t id);
@@ -55,7 +55,7 @@ class ReceiveRing {
   }
 
   [[nodiscard]] std::uint64_t posted() const { return posted_; }
-  // What a completion's byte count should be.
+  // The byte_len that each receive completion should have.
   [[nodiscard]] std::uint32_t length() const { return sges_[0].length; }
 
  private:

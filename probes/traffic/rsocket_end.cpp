@@ -51,8 +51,8 @@ void RsocketEnd::await(const char* call, const Socket& socket, short events) con
   }
 }
 
-// By asking again and again: a sleeping rpoll can miss what the library's own thread has done, and
-// once one has timed out, the next may never return.
+// This polls with a zero timeout, because a sleeping rpoll can miss what librdmacm's own thread has
+// done, and after one has timed out, the next may never return.
 void RsocketEnd::await_connection(Call call, const Socket& socket, short events,
                                   const std::function<void()>& while_waiting) const {
   announce_step(call);
@@ -93,7 +93,7 @@ void RsocketEnd::accept_client(const std::function<void()>& while_waiting) {
   }
   stream_.emplace(fd);
   if (SocketAddress::from(client.get()).value_or(SocketAddress{}).ip != plan_.remote.ip) {
-    throw CallFailed(Call::raccept, EACCES, "the caller is not the client");
+    throw CallFailed(Call::raccept, EACCES, "the connection is not from the client");
   }
 }
 

@@ -17,7 +17,7 @@ class RsocketEnd {
   RsocketEnd(TestPlan plan, Role role, EndResult& result);
 
   [[nodiscard]] ConnectionInfo connection_info() const { return info_; }
-  // `meanwhile` is called while a responder waits, and may throw to end the wait.
+  // `while_waiting` is called while a responder waits, and may throw to end the wait.
   void connect(const ConnectionInfo& remote, const std::function<void()>& while_waiting = {});
   void run();
 

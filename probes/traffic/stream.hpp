@@ -3,11 +3,11 @@
 #include "probes/traffic/activity.hpp"
 #include "probes/traffic/payload.hpp"
 
-// What the two ends of a stream agree on.
+// The conventions that StreamSender and StreamSink share.
 namespace rdmadoctor {
 
-// Warm-up carries another payload than the timed part, so that what is found in a slot afterwards
-// shows that timed messages landed there, at no cost while the clock runs.
+// Warm-up uses a different payload from the timed phase. A slot's contents afterwards thus show
+// that timed messages landed there, without any check while the clock runs.
 constexpr std::uint64_t warm_up_seed(std::uint32_t seed) {
   return std::uint64_t{seed} + 1;
 }
@@ -29,7 +29,8 @@ inline void verify_sinks(const TestResources& resources, std::uint32_t seed, End
   result.corrupt += intact + corrupt == 0 && !may_be_lost ? 1 : corrupt;
 }
 
-// For each lane, the receives that this end has ever posted; then a copy of the other end's.
+// The control area has, for each QP, the number of receives that this end has ever posted. A copy
+// of the other end's numbers follows, which an RDMA read refreshes.
 inline std::uint64_t& credit_counter(const TestResources& resources, std::size_t index) {
   return reinterpret_cast<std::uint64_t*>(resources.control().data())[index];
 }

@@ -61,7 +61,7 @@ class StreamSender final : public Activity {
     bool credit_read_pending = false;
   };
 
-  // A completion's id is its lane and the length of its list, which is 0 for a credit request.
+  // A wr_id holds the QP's index and the length of the posted list, which is 0 for a credit read.
   static std::uint64_t list_id(std::size_t qp_index, std::uint32_t count) {
     return qp_index << 32U | count;
   }

@@ -12,7 +12,7 @@ class TestEnd {
 
   ConnectionInfo connection_info() { return connection_->connection_info(); }
   void begin_connecting(const ConnectionInfo& remote, int abort_fd = -1);
-  // Afterwards the other end may start sending.
+  // Once this returns, the receives are posted and the other end may start sending.
   void finish_connecting();
 
   [[nodiscard]] const Activities& activities() const { return activities_; }

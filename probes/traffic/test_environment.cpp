@@ -65,14 +65,14 @@ void TestEnvironment::end_test(EndResult& result) {
   }
 }
 
-// Spinning needs a free core, and a software device another for its own work. With only the one,
-// a ping-pong still gains by staying awake, as long as it gives way to that work at once.
+// Spinning needs a free core, and a software device needs a second one for its kernel work. With
+// only one, a latency test still gains by not sleeping, if it yields to that work at once.
 Waiting TestEnvironment::choose_waiting(TestKind kind) const {
   if (!is_measurement(kind) || quota_.cpus().value_or(1) < 1) {
     return Waiting::sleep;
   }
-  // The load counts this moment's runnable threads: this one, and perhaps its parent for an
-  // instant.
+  // /proc/loadavg counts the threads that are runnable now. Our parent may be one for an instant,
+  // so take the least of a few samples.
   int others = std::numeric_limits<int>::max();
   for (int sample = 0; sample < 3 && others > 0; ++sample) {
     usleep(sample * 1000);

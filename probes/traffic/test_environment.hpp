@@ -8,13 +8,13 @@
 
 namespace rdmadoctor {
 
-// "0-3,8" as a set; nothing if it is not of that form.
+// Parses a list such as "0-3,8".
 std::optional<cpu_set_t> parse_cpu_list(std::string_view text);
 
-// The first thing in sysfs to go when a device is being removed.
+// Returns the device's uverbs entry in sysfs, which is the first to go when it is being removed.
 std::string uverbs_sysfs_path(const Machine& machine, const std::string& device);
 
-// What goes on around a worker's tests: where it runs, and what the port and the cgroup count.
+// Chooses a test's CPUs and way of waiting, and samples port counters and throttling around it.
 class TestEnvironment {
  public:
   explicit TestEnvironment(const Machine& machine);

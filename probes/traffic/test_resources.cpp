@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t huge_page = 2U << 20U;
 
 Layout fit_to_device(Layout layout, const TestSpec& spec, const ibv_device_attr& device) {
-  // One entry is kept for a sender's request for credits.
+  // One send queue entry is reserved for the RDMA read that fetches credits.
   const auto most = static_cast<std::uint32_t>(
       std::max(std::min(device.max_qp_wr, device.max_cqe / static_cast<int>(spec.qps)) - 1, 1));
   layout.send_depth = std::min(layout.send_depth, most);
@@ -16,7 +16,7 @@ Layout fit_to_device(Layout layout, const TestSpec& spec, const ibv_device_attr&
   return layout;
 }
 
-// Copying a larger message into the queue costs a stream more than the adapter's fetch of it.
+// Inlining a larger message costs a stream more than the adapter's DMA read of it does.
 std::uint32_t wanted_inline_size(const TestSpec& spec) {
   const auto most = spec.inline_size.value_or(spec.kind == TestKind::bandwidth ? 256 : 1024);
   return spec.op != Op::read && spec.size <= most ? spec.size : 0;
@@ -65,7 +65,7 @@ TestResources::TestResources(ibv_context* context, const TestPlan& plan, Role ro
                    static_cast<int>(layout_.receive_depth * spec_.qps)) {}
 
 unsigned TestResources::remote_access() const {
-  // On iWARP the answer to a read arrives as a write.
+  // On iWARP, the response to an RDMA read arrives as a write, which needs remote write access.
   const bool written = on_iwarp_ || (spec_.op == Op::write && layout_.has_sinks);
   const bool read =
       (spec_.op == Op::read || (on_iwarp_ && is_stream(spec_.kind))) && layout_.serves;

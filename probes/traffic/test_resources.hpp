@@ -7,19 +7,19 @@
 
 namespace rdmadoctor {
 
-// A connected queue pair, and for datagrams their destination.
+// `ah` and `remote_qp` are needed only for UD, where each send names its destination.
 struct ConnectedQp {
   ibv_qp* qp = nullptr;
   ibv_ah* ah = nullptr;
   std::uint32_t remote_qp = 0;
 };
 
-// One end's memory and completion queues, made for one test and gone after it.
+// One end's PD, registered buffer and CQs. They last for one test.
 class TestResources {
  public:
   TestResources(ibv_context* context, const TestPlan& plan, Role role);
 
-  // Calls create(attributes) until the device grants one, giving up inline data if it must.
+  // Calls create(attributes), and once more without inline data if the device refuses.
   template <class Create>
   void create_queue_pair(Call call, Create create) {
     auto attributes = queue_pair_attributes();

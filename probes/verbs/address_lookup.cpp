@@ -32,7 +32,7 @@ std::optional<Ip> ip_of(const sockaddr* address) {
   return parsed ? std::optional(parsed->ip) : std::nullopt;
 }
 
-// Route data from ibacm is ignored: resolving the route again is as correct, and simpler.
+// Route data from ibacm is ignored, because resolving the route again is as correct, and simpler.
 void resolve(const rdma_addrinfo& info, AddressEntry& entry) {
   CmEvents events;
   const auto id = events.create_id(static_cast<rdma_port_space>(info.ai_port_space));

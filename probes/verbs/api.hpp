@@ -42,7 +42,7 @@ struct LoadedLibrary {
 
 struct VerbsApi : LoadedLibrary {
   RDMADOCTOR_VERBS_CALLS(RDMADOCTOR_DECLARE_CALL)
-  // Null before releases 28 and 32.
+  // These are null before rdma-core 28 and 32 respectively.
   decltype(&::ibv_reg_mr_iova2) reg_mr_iova2 = nullptr;
   decltype(&::_ibv_query_gid_table) query_gid_table = nullptr;
 };
@@ -51,15 +51,15 @@ struct CmApi : LoadedLibrary {
   RDMADOCTOR_CM_CALLS(RDMADOCTOR_DECLARE_CALL)
 };
 
-// These say whether the library loaded.
+// These never throw: the result's `error` says whether the library loaded.
 const VerbsApi& load_verbs();
 const CmApi& load_cm();
 
-// These throw CallFailed if it did not.
+// These throw CallFailed if the library did not load.
 const VerbsApi& ibv();
 const CmApi& cm();
 
-// What the loader says of a shared object; empty if it loads.
+// Tries to dlopen a shared object. Returns dlerror's text, or "" if it loads.
 std::string load_error_of(const std::string& path);
 
 }  // namespace rdmadoctor

@@ -35,7 +35,7 @@ std::shared_ptr<ibv_context> open_device(const std::string& name) {
 }
 
 ibv_port_attr query_port(ibv_context* context, int port) {
-  // The exported call fills only the start of the struct.
+  // The exported ibv_query_port fills only the start of the struct, so the rest must be zeroed.
   ibv_port_attr attributes{};
   run_step(Call::ibv_query_port, ibv().query_port, context, static_cast<std::uint8_t>(port),
            reinterpret_cast<_compat_ibv_port_attr*>(&attributes));
@@ -54,7 +54,7 @@ Owned<ibv_pd> allocate_pd(ibv_context* context) {
 
 Owned<ibv_mr> register_memory(ibv_pd* pd, std::span<std::byte> memory, unsigned access) {
   announce_step(Call::ibv_reg_mr);
-  // Only the newer call knows to drop optional flags that the kernel lacks.
+  // Only ibv_reg_mr_iova2 drops the optional access flags that the kernel lacks.
   const unsigned required = access & ~static_cast<unsigned>(IBV_ACCESS_OPTIONAL_RANGE);
   ibv_mr* mr = access != required && ibv().reg_mr_iova2 != nullptr
                    ? ibv().reg_mr_iova2(pd, memory.data(), memory.size(),

@@ -35,11 +35,11 @@ struct ReleaseVerbs {
 template <class T>
 using Owned = std::unique_ptr<T, ReleaseVerbs>;
 
-// Listed once per worker, since listing costs a netlink query for every device.
+// The list is made once per worker, because it costs a netlink query for every device.
 std::span<ibv_device* const> verbs_devices();
 ibv_device* find_verbs_device(std::string_view name);
 
-// Whoever opens a device while it is open shares that handle, since a cgroup may allow only one.
+// Reuses the context if the device is open already, because a cgroup may allow only one hca_handle.
 std::shared_ptr<ibv_context> open_device(const std::string& name);
 ibv_port_attr query_port(ibv_context* context, int port);
 ibv_device_attr query_device(ibv_context* context);

@@ -24,7 +24,7 @@ GidType gid_type_from(std::uint32_t type, Fabric fabric) {
   return type == IBV_GID_TYPE_ROCE_V2 ? GidType::roce_v2 : GidType::roce_v1;
 }
 
-// One call for all ports. Most tables are nearly empty, so a small array is tried first.
+// One call reads all ports. Most tables are nearly empty, so a small array is tried first.
 void read_gid_table(ibv_context* context, std::size_t slots, Device& device) {
   if (ibv().query_gid_table == nullptr) {
     return;
@@ -122,7 +122,7 @@ Device try_device(Device device, const Machine& machine) {
   if (attempt([&] { trial.listed = find_verbs_device(device.name) != nullptr; })) {
     return device;
   }
-  // rdma-core can wait 5 s on a node that will not open, and we know the answer already.
+  // rdma-core can wait 5 s for a device file that will not open, so skip one that we know fails.
   if (trial.listed && (!device.node || device.node->opens())) {
     trial.failure = attempt([&] { open_and_register(device, machine.process, trial); });
   } else if (!trial.listed) {
