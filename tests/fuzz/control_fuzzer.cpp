@@ -8,7 +8,7 @@ namespace {
 
 using namespace rdmadoctor;
 
-// What a message holds goes on into the rules, so those are exercised too.
+// A peer's facts reach the rules, so those are fuzzed too.
 void use_message(std::string_view payload) {
   const auto message = decode_message(payload);
   if (message && message->plan) {

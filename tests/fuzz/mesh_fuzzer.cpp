@@ -12,7 +12,7 @@ using namespace rdmadoctor;
 
 constexpr std::uint32_t ranks = 4;
 
-// A `join` arrives as it says. A `report` answers the first order that is still open.
+// Each `join` adds the rank that it names. Each `report` answers one order that is still open.
 MeshRun run_from(std::string_view lines, const Options& options) {
   MeshRun run{.ranks = std::vector<MeshRank>(ranks)};
   MeshRecorder recorder(run, "");
@@ -42,7 +42,7 @@ MeshRun run_from(std::string_view lines, const Options& options) {
 
 }  // namespace
 
-// Whatever the ranks say, one message a line, there is a report.
+// The input is one message a line. Whatever the ranks send, there must be a report.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const Options options{.command = Command::mesh};
   const Report report =

@@ -19,7 +19,8 @@ TEST_CASE("a file is a value or absent or unreadable") {
                             {"/loop", "-> loop"}});
   const auto read = [&](const char* path) { return tree.files().number<int>(path); };
   CHECK(read("/good").is(31));
-  CHECK((!read("/absent").known() && read("/absent").error == 0));
+  CHECK(!read("/absent").known());
+  CHECK(read("/absent").error == 0);
   CHECK(read("/empty").error == ENODATA);
   CHECK(read("/odd").error == EBADMSG);
   CHECK(read("/folder").error == EISDIR);
@@ -60,8 +61,9 @@ TEST_CASE("a device is read from sysfs alone") {
   CHECK(sysfs_uverbs_file(tree.files(), "hca")->path == "/dev/infiniband/uverbs7");
   const auto gids = *read_sysfs_gids(tree.files(), device, device.ports[0]);
   REQUIRE(gids.size() == 1);
-  CHECK((gids[0].index == 17 && gids[0].address == ip("10.0.0.1") &&
-         gids[0].type == GidType::roce_v2));
+  CHECK(gids[0].index == 17);
+  CHECK(gids[0].address == ip("10.0.0.1"));
+  CHECK(gids[0].type == GidType::roce_v2);
 }
 
 TEST_CASE("only adapters that do RDMA and have no device are idle") {
@@ -82,30 +84,30 @@ TEST_CASE("only adapters that do RDMA and have no device are idle") {
   CHECK(idle[0].address == "1");
 }
 
-TEST_CASE("the place") {
-  const auto place = [](std::map<std::string, std::string> files,
-                        const Environment& environment = {}) {
+TEST_CASE("the container runtime, systemd unit and distribution are detected") {
+  const auto host_info = [](std::map<std::string, std::string> files,
+                            const Environment& environment = {}) {
     files.emplace("/proc/self/ns/pid", "-> pid:[4026532001]");
     const TemporaryTree tree(files);
     return read_host_info(tree.files(), read_process_context(tree.files(), own_process),
                           environment);
   };
   const std::pair host{"/proc/self/ns/pid"s, "-> pid:[4026531836]"s};
-  CHECK(place({}).runtime == Runtime::container);
-  CHECK(place({{"/.dockerenv", ""}}).runtime == Runtime::docker);
-  CHECK(place({{"/run/.containerenv", ""}}).runtime == Runtime::podman);
-  CHECK(place({{"/.dockerenv", ""}}, {{"KUBERNETES_SERVICE_HOST", "x"}}).runtime ==
+  CHECK(host_info({}).runtime == Runtime::container);
+  CHECK(host_info({{"/.dockerenv", ""}}).runtime == Runtime::docker);
+  CHECK(host_info({{"/run/.containerenv", ""}}).runtime == Runtime::podman);
+  CHECK(host_info({{"/.dockerenv", ""}}, {{"KUBERNETES_SERVICE_HOST", "x"}}).runtime ==
         Runtime::kubernetes);
-  CHECK(place({host}, {{"APPTAINER_CONTAINER", "x"}}).runtime == Runtime::apptainer);
-  CHECK(place({host,
-               {"/.dockerenv", ""},
-               {"/proc/self/mountinfo", "1 0 0:5 / /dev rw - devtmpfs dev rw"}})
+  CHECK(host_info({host}, {{"APPTAINER_CONTAINER", "x"}}).runtime == Runtime::apptainer);
+  CHECK(host_info({host,
+                   {"/.dockerenv", ""},
+                   {"/proc/self/mountinfo", "1 0 0:5 / /dev rw - devtmpfs dev rw"}})
             .runtime == Runtime::host);
-  CHECK(place({host, {"/proc/self/cgroup", "0::/system.slice/a.service"}}).systemd_unit ==
+  CHECK(host_info({host, {"/proc/self/cgroup", "0::/system.slice/a.service"}}).systemd_unit ==
         "a.service");
-  CHECK(place({host, {"/proc/self/cgroup", "0::/user.slice/user@1.service/app.slice/t.scope"}})
+  CHECK(host_info({host, {"/proc/self/cgroup", "0::/user.slice/user@1.service/app.slice/t.scope"}})
             .systemd_unit.empty());
-  CHECK(place({{"/etc/os-release", "ID=\"rocky\"\r\nID_LIKE='rhel fedora'"}}).os_ids ==
+  CHECK(host_info({{"/etc/os-release", "ID=\"rocky\"\r\nID_LIKE='rhel fedora'"}}).os_ids ==
         Strings{"rocky", "rhel", "fedora"});
   CHECK(allow_listed({{"NCCL_IB_HCA", "a"}, {"AWS_SECRET_ACCESS_KEY", "b"}}).size() == 1);
 }
@@ -125,7 +127,9 @@ TEST_CASE("limits of parent cgroups count in both versions") {
   const auto mounts = read_mounts(tree.files());
   const auto limits = read_rdma_limits(tree.files(), mounts);
   REQUIRE(limits.size() == 1);
-  CHECK((limits[0].directory == "/my cg" && limits[0].max == 2 && limits[0].current == 1));
+  CHECK(limits[0].directory == "/my cg");
+  CHECK(limits[0].max == 2);
+  CHECK(limits[0].current == 1);
   const CpuQuota quota(tree.files(), mounts);
   CHECK(quota.cpus() == 0.5);
   CHECK(quota.throttled_us() == 700);
@@ -140,9 +144,11 @@ TEST_CASE("modules") {
       {"/etc/modprobe.d/no.conf", "install ib-uverbs /bin/true\n"},
   });
   const auto modules = look_up_modules(tree.files(), "k", {"ib_uverbs", "rdma_ucm", "rdma_rxe"});
-  CHECK((modules[0].installed.is(true) && modules[0].disabled_by == "/etc/modprobe.d/no.conf"));
+  CHECK(modules[0].installed.is(true));
+  CHECK(modules[0].disabled_by == "/etc/modprobe.d/no.conf");
   CHECK(modules[1].installed.is(true));
-  CHECK((modules[2].installed.is(false) && modules[2].configured.is(false)));
+  CHECK(modules[2].installed.is(false));
+  CHECK(modules[2].configured.is(false));
 }
 
 TEST_CASE("an installation is read as data") {

@@ -74,7 +74,7 @@ class LoopbackMesh {
 
 }  // namespace
 
-TEST_CASE("ranks that do not belong are turned away and the others finish") {
+TEST_CASE("ranks that do not belong are refused and the others finish") {
   LoopbackMesh mesh;
   mesh.start(1, [](MemberSettings& it) { it.session.secret = "guess"; });
   mesh.start(1, [](MemberSettings& it) { it.arrival.size = 5; });

@@ -18,8 +18,12 @@ TEST_CASE("an InfiniBand path uses LIDs and a GRH only when it must") {
   PortAddress remote{
       .fabric = Fabric::infiniband, .gid = Gid{0, ip("fe80::2")}, .lid = 9, .mtu = 2048};
   const Path path = make_path(local, remote, {.sl = 5});
-  CHECK((path.address.dlid == 9 && path.address.sl == 5 && path.address.port_num == 2));
-  CHECK((path.address.is_global == 0 && path.pkey_index == 3 && path.mtu == IBV_MTU_2048));
+  CHECK(path.address.dlid == 9);
+  CHECK(path.address.sl == 5);
+  CHECK(path.address.port_num == 2);
+  CHECK(path.address.is_global == 0);
+  CHECK(path.pkey_index == 3);
+  CHECK(path.mtu == IBV_MTU_2048);
   remote.needs_grh = true;
   CHECK(make_path(local, remote, {}).address.is_global == 1);
   remote.needs_grh = false;
@@ -33,8 +37,11 @@ TEST_CASE("RoCE and EFA paths are global") {
   const PortAddress remote{
       .fabric = Fabric::roce, .gid = Gid{5, ip("10.9.0.1")}, .lid = 7, .mtu = 4096};
   const auto address = make_path(local, remote, {.tclass = 106}).address;
-  CHECK((address.is_global == 1 && address.dlid == 0 && address.grh.sgid_index == 3));
-  CHECK((address.grh.hop_limit == 64 && address.grh.traffic_class == 106));
+  CHECK(address.is_global == 1);
+  CHECK(address.dlid == 0);
+  CHECK(address.grh.sgid_index == 3);
+  CHECK(address.grh.hop_limit == 64);
+  CHECK(address.grh.traffic_class == 106);
   CHECK(Ip::from_v6(address.grh.dgid.raw) == ip("10.9.0.1"));
   local.gid->type = GidType::roce_v1;
   CHECK(make_path(local, remote, {}).address.grh.hop_limit == 1);
@@ -68,7 +75,8 @@ TEST_CASE("percentiles are within 0.4 percent") {
     }
     std::ranges::sort(samples);
     const auto trips = histogram.summary().value();
-    CHECK((trips.min == samples.front() && trips.max == samples.back()));
+    CHECK(trips.min == samples.front());
+    CHECK(trips.max == samples.back());
     CHECK(trips.p50 == doctest::Approx(samples[499]).epsilon(0.004));
     CHECK(trips.p999 == doctest::Approx(samples[998]).epsilon(0.004));
   }
@@ -82,11 +90,14 @@ TEST_CASE("a pace always fits its queue and a fast path gets all of it") {
                             32};
     const Pace pace =
         choose_pace(dice.below(10000), std::chrono::microseconds(dice.below(1'000'000)), limits);
-    CHECK((1 <= pace.list && pace.list <= pace.window && pace.window <= limits.depth &&
-           pace.list <= 32));
+    CHECK(1 <= pace.list);
+    CHECK(pace.list <= pace.window);
+    CHECK(pace.window <= limits.depth);
+    CHECK(pace.list <= 32);
   }
   const Pace fast = choose_pace(1000, Milliseconds(1), {128, false, 32});
-  CHECK((fast.window == 128 && fast.list == 32));
+  CHECK(fast.window == 128);
+  CHECK(fast.list == 32);
 }
 
 TEST_CASE("loopback buffers fit the memlock limit and those of check fit 2 MiB") {

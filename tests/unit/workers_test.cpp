@@ -26,9 +26,11 @@ TEST_CASE("a worker that crashes or hangs is replaced and none is left") {
   CHECK(outcomes[1].error().kind == IncidentKind::crash);
   CHECK(outcomes[1].error().step == "working");
   CHECK(outcomes[1].error().output == "last words");
-  CHECK((outcomes[2].error().kind == IncidentKind::timeout && outcomes[2].error().subject == "c"));
+  CHECK(outcomes[2].error().kind == IncidentKind::timeout);
+  CHECK(outcomes[2].error().subject == "c");
   CHECK(outcomes[3].value() == 3);
-  CHECK((waitpid(-1, nullptr, WNOHANG) == -1 && errno == ECHILD));
+  const int error = waitpid(-1, nullptr, WNOHANG) == -1 ? errno : 0;
+  CHECK(error == ECHILD);
 }
 
 TEST_CASE("a driver that keeps hanging is given up and others are not") {
@@ -39,6 +41,18 @@ TEST_CASE("a driver that keeps hanging is given up and others are not") {
   CHECK(outcomes[2].error().kind == IncidentKind::timeout);
   CHECK(outcomes[3].error().kind == IncidentKind::abandoned);
   CHECK(outcomes[4].value() == 7);
+}
+
+TEST_CASE("a worker returns a value, a failed call or a crash") {
+  CHECK(try_job(Deadline::never(), [] { return 7; }).value().value() == 7);
+
+  const auto refused =
+      try_job(Deadline::never(), []() -> int { throw CallFailed(Call::ibv_reg_mr, ENOMEM); });
+  CHECK(refused.value().error().call == "ibv_reg_mr");
+  CHECK(refused.value().error().error == ENOMEM);
+
+  const auto crashed = try_job(Deadline::never(), [] { return raise(SIGKILL); });
+  CHECK(crashed.error().kind == IncidentKind::crash);
 }
 
 TEST_CASE("frames survive any chunking") {
