@@ -52,7 +52,7 @@ std::string objection_to(const TestPlan& plan) {
       Bound{"the MTU", spec.mtu, 0, 4096},
       Bound{"the service level", spec.sl, 0, 15},
       Bound{"the ACK timeout", spec.ack_timeout, 10, 18},
-      Bound{"the patience in ms", spec.patience_ms, 100, 5000},
+      Bound{"the timeout in ms (patience_ms)", spec.patience_ms, 100, 5000},
   };
   for (const auto& [what, value, least, most] : bounds) {
     if (value < least || value > most) {

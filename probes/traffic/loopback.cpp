@@ -40,12 +40,11 @@ void run_both_ends(TestRecord& record, Waiting waiting) {
   record.local.waiting = waiting;
   record.local.failure = attempt([&] {
     loop.run_own_work(Milliseconds(record.plan.spec.patience_ms));
-    loop.drain(
-        [&] {
-          return initiator.has_all(responder.send_summary()) &&
-                 responder.has_all(initiator.send_summary());
-        },
-        initiator.drain_timeout());
+    const auto all_arrived = [&] {
+      return initiator.has_all(responder.send_summary()) &&
+             responder.has_all(initiator.send_summary());
+    };
+    loop.drain(all_arrived, initiator.drain_timeout());
   });
   initiator.conclude(responder.send_summary());
   responder.conclude(initiator.send_summary());
