@@ -1,10 +1,43 @@
 #include "cli/parsing/values.hpp"
 
 #include <cstdlib>
+#include <numeric>
+#include <utility>
 
 #include "report/engine/words.hpp"
 
 namespace rdmadoctor {
+
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const auto best =
+          std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[at], best);
+    }
+  }
+  return row.back();
+}
+
+std::optional<std::string> closest(std::string_view typed, const Strings& candidates) {
+  std::optional<std::string> best;
+  std::size_t best_distance = std::max<std::size_t>(typed.size() / 3, 1) + 2;
+  for (const auto& candidate : candidates) {
+    if (const auto distance = edit_distance(typed.substr(0, 100), candidate);
+        distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best;
+}
+
+}  // namespace
 
 std::string suggestion(std::string_view typed, const Strings& valid) {
   const auto meant = closest(typed, valid);

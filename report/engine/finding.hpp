@@ -13,6 +13,14 @@ RDMADOCTOR_ENUM(Severity, info, warn, fail);
 
 RDMADOCTOR_ENUM(Side, local, peer, path);
 
+struct FindingKind {
+  std::string_view id;
+  Layer layer;
+  std::string_view title;
+  std::string_view cause;
+  std::string_view remedy;
+};
+
 struct Fix {
   std::string where;
   std::string text;

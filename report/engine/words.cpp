@@ -36,20 +36,6 @@ std::size_t showable_length(std::string_view text) {
   return valid && !is_invisible(code) ? length : 0;
 }
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      const auto best =
-          std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[at], best);
-    }
-  }
-  return row.back();
-}
-
 std::string three_digits(double value) {
   if (value >= 99.95) {
     return fmt::format("{:.0f}", value);
@@ -149,19 +135,6 @@ std::string shell_quote(std::string_view text) {
     }
   }
   return needs_escapes ? "$'" + printable(body) + "'" : "'" + body + "'";
-}
-
-std::optional<std::string> closest(std::string_view typed, const Strings& candidates) {
-  std::optional<std::string> best;
-  std::size_t best_distance = std::max<std::size_t>(typed.size() / 3, 1) + 2;
-  for (const auto& candidate : candidates) {
-    if (const auto distance = edit_distance(typed.substr(0, 100), candidate);
-        distance < best_distance) {
-      best = candidate;
-      best_distance = distance;
-    }
-  }
-  return best;
 }
 
 }  // namespace rdmadoctor

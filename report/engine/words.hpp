@@ -33,7 +33,4 @@ std::string shell_quote(std::string_view text);
 // With control characters, text-direction marks and invalid UTF-8 written as \xNN.
 std::string printable(std::string_view text);
 
-// The candidate that was probably meant, if any is close.
-std::optional<std::string> closest(std::string_view typed, const Strings& candidates);
-
 }  // namespace rdmadoctor

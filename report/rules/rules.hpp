@@ -2,6 +2,7 @@
 
 #include "probes/facts/facts.hpp"
 #include "report/engine/assessment.hpp"
+#include "report/rules/host/limits.hpp"
 
 // One function for each layer. Each adds its faults, and passes or skips its check.
 namespace rdmadoctor {
@@ -40,8 +41,5 @@ void examine_lookup(Examination& exam, const AddressLookup& lookup);
 
 // Whether a failure is the memlock limit's or the rdma cgroup's doing, and so reported there.
 bool is_due_to_limits(const Machine& machine, const Failure& failure);
-
-// How much this process may pin; `unlimited` when a capability lifts the limit.
-std::uint64_t pinnable_bytes(const Machine& machine);
 
 }  // namespace rdmadoctor

@@ -128,13 +128,13 @@ Fault explain_failed_step(const Examination& exam, const RxeChange& change, RxeA
       {read_kernel_log("rxe")}};
   if (!machine.network.roce_sockets.value_or({}).empty() &&
       (loading || (action == RxeAction::add_link && failure.error == EPERM))) {
-    fault = rxe_port_taken(machine);
+    fault = port_taken_fault(machine);
   } else if (failure.error == EPERM || mentions(failure.detail, "Operation not permitted")) {
     fault = no_privilege(machine, exam.options, change);
   } else if (failure.error != ETIMEDOUT &&
              (loading || (action == RxeAction::add_link && failure.error == EINVAL &&
                           !contains(machine.kernel.modules_loaded, "rdma_rxe")))) {
-    fault = rxe_module_missing(machine);
+    fault = module_missing_fault(machine);
   }
   auto lines = split(describe(failure), "\n");
   append(lines, fault.evidence);

@@ -94,7 +94,7 @@ void report_bypassed(Examination& exam, const PortView& view) {
 
 }  // namespace
 
-Fault rxe_module_missing(const Machine& machine) {
+Fault module_missing_fault(const Machine& machine) {
   const auto name = module_in_the_way(machine).value_or("rdma_rxe");
   return {"rxe.module-missing",
           Impact::failure,
@@ -104,7 +104,7 @@ Fault rxe_module_missing(const Machine& machine) {
           load_module(machine, name)};
 }
 
-Fault rxe_port_taken(const Machine& machine) {
+Fault port_taken_fault(const Machine& machine) {
   const auto sockets = machine.network.roce_sockets.value_or({});
   Fault fault{
       "rxe.port-taken", Impact::failure, {}, "UDP port 4791, which SoftRoCE needs, is taken"};
@@ -130,7 +130,7 @@ Fault rxe_port_taken(const Machine& machine) {
 std::vector<Fault> softroce_obstacles(const Machine& machine) {
   std::vector<Fault> faults;
   if (module_in_the_way(machine)) {
-    faults.push_back(rxe_module_missing(machine));
+    faults.push_back(module_missing_fault(machine));
   }
   if (machine.process.initial_net_namespace.is(false) && !rxe_follows_namespaces(machine.place)) {
     faults.push_back(wrong_namespace(machine, {}));
@@ -138,7 +138,7 @@ std::vector<Fault> softroce_obstacles(const Machine& machine) {
     faults.back().fixes.insert(faults.back().fixes.begin(),
                                {"host", "set it up there", {"rdmadoctor rxe setup"}, true});
   } else if (port_is_taken(machine)) {
-    faults.push_back(rxe_port_taken(machine));
+    faults.push_back(port_taken_fault(machine));
   }
   return faults;
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/facts/machine.hpp"
+#include "report/engine/finding.hpp"
+
+namespace rdmadoctor {
+
+// The one table of why a call fails. The rules use it for our own calls, and `explain` for the
+// calls in a program's log.
+
+struct CallCause {
+  const FindingKind* kind;
+  // Whether the machine's facts show that this is the cause. Null if no fact of one machine can.
+  bool (*is_shown)(const Machine& machine, std::string_view device) = nullptr;
+};
+
+struct CallDiagnosis {
+  std::string_view id;  // of the match that `explain` reports
+  std::vector<Call> calls;
+  std::vector<int> errors;  // empty for any errno
+  std::string_view meaning;
+  std::vector<CallCause> causes;               // the likeliest first
+  std::vector<std::string_view> other_causes;  // those that no finding covers
+  std::string_view command;                    // what to run next, after "rdmadoctor"
+  bool no_neighbour = false;                   // nobody answered ARP or neighbour discovery
+};
+
+// The first row that fits a call and its errno is the diagnosis.
+const std::vector<CallDiagnosis>& call_diagnoses();
+// Null for a call that the table does not know. An errno that is not known is 0.
+const CallDiagnosis* diagnose_call(Call call, int error);
+// The first cause that the machine's facts show, or null. A cause is never assumed.
+const FindingKind* shown_cause(const Machine& machine, std::string_view device,
+                               const Failure& failure);
+
+}  // namespace rdmadoctor
