@@ -13,7 +13,7 @@ std::string listing(const Strings& names, std::size_t most = 4);
 // "1 port", "2 ports"
 std::string counted(std::size_t count, std::string_view noun);
 
-// The verb that agrees with a listing.
+// Chooses the singular or the plural verb for a listing.
 std::string_view agreeing(const Strings& names, std::string_view one, std::string_view several);
 
 std::string bytes_text(std::uint64_t bytes);
@@ -27,10 +27,10 @@ std::string_view address_kind_text(const Ip& ip);
 // "a +1 and b +2"
 std::string increases_listing(const Counters& increases);
 
-// One shell word that means exactly this text, and is itself printable.
+// Quotes the text as one shell word, which is itself printable.
 std::string shell_quote(std::string_view text);
 
-// With control characters, text-direction marks and invalid UTF-8 written as \xNN.
+// Writes control characters, text-direction marks and invalid UTF-8 as \xNN.
 std::string printable(std::string_view text);
 
 }  // namespace rdmadoctor

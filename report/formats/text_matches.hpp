@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-// The first match in full and the next few in brief; all in full on a verbose page.
+// Writes the first match in full and the next few in brief. A verbose page gets all in full.
 void write_matches(Page& page, const std::vector<Match>& matches);
 
 }  // namespace rdmadoctor

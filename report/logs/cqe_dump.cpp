@@ -5,9 +5,9 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t three_words = 26;
+constexpr std::size_t three_words_length = 26;
 
-constexpr auto in_dump = [] {
+constexpr auto is_hex_or_space = [] {
   std::array<bool, 256> table{};
   for (const unsigned char letter : std::string_view("0123456789abcdefABCDEF ")) {
     table[letter] = true;
@@ -19,7 +19,7 @@ bool is_alphanumeric(char letter) {
   return (letter >= '0' && letter <= '9') || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
 }
 
-// Hex numbers of one width with only spaces between them.
+// A run is a sequence of hex numbers of one width, with only spaces between them.
 struct HexRun {
   std::size_t width = 0;
   std::size_t bytes = 0;
@@ -36,13 +36,13 @@ struct HexRun {
   }
 };
 
-// A requester names its operation, and a responder's errors are all local ones.
-bool suits_its_side(const ErrorCqe& cqe) {
+// A requester's CQE has a known opcode. A responder's has none, and reports only local errors.
+bool opcode_fits_side(const ErrorCqe& cqe) {
   return cqe.requester ? cqe.opcode != 0 && !mlx5_opcode_name(cqe.opcode).empty()
                        : cqe.opcode == 0 && (cqe.syndrome <= 0x05 || cqe.syndrome == 0x11);
 }
 
-std::optional<ErrorCqe> cqe_ending(const HexRun& run, bool announced) {
+std::optional<ErrorCqe> cqe_ending(const HexRun& run, bool after_heading) {
   const auto field = [](std::uint64_t word, unsigned shift, unsigned mask) {
     return static_cast<unsigned>(word >> shift) & mask;
   };
@@ -58,38 +58,38 @@ std::optional<ErrorCqe> cqe_ending(const HexRun& run, bool announced) {
     return std::nullopt;
   }
   const bool reserved_is_zero = run.before_last >> 32U == 0;
-  const bool unmistakable = reserved_is_zero && field(run.before_last, 16, 0xff) == 0 &&
-                            field(run.last, 2, 0x3) == 0 && cqe.vendor_syndrome != 0 &&
-                            status_of_syndrome(cqe.syndrome) != nullptr && cqe.qp != 0 &&
-                            suits_its_side(cqe);
-  return unmistakable || (announced && reserved_is_zero) ? std::optional(cqe) : std::nullopt;
+  const bool certain = reserved_is_zero && field(run.before_last, 16, 0xff) == 0 &&
+                       field(run.last, 2, 0x3) == 0 && cqe.vendor_syndrome != 0 &&
+                       status_of_syndrome(cqe.syndrome) != nullptr && cqe.qp != 0 &&
+                       opcode_fits_side(cqe);
+  return certain || (after_heading && reserved_is_zero) ? std::optional(cqe) : std::nullopt;
 }
 
 }  // namespace
 
 bool may_hold_dump(std::string_view line) {
-  // Each window is read from its end, so that one other character skips all of it.
-  for (std::size_t start = 0; start + three_words <= line.size();) {
-    std::size_t end = start + three_words;
-    while (end > start && in_dump[static_cast<unsigned char>(line[end - 1])]) {
+  // Each window is read backwards, so that one character that is not hex skips the whole window.
+  for (std::size_t start = 0; start + three_words_length <= line.size();) {
+    std::size_t end = start + three_words_length;
+    while (end > start && is_hex_or_space[static_cast<unsigned char>(line[end - 1])]) {
       --end;
     }
     if (end > start) {
       start = end;
-    } else if (line.substr(start, three_words).find("   ") == std::string_view::npos) {
+    } else if (line.substr(start, three_words_length).find("   ") == std::string_view::npos) {
       return true;
     } else {
-      start += line.substr(start, three_words).rfind("   ") + 1;  // a table's padding
+      start += line.substr(start, three_words_length).rfind("   ") + 1;  // skips a table's padding
     }
   }
   return false;
 }
 
-std::vector<ErrorCqe> read_dumps(std::string_view line, bool announced) {
+std::vector<ErrorCqe> read_dumps(std::string_view line, bool after_heading) {
   std::vector<ErrorCqe> found;
   HexRun run;
   const auto end_run = [&] {
-    if (const auto cqe = cqe_ending(run, announced)) {
+    if (const auto cqe = cqe_ending(run, after_heading)) {
       found.push_back(*cqe);
     }
     run = {};
@@ -98,7 +98,7 @@ std::vector<ErrorCqe> read_dumps(std::string_view line, bool announced) {
     const auto rest = line.substr(at);
     const auto length =
         static_cast<std::size_t>(std::ranges::find_if_not(rest, is_alphanumeric) - rest.begin());
-    // Before a colon stands the next line's offset, rank or time, in a dump that was joined.
+    // Where a dump's lines were joined, a number before a colon is an offset, a rank or a time.
     const bool fits = (length == 2 || length == 8) && !rest.substr(length).starts_with(':');
     const auto value =
         fits ? parse_integer<std::uint32_t>(rest.substr(0, length), 16) : std::nullopt;

@@ -24,32 +24,33 @@ void add_cqe(Details& details, const ErrorCqe& cqe) {
   details.push_back({"wqe_counter", std::to_string(cqe.wqe_counter), cqe.wqe_counter});
 }
 
-Details details_of(const LineMatch& sighting) {
+Details details_of(const LineMatch& found) {
   Details details;
-  if (const auto* status = sighting.status) {
+  if (const auto* status = found.status) {
     details.push_back({"status",
                        fmt::format("{} ({}, {})", status->words, status->number, status->name),
                        status->number});
   }
-  if (const auto code = sighting.vendor_code) {
+  if (const auto code = found.vendor_code) {
     details.push_back({"vendor_code", in_both_bases(*code), code});
   }
-  if (const auto code = sighting.reject_reason) {
+  if (const auto code = found.reject_reason) {
     const auto* reason = reject_reason(*code);
     details.push_back({"reject_reason",
                        fmt::format("{} ({})", reason != nullptr ? reason->words : "unknown", *code),
                        code});
   }
-  if (sighting.error_number != 0) {
-    details.push_back({"errno", errno_text(sighting.error_number), sighting.error_number});
+  if (found.error_number != 0) {
+    details.push_back({"errno", errno_text(found.error_number), found.error_number});
   }
-  if (sighting.cqe) {
-    add_cqe(details, *sighting.cqe);
+  if (found.cqe) {
+    add_cqe(details, *found.cqe);
   }
   return details;
 }
 
-// NCCL's "from peer ADDRESS<PORT>". It goes into a command, so only a plain name or address does.
+// Reads NCCL's "from peer ADDRESS<PORT>". The result goes into a shell command, so only a plain
+// name or address is accepted.
 std::string_view peer_named_in(std::string_view line) {
   constexpr std::string_view key = "from peer ";
   const auto at = line.find(key);
@@ -61,15 +62,15 @@ std::string_view peer_named_in(std::string_view line) {
 
 }  // namespace
 
-Match describe(const LineMatch& sighting, std::string_view line, std::uint64_t line_number) {
-  const Interpretation& interpretation = sighting.interpretation();
-  Match match{.id = std::string(sighting.form->id),
-              .source = std::string(sighting.source),
-              .role = sighting.role(),
+Match describe(const LineMatch& found, std::string_view line, std::uint64_t line_number) {
+  const Interpretation& interpretation = found.interpretation();
+  Match match{.id = std::string(found.form->id),
+              .source = std::string(found.source),
+              .role = found.role(),
               .line_number = line_number,
-              .text = excerpt(line, sighting.position),
+              .text = excerpt(line, found.position),
               .meaning = std::string(interpretation.meaning),
-              .details = details_of(sighting),
+              .details = details_of(found),
               .causes = split(interpretation.causes, " "),
               .other_causes = split(interpretation.other_causes, ";")};
   if (!interpretation.command.empty()) {

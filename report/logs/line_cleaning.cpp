@@ -9,19 +9,20 @@ namespace {
 constexpr std::size_t longest_excerpt = 400;
 constexpr auto npos = std::string_view::npos;
 
-// Typographic apostrophes and quotes, no-break space, zero-width space and a stray BOM.
-constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"\u2018", "'"},
-    {"\u2019", "'"},
-    {"\u201c", "\""},
-    {"\u201d", "\""},
-    {"\u00a0", " "},
-    {"\u202f", " "},
-    {"\u200b", ""},
-    {"\ufeff", ""},
-});
+// Editors and chat programs put these quotes, spaces and zero-width characters into pasted text.
+constexpr auto typographic_characters =
+    std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"\u2018", "'"},
+        {"\u2019", "'"},
+        {"\u201c", "\""},
+        {"\u201d", "\""},
+        {"\u00a0", " "},
+        {"\u202f", " "},
+        {"\u200b", ""},
+        {"\ufeff", ""},
+    });
 
-constexpr auto may_start_disguise = [] {
+constexpr auto may_start_markup = [] {
   std::array<bool, 256> table{};
   for (const unsigned char byte : {'\0', '\t', '\x1b', '\xc2', '\xe2', '\xef'}) {
     table[byte] = true;
@@ -29,7 +30,7 @@ constexpr auto may_start_disguise = [] {
   return table;
 }();
 
-// The message of Docker's {"log":"...","stream":...}, or else the whole line.
+// Returns the message in Docker's {"log":"...","stream":...}, or else the whole line.
 std::string_view unwrapped(std::string_view line) {
   constexpr std::string_view key = R"({"log":)";
   const auto quote = line.starts_with(key) ? line.find('"', key.size()) : npos;
@@ -72,8 +73,9 @@ void unescape(std::string_view line, std::string& plain) {
   plain += line;
 }
 
-// The length of the disguise at the start, and what replaces it: never more than it.
-std::pair<std::size_t, std::string_view> disguise_at(std::string_view text) {
+// Returns the length of the colour code or special character at the start of the text, and its
+// replacement, which is one byte or none.
+std::pair<std::size_t, std::string_view> markup_at(std::string_view text) {
   if (text.starts_with("\x1b[") || text.starts_with("\x1b(")) {
     const auto is_parameter = [](char letter) { return letter >= '0' && letter <= '?'; };
     const auto length = std::find_if_not(text.begin() + 2, text.end(), is_parameter) - text.begin();
@@ -82,9 +84,9 @@ std::pair<std::size_t, std::string_view> disguise_at(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < ' ') {
     return {1, text[0] == '\t' ? " " : ""};
   }
-  for (const auto& [odd, usual] : lookalikes) {
-    if (text.size() > 1 && text[1] == odd[1] && text.starts_with(odd)) {
-      return {odd.size(), usual};
+  for (const auto& [special, usual] : typographic_characters) {
+    if (text.size() > 1 && text[1] == special[1] && text.starts_with(special)) {
+      return {special.size(), usual};
     }
   }
   return {1, text.substr(0, 1)};
@@ -92,13 +94,13 @@ std::pair<std::size_t, std::string_view> disguise_at(std::string_view text) {
 
 }  // namespace
 
-bool is_disguised(std::string_view line) {
+bool needs_cleaning(std::string_view line) {
   const auto has = [&](char byte) { return line.find(byte) != npos; };
   return has('\x1b') || has('\\') || has('\t') || has('\xc2') || has('\0') ||
          (has('\x80') && mentions(line, "\xe2\x80"));
 }
 
-void undisguise(std::string_view line, std::string& plain) {
+void clean_line(std::string_view line, std::string& plain) {
   plain.clear();
   if (line.find('"') != npos || line.find('\'') != npos) {
     unescape(unwrapped(line), plain);
@@ -108,11 +110,11 @@ void undisguise(std::string_view line, std::string& plain) {
   const std::string_view text = plain;
   char* kept = plain.data();
   for (std::size_t at = 0; at < text.size();) {
-    if (!may_start_disguise[static_cast<unsigned char>(text[at])]) {
+    if (!may_start_markup[static_cast<unsigned char>(text[at])]) {
       *kept++ = text[at++];
       continue;
     }
-    const auto [length, usual] = disguise_at(text.substr(at));
+    const auto [length, usual] = markup_at(text.substr(at));
     if (!usual.empty()) {
       *kept++ = usual[0];
     }

@@ -5,17 +5,17 @@
 
 namespace rdmadoctor {
 
-// Whether escapes or odd spaces could hide a phrase in this line.
-bool is_disguised(std::string_view line);
+// True if the line may have escapes, colour codes, tabs or typographic characters.
+bool needs_cleaning(std::string_view line);
 
-// Takes a container log's JSON wrapping off and undoes the escapes of quoted text, which may give
+// Removes a container log's JSON wrapping and decodes the escapes of quoted text, which may give
 // several lines. Drops colour codes, and turns typographic quotes and spaces into plain ones.
-void undisguise(std::string_view line, std::string& plain);
+void clean_line(std::string_view line, std::string& plain);
 
-// With one space between words and none around them.
+// Trims the line, and leaves one space between its words.
 std::string single_spaced(std::string_view line);
 
-// A printable stretch of bounded length that includes the position.
+// Returns at most 400 bytes around the position, made printable.
 std::string excerpt(std::string_view line, std::size_t position);
 
 }  // namespace rdmadoctor

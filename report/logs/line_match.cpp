@@ -109,65 +109,66 @@ std::optional<std::int64_t> read_vendor_code(std::string_view line) {
 }
 
 std::string_view source_of(const LogPattern& form, std::string_view line) {
-  static constexpr auto marks = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"net/ofi", "aws-ofi-nccl"},
-      {"nvshmem", "NVSHMEM"},
-      {"non-zero status:", "NVSHMEM"},
-      {"nccl warn", "NCCL"},
-      {"nccl info", "NCCL"},
-      {"net/ib", "NCCL"},
-      {" ucx ", "UCX"},
-      {"^ucx ", "UCX"},
-      {"libfabric", "libfabric"},
-      {"unable to register mr", "libfabric"},
-      {"rdma_endpoint.cpp", "Mooncake"},
-      {"rdma_context.cpp", "Mooncake"},
-      {"check mtu, gid", "Mooncake"},
-      {"librdmacm", "librdmacm"},
-      {"completion queue (cq)", "Open MPI"},
-      {" nvme nvme", "kernel"},
-      {"allocate mr", "perftest"},
-      {"did not detect", "perftest"},
-      {"infiniband/roce device", "perftest"},
-      {"unable to create qp", "perftest"},
-      {"bl blka", "perftest"},
-      {"ibstatus", "ibstatus"},
-  });
+  static constexpr auto program_names =
+      std::to_array<std::pair<std::string_view, std::string_view>>({
+          {"net/ofi", "aws-ofi-nccl"},
+          {"nvshmem", "NVSHMEM"},
+          {"non-zero status:", "NVSHMEM"},
+          {"nccl warn", "NCCL"},
+          {"nccl info", "NCCL"},
+          {"net/ib", "NCCL"},
+          {" ucx ", "UCX"},
+          {"^ucx ", "UCX"},
+          {"libfabric", "libfabric"},
+          {"unable to register mr", "libfabric"},
+          {"rdma_endpoint.cpp", "Mooncake"},
+          {"rdma_context.cpp", "Mooncake"},
+          {"check mtu, gid", "Mooncake"},
+          {"librdmacm", "librdmacm"},
+          {"completion queue (cq)", "Open MPI"},
+          {" nvme nvme", "kernel"},
+          {"allocate mr", "perftest"},
+          {"did not detect", "perftest"},
+          {"infiniband/roce device", "perftest"},
+          {"unable to create qp", "perftest"},
+          {"bl blka", "perftest"},
+          {"ibstatus", "ibstatus"},
+      });
   if (!form.id.starts_with("verbs.") && !form.id.starts_with("rdmacm.")) {
     return form.source;
   }
   const auto* found =
-      find_where(marks, [&](const auto& mark) { return mentions(line, mark.first); });
+      find_where(program_names, [&](const auto& mark) { return mentions(line, mark.first); });
   return found == nullptr ? form.source : found->second;
 }
 
-bool is_traced(std::string_view line) {
+bool is_debug_level(std::string_view line) {
   return std::ranges::any_of(
       Keys{"<info>", "<debug>", "<trace>", "ucx debug", "ucx trace", "ucx diag"},
       [&](auto level) { return mentions(line, level); });
 }
 
 // False if the line lacks a code that the form needs.
-bool read_codes(LineMatch& sighting, std::string_view line) {
-  const LogPattern& form = *sighting.form;
+bool read_codes(LineMatch& match, std::string_view line) {
+  const LogPattern& form = *match.form;
   if (form.reading == Reading::completion) {
-    sighting.status = read_status(line);
-    sighting.vendor_code = read_vendor_code(line);
-    return sighting.status != nullptr;
+    match.status = read_status(line);
+    match.vendor_code = read_vendor_code(line);
+    return match.status != nullptr;
   }
   if (form.reading == Reading::rejection) {
     // On iWARP this is a negative errno, elsewhere a positive reason.
-    const auto code = number_after(line.substr(sighting.position), {"status", "error", "reason"});
+    const auto code = number_after(line.substr(match.position), {"status", "error", "reason"});
     if (code.value_or(0) > 0) {
-      sighting.reject_reason = code;
+      match.reject_reason = code;
     } else {
-      sighting.error_number =
+      match.error_number =
           code.value_or(0) < 0 && *code >= -EHWPOISON ? static_cast<int>(-*code) : read_errno(line);
     }
   } else if (form.reading == Reading::error_number) {
-    sighting.error_number = read_errno(line);
+    match.error_number = read_errno(line);
   }
-  return form.only_errno == 0 || form.only_errno == sighting.error_number;
+  return form.only_errno == 0 || form.only_errno == match.error_number;
 }
 
 }  // namespace
@@ -182,7 +183,7 @@ const Interpretation& LineMatch::interpretation() const {
 }
 
 MatchRole LineMatch::role() const {
-  return std::max(interpretation().role, only_traced ? MatchRole::warning : MatchRole::error);
+  return std::max(interpretation().role, debug_level ? MatchRole::warning : MatchRole::error);
 }
 
 bool LineMatch::repeats(const LineMatch& other) const {
@@ -190,18 +191,18 @@ bool LineMatch::repeats(const LineMatch& other) const {
   const bool same_vendor_code =
       vendor_code == other.vendor_code || interpretation().role == MatchRole::consequence;
   return form == other.form && status == other.status && same_vendor_code &&
-         source == other.source && only_traced == other.only_traced &&
+         source == other.source && debug_level == other.debug_level &&
          reject_reason == other.reject_reason && error_number == other.error_number;
 }
 
 std::optional<LineMatch> match_line(std::string_view line) {
   const auto marked = "^" + lowercase(line) + "$";
   for (const auto& [form, position] : PatternIndex::instance().fits(marked)) {
-    LineMatch sighting{.form = form, .position = position};
-    if (read_codes(sighting, marked)) {
-      sighting.source = source_of(*form, marked);
-      sighting.only_traced = is_traced(marked);
-      return sighting;
+    LineMatch match{.form = form, .position = position};
+    if (read_codes(match, marked)) {
+      match.source = source_of(*form, marked);
+      match.debug_level = is_debug_level(marked);
+      return match;
     }
   }
   return std::nullopt;

@@ -15,7 +15,7 @@ struct LineMatch {
   int error_number = 0;
   std::optional<ErrorCqe> cqe;
   std::size_t position = 0;
-  bool only_traced = false;  // logged as a detail, by a library that tries and carries on
+  bool debug_level = false;  // logged as a detail, by a library that tries and carries on
 
   [[nodiscard]] const Interpretation& interpretation() const;
   [[nodiscard]] MatchRole role() const;
@@ -27,6 +27,6 @@ struct LineMatch {
 std::optional<LineMatch> match_line(std::string_view line);
 LineMatch match_of_cqe(const ErrorCqe& cqe);
 
-Match describe(const LineMatch& sighting, std::string_view line, std::uint64_t line_number);
+Match describe(const LineMatch& found, std::string_view line, std::uint64_t line_number);
 
 }  // namespace rdmadoctor

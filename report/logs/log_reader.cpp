@@ -10,8 +10,8 @@ constexpr std::size_t slice_size = 65536;
 // A longer line is read in windows of this size, which overlap so that no message is lost.
 constexpr std::size_t longest_line = 16384;
 constexpr std::size_t window_overlap = 512;
-// Beyond this many, errors that differ only in their codes are counted together.
-constexpr std::size_t most_kinds = 100;
+// Beyond this many matches, errors that differ only in their codes are counted together.
+constexpr std::size_t most_matches = 100;
 // Other ranks' lines may come between a dump's heading and its end.
 constexpr std::uint64_t lines_for_dump = 32;
 
@@ -39,10 +39,10 @@ void LogReader::split_lines(std::string_view text) {
     start = end + 1;
     end = start + find_or_end(text.substr(start), text[end]);
   }
-  hold(text.substr(start));
+  append_to_line(text.substr(start));
 }
 
-void LogReader::hold(std::string_view part) {
+void LogReader::append_to_line(std::string_view part) {
   while (unfinished_line_.size() + part.size() > longest_line) {
     const auto room = longest_line - unfinished_line_.size();
     unfinished_line_ += part.substr(0, room);
@@ -61,37 +61,37 @@ void LogReader::end_line(std::string_view last_part) {
     read_line(last_part);
     return;
   }
-  hold(last_part);
+  append_to_line(last_part);
   read_line(unfinished_line_);
   unfinished_line_.clear();
 }
 
 void LogReader::read_line(std::string_view line) {
-  if (!is_disguised(line)) {
-    read_plain_line(line);
+  if (!needs_cleaning(line)) {
+    read_clean_line(line);
     return;
   }
-  undisguise(line, plain_);
-  for (std::string_view rest = plain_; !rest.empty();) {
+  clean_line(line, cleaned_);
+  for (std::string_view rest = cleaned_; !rest.empty();) {
     const auto end = find_or_end(rest, '\n');
-    read_plain_line(rest.substr(0, end));
+    read_clean_line(rest.substr(0, end));
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }
 }
 
-void LogReader::read_plain_line(std::string_view line) {
+void LogReader::read_clean_line(std::string_view line) {
   if (lines_left_for_dump_ > 0 && !line.empty()) {
     --lines_left_for_dump_;
   }
-  const bool has_phrase = PatternIndex::instance().may_fit(line);
+  const bool has_phrase = PatternIndex::instance().may_match(line);
   const bool has_hex = may_hold_dump(line);
   if (!has_phrase && !has_hex) {
     return;
   }
   const auto text = single_spaced(line);
-  if (const auto sighting = has_phrase ? match_line(text) : std::nullopt) {
-    record(*sighting, text);
-    if (sighting->form->id == cqe_heading_form_id) {
+  if (const auto found = has_phrase ? match_line(text) : std::nullopt) {
+    record(*found, text);
+    if (found->form->id == cqe_heading_form_id) {
       lines_left_for_dump_ = lines_for_dump;
     }
   }
@@ -103,12 +103,12 @@ void LogReader::read_plain_line(std::string_view line) {
   }
 }
 
-void LogReader::record(const LineMatch& sighting, std::string_view line) {
+void LogReader::record(const LineMatch& found, std::string_view line) {
   auto* known =
-      find_where(entries_, [&](const Entry& entry) { return entry.sighting.repeats(sighting); });
-  if (known == nullptr && entries_.size() >= most_kinds) {
+      find_where(entries_, [&](const Entry& entry) { return entry.found.repeats(found); });
+  if (known == nullptr && entries_.size() >= most_matches) {
     known = find_where(entries_, [&](const Entry& entry) {
-      return entry.sighting.form == sighting.form && entry.sighting.status == sighting.status;
+      return entry.found.form == found.form && entry.found.status == found.status;
     });
   }
   if (known != nullptr) {
@@ -118,7 +118,7 @@ void LogReader::record(const LineMatch& sighting, std::string_view line) {
   // Lines are numbered as grep numbers them, so a progress bar's carriage returns do not count,
   // unless they are all that the log has.
   const auto line_number = (line_feeds_ > 0 ? line_feeds_ : carriage_returns_) + 1;
-  entries_.push_back({sighting, describe(sighting, line, line_number)});
+  entries_.push_back({found, describe(found, line, line_number)});
 }
 
 std::vector<Match> LogReader::finish() {
@@ -126,7 +126,7 @@ std::vector<Match> LogReader::finish() {
   end_line({});
   std::vector<Match> matches;
   for (const auto& entry : entries_) {
-    const LogPattern& form = *entry.sighting.form;
+    const LogPattern& form = *entry.found.form;
     const auto outdates = [&](const Entry& other) { return other.match.id == form.outdated_by; };
     if (form.reading != Reading::nothing && std::ranges::none_of(entries_, outdates)) {
       matches.insert(std::ranges::upper_bound(matches, entry.match.role, {}, &Match::role),

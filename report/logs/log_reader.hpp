@@ -9,32 +9,32 @@ namespace rdmadoctor {
 class LogReader {
  public:
   void feed(std::string_view bytes);
-  // Ordered by role, then as in the log. Call it once, after the last bytes.
+  // Returns the matches by role, then in the log's order. Call it once, after the last bytes.
   std::vector<Match> finish();
 
  private:
   struct Entry {
-    LineMatch sighting;
+    LineMatch found;
     Match match;
   };
 
   void split_lines(std::string_view text);
-  void hold(std::string_view part);
+  void append_to_line(std::string_view part);
   void end_line(std::string_view last_part);
   void read_line(std::string_view line);
-  void read_plain_line(std::string_view line);
-  void record(const LineMatch& sighting, std::string_view line);
+  void read_clean_line(std::string_view line);
+  void record(const LineMatch& found, std::string_view line);
 
   TextDecoder decoder_;
   std::string unfinished_line_;
-  std::string plain_;
+  std::string cleaned_;
   std::uint64_t line_feeds_ = 0;
   std::uint64_t carriage_returns_ = 0;
   std::uint64_t lines_left_for_dump_ = 0;
   std::vector<Entry> entries_;
 };
 
-// The same for a text that is at hand.
+// Reads a whole log that is already in memory.
 std::vector<Match> read_log(std::string_view bytes);
 
 }  // namespace rdmadoctor

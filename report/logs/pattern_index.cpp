@@ -94,7 +94,7 @@ std::span<const PatternIndex::Anchor> PatternIndex::anchors_at(const char* text)
   return std::ranges::equal_range(anchors_, opening_at(text), {}, &Anchor::opening);
 }
 
-bool PatternIndex::may_fit(std::string_view line) const {
+bool PatternIndex::may_match(std::string_view line) const {
   for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
     const auto begins_here = [&](const Anchor& it) {
       return may_begin_with(line.substr(at), it.phrase);

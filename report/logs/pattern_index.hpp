@@ -17,7 +17,7 @@ class PatternIndex {
   static const PatternIndex& instance();
 
   // Quick, in any case of letters, and never wrongly false.
-  [[nodiscard]] bool may_fit(std::string_view line) const;
+  [[nodiscard]] bool may_match(std::string_view line) const;
   // For a line in lower case between "^" and "$". In the order of the tables.
   [[nodiscard]] std::vector<Fit> fits(std::string_view line) const;
 
