@@ -1,39 +1,28 @@
 #include "report/engine/words.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <bit>
-#include <numeric>
-#include <utility>
 
 namespace rdmadoctor {
 namespace {
 
-bool is_invisible(char32_t code) {
-  return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c ||
-         (code >= 0x200b && code <= 0x200f) || (code >= 0x2028 && code <= 0x202e) ||
-         (code >= 0x2066 && code <= 0x2069) || code == 0xfeff;
+// Control characters, zero-width characters and text-direction marks lie in these ranges. UTF-8
+// strings sort as their code points do.
+bool is_invisible(std::string_view character) {
+  const auto in = [&](auto first, auto last) { return character >= first && character <= last; };
+  return character < " " || in("\x7f", "\u009f") || character == "\u061c" ||
+         in("\u200b", "\u200f") || character == "\ufeff" || in("\u2028", "\u202e") ||
+         in("\u2066", "\u2069");  // NOLINT(*-misleading-bidirectional)
 }
 
-// The length of the character at the start, or 0 if it is invalid or unsafe to show.
+// Returns the length of the first character, or 0 if it is invalid or unsafe to show.
 std::size_t showable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) {
-    return is_invisible(lead) ? 0 : 1;
-  }
-  if (length < 2 || length > 4 || length > text.size()) {
-    return 0;
-  }
-  char32_t code = lead & (0x7fU >> length);
-  for (const unsigned char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0U) != 0x80) {
-      return 0;
-    }
-    code = code << 6U | (byte & 0x3fU);
-  }
-  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool valid =
-      code >= smallest[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-  return valid && !is_invisible(code) ? length : 0;
+  const auto length = std::countl_one(static_cast<unsigned char>(text[0]));
+  const auto character = text.substr(0, std::max(length, 1));
+  // A JSON string must be valid UTF-8.
+  const bool valid = length == 0 || nlohmann::json::accept(fmt::format("\"{}\"", character));
+  return valid && !is_invisible(character) ? character.size() : 0;
 }
 
 std::string three_digits(double value) {

@@ -57,7 +57,8 @@ std::size_t add_unescaped(std::string_view text, std::string& plain) {
   const std::size_t digits = letter == 'u' ? 4 : letter == 'x' ? 2 : 0;
   if (digits > 0 && text.size() >= 2 + digits) {
     if (const auto code = parse_integer<std::uint16_t>(text.substr(2, digits), 16)) {
-      append_utf8(plain, *code);
+      plain += *code < 0x80 ? std::string(1, static_cast<char>(*code))
+                            : utf16_to_utf8(std::u16string(1, *code)).value_or("\ufffd");
       return 2 + digits;
     }
   }
@@ -96,7 +97,7 @@ std::pair<std::size_t, std::string_view> markup_at(std::string_view text) {
 
 bool needs_cleaning(std::string_view line) {
   const auto has = [&](char byte) { return line.find(byte) != npos; };
-  return has('\x1b') || has('\\') || has('\t') || has('\xc2') || has('\0') ||
+  return has('\x1b') || has('\\') || has('\t') || has('\xc2') ||
          (has('\x80') && mentions(line, "\xe2\x80"));
 }
 

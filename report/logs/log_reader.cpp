@@ -2,11 +2,11 @@
 
 #include "report/logs/line_cleaning.hpp"
 #include "report/logs/pattern_index.hpp"
+#include "report/logs/text_decoder.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t slice_size = 65536;
 // A longer line is read in windows of this size, which overlap so that no message is lost.
 constexpr std::size_t longest_line = 16384;
 constexpr std::size_t window_overlap = 512;
@@ -21,10 +21,14 @@ std::size_t find_or_end(std::string_view text, char letter) {
 
 }  // namespace
 
+// Every pattern is ASCII, so UTF-16 of either byte order matches once its NUL bytes are dropped.
 void LogReader::feed(std::string_view bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += slice_size) {
-    split_lines(decoder_.decode(bytes.substr(at, slice_size)));
+  if (bytes.find('\0') == std::string_view::npos) {
+    return split_lines(bytes);
   }
+  std::string text(bytes);
+  std::erase(text, '\0');
+  split_lines(text);
 }
 
 void LogReader::split_lines(std::string_view text) {
@@ -67,6 +71,7 @@ void LogReader::end_line(std::string_view last_part) {
 }
 
 void LogReader::read_line(std::string_view line) {
+  line = without_byte_order_mark(line);
   if (!needs_cleaning(line)) {
     read_clean_line(line);
     return;
@@ -122,7 +127,6 @@ void LogReader::record(const LineMatch& found, std::string_view line) {
 }
 
 std::vector<Match> LogReader::finish() {
-  split_lines(decoder_.finish());
   end_line({});
   std::vector<Match> matches;
   for (const auto& entry : entries_) {

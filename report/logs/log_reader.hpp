@@ -1,7 +1,6 @@
 #pragma once
 
 #include "report/logs/line_match.hpp"
-#include "report/logs/text_decoder.hpp"
 
 namespace rdmadoctor {
 
@@ -25,7 +24,6 @@ class LogReader {
   void read_clean_line(std::string_view line);
   void record(const LineMatch& found, std::string_view line);
 
-  TextDecoder decoder_;
   std::string unfinished_line_;
   std::string cleaned_;
   std::uint64_t line_feeds_ = 0;

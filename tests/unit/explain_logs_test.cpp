@@ -2,6 +2,7 @@
 
 #include "report/formats/text_matches.hpp"
 #include "report/logs/log_reader.hpp"
+#include "report/logs/text_decoder.hpp"
 #include "report/rules/catalogue.hpp"
 #include "tests/unit/explain_logs_samples.hpp"
 #include "tests/unit/support.hpp"
@@ -192,12 +193,25 @@ TEST_CASE("a log gives the same answer however it was saved") {
         "Couldn't allocate MR");
 }
 
-TEST_CASE("UTF-16 is decoded, and its broken units are replaced") {
+TEST_CASE("a file that is marked as UTF-16 is converted, and any other keeps its bytes") {
   using namespace std::string_view_literals;
   CHECK(decode_text("\xff\xfe\xe9\0\xac\x20\x3d\xd8\x80\xde"sv) == "\u00e9\u20ac\U0001f680");
-  CHECK(decode_text("\xfe\xff\xd8\x3d\0z\xde\x80\0"sv) == "\ufffdz\ufffd\ufffd");
-  CHECK(decode_text("{\0}\0"sv) == "{}");
+  CHECK(decode_text("\xfe\xff\0\"\0\xe9\0\\"sv) == "\"\u00e9\\");
   CHECK(decode_text("\xef\xbb\xbf{}") == "{}");
+  for (const auto bytes : {""sv, "s\u00e9cret"sv, "s\0\xff\xfe"sv, "\xfe\xff\xd8\x3d\0z"sv}) {
+    CHECK(decode_text(bytes) == bytes);
+  }
+}
+
+TEST_CASE("a line is shown with its valid characters, and with all others escaped") {
+  const auto shown = [](std::string_view prefix) {
+    const auto text = only_match(fmt::format("{} No IB devices found", prefix)).text;
+    return text.substr(0, text.find(' '));
+  };
+  CHECK(shown("\u00e9\u20ac\U0001f680") == "\u00e9\u20ac\U0001f680");
+  CHECK(shown(R"("\u00e9\xe9\u003c\ud83d)") == "\"\u00e9\u00e9<\ufffd");
+  CHECK(shown("\x7f\u0085\u2069") == R"(\x7f\xc2\x85\xe2\x81\xa9)");
+  CHECK(shown("\xed\xa0\x80\xf4\x90\x80\x80\xe2\"") == R"(\xed\xa0\x80\xf4\x90\x80\x80\xe2")");
 }
 
 TEST_CASE("long lines and endless kinds of error stay bounded") {
