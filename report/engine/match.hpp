@@ -7,7 +7,7 @@
 
 namespace rdmadoctor {
 
-// In the order in which they deserve attention. A warning matters only if the job misbehaves.
+// A warning matters only if the job misbehaves.
 RDMADOCTOR_ENUM(MatchRole, error, warning, consequence, harmless);
 
 struct MatchDetail {
@@ -18,7 +18,16 @@ struct MatchDetail {
   RDMADOCTOR_FIELDS(name, text, number)
 };
 
-// One kind of error in another program's output. The line and the details are its first one's.
+// These next commands need "rdmadoctor serve" at the other end, whose address replaces HOST.
+inline constexpr std::string_view try_peer = "peer HOST";
+inline constexpr std::string_view try_rsocket = "peer HOST --connect rsocket";
+
+// A command line. JSON has only its text.
+struct NextCommand : std::string {
+  bool needs_server = false;
+};
+
+// One kind of error in another program's output, with the line and details of its first occurrence.
 struct Match {
   std::string id;
   std::string source;
@@ -30,7 +39,7 @@ struct Match {
   std::vector<MatchDetail> details;
   Strings causes;        // finding ids, likeliest first
   Strings other_causes;  // in words: those that no finding covers
-  std::string command;   // empty where rdmadoctor has nothing to add
+  NextCommand command;   // empty where rdmadoctor has nothing to add
   bool operator==(const Match&) const = default;
   RDMADOCTOR_FIELDS(id, source, role, line_number, text, count, meaning, details, causes,
                     other_causes, command)

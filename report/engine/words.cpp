@@ -73,13 +73,18 @@ std::string microseconds_text(double microseconds) {
 }
 
 std::string_view fabric_text(Fabric fabric) {
-  constexpr std::array names{"unknown fabric", "InfiniBand", "RoCE", "iWARP", "EFA"};
-  return names.at(static_cast<std::size_t>(fabric));
+  return fabric == Fabric::infiniband ? "InfiniBand"
+         : fabric == Fabric::roce     ? "RoCE"
+         : fabric == Fabric::iwarp    ? "iWARP"
+         : fabric == Fabric::efa      ? "EFA"
+                                      : "unknown fabric";
 }
 
 std::string_view gid_type_text(GidType type) {
-  constexpr std::array names{"-", "InfiniBand", "RoCE v1", "RoCE v2"};
-  return names.at(static_cast<std::size_t>(type));
+  return type == GidType::infiniband ? "InfiniBand"
+         : type == GidType::roce_v1  ? "RoCE v1"
+         : type == GidType::roce_v2  ? "RoCE v2"
+                                     : "-";
 }
 
 std::string printable(std::string_view text) {

@@ -15,8 +15,11 @@ Page& label(Page& page, std::string_view name) {
 }
 
 void write_heading(Page& page, const Match& match) {
-  constexpr std::array inks{Ink::red, Ink::yellow, Ink::faint, Ink::green};
-  page.put(name_of(match.role), inks.at(static_cast<std::size_t>(match.role))).put(" ");
+  const Ink ink = match.role == MatchRole::error      ? Ink::red
+                  : match.role == MatchRole::warning  ? Ink::yellow
+                  : match.role == MatchRole::harmless ? Ink::green
+                                                      : Ink::faint;
+  page.put(name_of(match.role), ink).put(" ");
   page.wrap(fmt::format("from {}, line {}{}", match.source, match.line_number,
                         match.count > 1 ? fmt::format(", {} times in all", match.count) : ""),
             2, Ink::bold);
@@ -71,7 +74,7 @@ void write_in_full(Page& page, const Match& match) {
   if (!match.command.empty()) {
     label(page, "run").command(match.command, detail_column + 2);
     page.pad_to(detail_column)
-        .wrap(match.command.starts_with("rdmadoctor peer")
+        .wrap(match.command.needs_server
                   ? "where the job ran, with \"rdmadoctor serve\" at the other end"
                   : "where the job ran: in its container, with its limits",
               detail_column);

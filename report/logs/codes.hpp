@@ -12,21 +12,21 @@ struct CompletionStatus {
   Interpretation interpretation;
 };
 
-std::span<const CompletionStatus> completion_statuses();
+const std::vector<CompletionStatus>& completion_statuses();
 const CompletionStatus* status_numbered(std::int64_t number);
 const CompletionStatus* status_of_syndrome(std::int64_t syndrome);
-// What mlx5 reports for a syndrome that has no status of its own.
+// mlx5 reports this status for a syndrome that has no status of its own.
 const CompletionStatus& general_error();
 
 struct RejectReason {
   int number;
   std::string_view words;
-  Interpretation interpretation;  // without a meaning where the form's own will do
+  Interpretation interpretation;  // if it has no meaning, the pattern's own applies
 };
 
 const RejectReason* reject_reason(std::int64_t number);
 
-// Empty for one that is not known.
+// Returns an empty name for an opcode that is not known.
 std::string_view mlx5_opcode_name(unsigned opcode);
 
 }  // namespace rdmadoctor

@@ -60,21 +60,40 @@ std::string_view peer_named_in(std::string_view line) {
   return end < 256 && rest[end] == '<' && rest[0] != '-' ? rest.substr(0, end) : "";
 }
 
+Interpretation interpretation_of(const LineMatch& found) {
+  if (const auto* row = found.diagnosis) {
+    Interpretation of_call{row->meaning, {}, row->other_causes, row->command};
+    std::ranges::transform(row->causes, std::back_inserter(of_call.causes), &CallCause::kind);
+    return of_call;
+  }
+  if (found.status != nullptr) {
+    return found.status->interpretation;
+  }
+  const auto* reason = reject_reason(found.reject_reason.value_or(0));
+  return reason != nullptr && !reason->interpretation.meaning.empty()
+             ? reason->interpretation
+             : found.pattern->interpretation;
+}
+
 }  // namespace
 
 Match describe(const LineMatch& found, std::string_view line, std::uint64_t line_number) {
-  const Interpretation& interpretation = found.interpretation();
-  Match match{.id = std::string(found.form->id),
-              .source = std::string(found.source),
-              .role = found.role(),
-              .line_number = line_number,
-              .text = excerpt(line, found.position),
-              .meaning = std::string(interpretation.meaning),
-              .details = details_of(found),
-              .causes = split(interpretation.causes, " "),
-              .other_causes = split(interpretation.other_causes, ";")};
-  if (!interpretation.command.empty()) {
-    match.command = fmt::format("rdmadoctor {}", interpretation.command);
+  const auto [meaning, causes, other_causes, command, role] = interpretation_of(found);
+  Match match{
+      .id = std::string(found.diagnosis != nullptr ? found.diagnosis->id : found.pattern->id),
+      .source = std::string(found.source),
+      .role = role == MatchRole::error && found.debug_level ? MatchRole::warning : role,
+      .line_number = line_number,
+      .text = excerpt(line, found.position),
+      .meaning = std::string(meaning),
+      .details = details_of(found),
+      .other_causes = Strings(other_causes.begin(), other_causes.end())};
+  for (const FindingKind* cause : causes) {
+    match.causes.emplace_back(cause->id);
+  }
+  if (!command.empty()) {
+    match.command = {fmt::format("rdmadoctor {}", command),
+                     command == try_peer || command == try_rsocket};
   }
   if (const auto peer = peer_named_in(line); !peer.empty()) {
     match.details.push_back({"peer", std::string(peer)});

@@ -9,7 +9,7 @@ namespace {
 
 using Keys = std::initializer_list<std::string_view>;
 
-// The number after the first of these keys that has one. "0x" overrides the base.
+// Returns the number after the first of these keys that has one. "0x" overrides the base.
 std::optional<std::int64_t> number_after(std::string_view line, Keys keys, int base = 10) {
   for (const auto key : keys) {
     for (auto at = line.find(key); at != std::string_view::npos; at = line.find(key, at + 1)) {
@@ -27,34 +27,28 @@ std::optional<std::int64_t> number_after(std::string_view line, Keys keys, int b
 }
 
 int read_errno(std::string_view line) {
-  // glibc's words and musl's, whatever this program's own C library and locale say.
-  static constexpr auto messages = std::to_array<std::pair<std::string_view, int>>({
-      {"cannot allocate memory", ENOMEM},
-      {"out of memory", ENOMEM},
-      {"enomem", ENOMEM},
-      {"no such device", ENODEV},
-      {"enodev", ENODEV},
-      {"timed out", ETIMEDOUT},
-      {"etimedout", ETIMEDOUT},
-      {"network is unreachable", ENETUNREACH},
-      {"network unreachable", ENETUNREACH},
-      {"invalid argument", EINVAL},
-      {"einval", EINVAL},
-      {"no data available", ENODATA},
-      {"bad address", EFAULT},
-      {"protocol not supported", EPROTONOSUPPORT},
-      {"operation not supported", EOPNOTSUPP},
-      {"operation not permitted", EPERM},
-      {"permission denied", EACCES},
-      {"no such file", ENOENT},
-      {"already in use", EADDRINUSE},
-      {"cannot assign requested address", EADDRNOTAVAIL},
-      {"connection refused", ECONNREFUSED},
-      {"function not implemented", ENOSYS},
-      {"temporarily unavailable", EAGAIN},
-  });
-  for (const auto& [words, number] : messages) {
-    if (mentions(line, words)) {
+  // These are glibc's and musl's messages. strerror() would give only those of our own C library.
+  static const std::vector<std::pair<int, Strings>> messages{
+      {ENOMEM, {"cannot allocate memory", "out of memory", "enomem"}},
+      {ENODEV, {"no such device", "enodev"}},
+      {ETIMEDOUT, {"timed out", "etimedout"}},
+      {ENETUNREACH, {"network is unreachable", "network unreachable"}},
+      {EINVAL, {"invalid argument", "einval"}},
+      {ENODATA, {"no data available"}},
+      {EFAULT, {"bad address"}},
+      {EPROTONOSUPPORT, {"protocol not supported"}},
+      {EOPNOTSUPP, {"operation not supported"}},
+      {EPERM, {"operation not permitted"}},
+      {EACCES, {"permission denied"}},
+      {ENOENT, {"no such file"}},
+      {EADDRINUSE, {"already in use"}},
+      {EADDRNOTAVAIL, {"cannot assign requested address"}},
+      {ECONNREFUSED, {"connection refused"}},
+      {ENOSYS, {"function not implemented"}},
+      {EAGAIN, {"temporarily unavailable"}},
+  };
+  for (const auto& [number, phrases] : messages) {
+    if (mentions_any(line, phrases)) {
       return number;
     }
   }
@@ -84,8 +78,8 @@ const CompletionStatus* status_in_words(std::string_view line) {
 }
 
 const CompletionStatus* read_status(std::string_view line) {
-  if (const auto syndrome =
-          number_after(line, {"(synd", " synd ", "^synd ", ": syndrome", "^syndrome"}, 16)) {
+  if (const auto syndrome = number_after(
+          line, {"(synd", " synd ", at_start("synd "), ": syndrome", at_start("syndrome")}, 16)) {
     const auto* status = status_of_syndrome(*syndrome);
     return status != nullptr || *syndrome == 0 ? status : &general_error();
   }
@@ -95,113 +89,95 @@ const CompletionStatus* read_status(std::string_view line) {
     return status_numbered(*number);
   }
   const auto* named = status_in_words(line);
-  return named != nullptr
-             ? named
-             : status_numbered(
-                   number_after(line, {", status", "status", " error", "^error"}).value_or(0));
+  return named != nullptr ? named
+                          : status_numbered(number_after(line, {", status", "status", " error",
+                                                                at_start("error")})
+                                                .value_or(0));
 }
 
-// NCCL prints it in decimal, and the others in hex: its 81 is their 0x51.
+// NCCL prints the vendor code in decimal, and the others in hex: its 81 is their 0x51.
 std::optional<std::int64_t> read_vendor_code(std::string_view line) {
   const auto decimal = number_after(line, {"vendor err", "vendor_err", "vendor error"});
   return decimal ? decimal
                  : number_after(line, {"vendor syndrome", "syndrom ", " vend ", "vend_err"}, 16);
 }
 
-std::string_view source_of(const LogPattern& form, std::string_view line) {
-  static constexpr auto program_names =
-      std::to_array<std::pair<std::string_view, std::string_view>>({
-          {"net/ofi", "aws-ofi-nccl"},
-          {"nvshmem", "NVSHMEM"},
-          {"non-zero status:", "NVSHMEM"},
-          {"nccl warn", "NCCL"},
-          {"nccl info", "NCCL"},
-          {"net/ib", "NCCL"},
-          {" ucx ", "UCX"},
-          {"^ucx ", "UCX"},
-          {"libfabric", "libfabric"},
-          {"unable to register mr", "libfabric"},
-          {"rdma_endpoint.cpp", "Mooncake"},
-          {"rdma_context.cpp", "Mooncake"},
-          {"check mtu, gid", "Mooncake"},
-          {"librdmacm", "librdmacm"},
-          {"completion queue (cq)", "Open MPI"},
-          {" nvme nvme", "kernel"},
-          {"allocate mr", "perftest"},
-          {"did not detect", "perftest"},
-          {"infiniband/roce device", "perftest"},
-          {"unable to create qp", "perftest"},
-          {"bl blka", "perftest"},
-          {"ibstatus", "ibstatus"},
-      });
-  if (!form.id.starts_with("verbs.") && !form.id.starts_with("rdmacm.")) {
-    return form.source;
-  }
-  const auto* found =
-      find_where(program_names, [&](const auto& mark) { return mentions(line, mark.first); });
-  return found == nullptr ? form.source : found->second;
+std::string_view source_of(const LogSource& source, std::string_view line) {
+  // The first row that matches names the program.
+  static const std::vector<std::pair<std::string_view, Strings>> programs{
+      {"aws-ofi-nccl", {"net/ofi"}},
+      {"NVSHMEM", {"nvshmem", "non-zero status:"}},
+      {"NCCL", {"nccl warn", "nccl info", "net/ib"}},
+      {"UCX", {" ucx ", at_start("ucx ")}},
+      {"libfabric", {"libfabric", "unable to register mr"}},
+      {"Mooncake", {"rdma_endpoint.cpp", "rdma_context.cpp", "check mtu, gid"}},
+      {"librdmacm", {"librdmacm"}},
+      {"Open MPI", {"completion queue (cq)"}},
+      {"kernel", {" nvme nvme"}},
+      {"perftest",
+       {"allocate mr", "did not detect", "infiniband/roce device", "unable to create qp",
+        "bl blka"}},
+      {"ibstatus", {"ibstatus"}},
+  };
+  const auto is_named = [&](const auto& program) { return mentions_any(line, program.second); };
+  const auto* program = source.is_library ? find_where(programs, is_named) : nullptr;
+  return program != nullptr ? program->first : source.name;
 }
 
 bool is_debug_level(std::string_view line) {
-  return std::ranges::any_of(
-      Keys{"<info>", "<debug>", "<trace>", "ucx debug", "ucx trace", "ucx diag"},
-      [&](auto level) { return mentions(line, level); });
+  static const Strings levels{"<info>", "<debug>", "<trace>", "ucx debug", "ucx trace", "ucx diag"};
+  return mentions_any(line, levels);
 }
 
-// False if the line lacks a code that the form needs.
+// Returns false if the line lacks a code that its pattern needs.
 bool read_codes(LineMatch& match, std::string_view line) {
-  const LogPattern& form = *match.form;
-  if (form.reading == Reading::completion) {
+  const LogPattern& pattern = *match.pattern;
+  if (pattern.code == LogCode::completion_status) {
     match.status = read_status(line);
     match.vendor_code = read_vendor_code(line);
     return match.status != nullptr;
   }
-  if (form.reading == Reading::rejection) {
-    // On iWARP this is a negative errno, elsewhere a positive reason.
-    const auto code = number_after(line.substr(match.position), {"status", "error", "reason"});
-    if (code.value_or(0) > 0) {
-      match.reject_reason = code;
-    } else {
-      match.error_number =
-          code.value_or(0) < 0 && *code >= -EHWPOISON ? static_cast<int>(-*code) : read_errno(line);
-    }
-  } else if (form.reading == Reading::error_number) {
-    match.error_number = read_errno(line);
+  // A rejection's code is a negative errno on iWARP, and a positive reason elsewhere.
+  const auto code =
+      pattern.code != LogCode::reject_reason
+          ? 0
+          : number_after(line.substr(match.position), {"status", "error", "reason"}).value_or(0);
+  if (code > 0) {
+    match.reject_reason = code;
+  } else {
+    match.error_number =
+        code < 0 && code >= -EHWPOISON ? static_cast<int>(-code) : read_errno(line);
   }
-  return form.only_errno == 0 || form.only_errno == match.error_number;
+  if (pattern.call == Call::unknown) {
+    return true;
+  }
+  match.diagnosis = diagnose_call(pattern.call, match.error_number);
+  return match.diagnosis != nullptr &&
+         !(pattern.needs_listed_errno && match.diagnosis->errors.empty());
 }
 
 }  // namespace
 
-const Interpretation& LineMatch::interpretation() const {
-  if (status != nullptr) {
-    return status->interpretation;
-  }
-  const auto* reason = rdmadoctor::reject_reason(reject_reason.value_or(0));
-  return reason != nullptr && !reason->interpretation.meaning.empty() ? reason->interpretation
-                                                                      : form->interpretation;
-}
-
-MatchRole LineMatch::role() const {
-  return std::max(interpretation().role, debug_level ? MatchRole::warning : MatchRole::error);
+bool LineMatch::same_kind(const LineMatch& other) const {
+  return status == other.status &&
+         (diagnosis != nullptr ? diagnosis == other.diagnosis : pattern == other.pattern);
 }
 
 bool LineMatch::repeats(const LineMatch& other) const {
-  // A flush's vendor code says only where in the queue it stood.
-  const bool same_vendor_code =
-      vendor_code == other.vendor_code || interpretation().role == MatchRole::consequence;
-  return form == other.form && status == other.status && same_vendor_code &&
+  // A flush's vendor code says only where in the queue the request stood.
+  const bool is_flush = status != nullptr && status->interpretation.role == MatchRole::consequence;
+  return same_kind(other) && (vendor_code == other.vendor_code || is_flush) &&
          source == other.source && debug_level == other.debug_level &&
          reject_reason == other.reject_reason && error_number == other.error_number;
 }
 
 std::optional<LineMatch> match_line(std::string_view line) {
-  const auto marked = "^" + lowercase(line) + "$";
-  for (const auto& [form, position] : PatternIndex::instance().fits(marked)) {
-    LineMatch match{.form = form, .position = position};
-    if (read_codes(match, marked)) {
-      match.source = source_of(*form, marked);
-      match.debug_level = is_debug_level(marked);
+  const auto lower = '\n' + lowercase(line) + '\n';
+  for (const auto& [anchor, position] : PatternIndex::instance().hits(lower)) {
+    LineMatch match{.pattern = anchor->pattern, .position = position};
+    if (read_codes(match, lower)) {
+      match.source = source_of(anchor->pattern->source, lower);
+      match.debug_level = is_debug_level(lower);
       return match;
     }
   }
@@ -209,11 +185,9 @@ std::optional<LineMatch> match_line(std::string_view line) {
 }
 
 LineMatch match_of_cqe(const ErrorCqe& cqe) {
-  const auto forms = completion_forms();
-  const auto* form = find_where(forms, [](const LogPattern& one) { return one.id == cqe_form_id; });
   const auto* status = status_of_syndrome(cqe.syndrome);
-  return {.form = form,
-          .source = form->source,
+  return {.pattern = &cqe_dump_pattern(),
+          .source = cqe_dump_pattern().source.name,
           .status = status != nullptr ? status : &general_error(),
           .vendor_code = cqe.vendor_syndrome,
           .cqe = cqe,

@@ -2,12 +2,14 @@
 
 #include "report/logs/codes.hpp"
 #include "report/logs/cqe_dump.hpp"
+#include "report/rules/calls/causes.hpp"
 
 namespace rdmadoctor {
 
-// What one line says, as codes: cheap enough for a log that repeats it a million times.
+// What one line says. It holds only codes, so a log that repeats it a million times stays fast.
 struct LineMatch {
-  const LogPattern* form = nullptr;
+  const LogPattern* pattern = nullptr;
+  const CallDiagnosis* diagnosis = nullptr;  // set if the pattern is that of a failed call
   std::string_view source;
   const CompletionStatus* status = nullptr;
   std::optional<std::int64_t> vendor_code;
@@ -15,18 +17,19 @@ struct LineMatch {
   int error_number = 0;
   std::optional<ErrorCqe> cqe;
   std::size_t position = 0;
-  bool debug_level = false;  // logged as a detail, by a library that tries and carries on
+  bool debug_level = false;  // libraries log harmless failures at their info and debug levels
 
-  [[nodiscard]] const Interpretation& interpretation() const;
-  [[nodiscard]] MatchRole role() const;
-  // Whether it is the same error, perhaps from another rank or queue pair.
+  // True if both have the same pattern or diagnosis, and the same completion status.
+  [[nodiscard]] bool same_kind(const LineMatch& other) const;
+  // True if it is the same error, perhaps from another rank or queue pair.
   [[nodiscard]] bool repeats(const LineMatch& other) const;
 };
 
-// For a single-spaced line.
+// The line must be single-spaced.
 std::optional<LineMatch> match_line(std::string_view line);
 LineMatch match_of_cqe(const ErrorCqe& cqe);
 
+// The meaning is empty for a line that is no error.
 Match describe(const LineMatch& found, std::string_view line, std::uint64_t line_number);
 
 }  // namespace rdmadoctor

@@ -19,6 +19,13 @@ std::size_t find_or_end(std::string_view text, char letter) {
   return std::min(text.find(letter), text.size());
 }
 
+// Matches are shown in this order of their roles.
+auto rank_of(const Match& match) {
+  using enum MatchRole;
+  static constexpr std::array order{error, warning, consequence, harmless};
+  return std::ranges::find(order, match.role) - order.begin();
+}
+
 }  // namespace
 
 // Every pattern is ASCII, so UTF-16 of either byte order matches once its NUL bytes are dropped.
@@ -96,7 +103,7 @@ void LogReader::read_clean_line(std::string_view line) {
   const auto text = single_spaced(line);
   if (const auto found = has_phrase ? match_line(text) : std::nullopt) {
     record(*found, text);
-    if (found->form->id == cqe_heading_form_id) {
+    if (found->pattern->shows == LogFact::cqe_dump_follows) {
       lines_left_for_dump_ = lines_for_dump;
     }
   }
@@ -112,9 +119,7 @@ void LogReader::record(const LineMatch& found, std::string_view line) {
   auto* known =
       find_where(entries_, [&](const Entry& entry) { return entry.found.repeats(found); });
   if (known == nullptr && entries_.size() >= most_matches) {
-    known = find_where(entries_, [&](const Entry& entry) {
-      return entry.found.form == found.form && entry.found.status == found.status;
-    });
+    known = find_where(entries_, [&](const Entry& entry) { return entry.found.same_kind(found); });
   }
   if (known != nullptr) {
     ++known->match.count;
@@ -130,10 +135,11 @@ std::vector<Match> LogReader::finish() {
   end_line({});
   std::vector<Match> matches;
   for (const auto& entry : entries_) {
-    const LogPattern& form = *entry.found.form;
-    const auto outdates = [&](const Entry& other) { return other.match.id == form.outdated_by; };
-    if (form.reading != Reading::nothing && std::ranges::none_of(entries_, outdates)) {
-      matches.insert(std::ranges::upper_bound(matches, entry.match.role, {}, &Match::role),
+    const LogFact fact = entry.found.pattern->dropped_by;
+    const auto shows_it = [&](const Entry& other) { return other.found.pattern->shows == fact; };
+    if (!entry.match.meaning.empty() &&
+        (fact == LogFact::none || std::ranges::none_of(entries_, shows_it))) {
+      matches.insert(std::ranges::upper_bound(matches, rank_of(entry.match), {}, rank_of),
                      entry.match);
     }
   }

@@ -6,21 +6,20 @@
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t opening_size = sizeof(std::uint64_t);
-constexpr std::string_view failure_words = "fail|error|unable|cannot|couldn|could not";
+constexpr std::size_t prefix_size = sizeof(std::uint64_t);
 
-// Eight characters, with the bit that tells the case of a letter set in each.
-std::uint64_t opening_at(const char* text) {
-  std::uint64_t opening = 0;
-  std::memcpy(&opening, text, opening_size);
-  return opening | 0x2020202020202020U;
+// Returns eight characters as one number, with letters folded to lower case.
+std::uint64_t prefix_at(const char* text) {
+  std::uint64_t prefix = 0;
+  std::memcpy(&prefix, text, prefix_size);
+  return prefix | 0x2020202020202020U;
 }
 
-std::size_t hash_of(std::uint64_t opening) {
-  return (opening * 0x9e3779b97f4a7c15U) >> 47U;
+std::size_t hash_of(std::uint64_t prefix) {
+  return (prefix * 0x9e3779b97f4a7c15U) >> 47U;
 }
 
-// By its letters alone, since the line's case and spacing have not been evened out yet.
+// Compares only the letters, since the line's case and spacing are not normalised yet.
 bool may_begin_with(std::string_view text, std::string_view phrase) {
   const auto is_letter = [](char it) { return (it | 0x20) >= 'a' && (it | 0x20) <= 'z'; };
   std::size_t at = 0;
@@ -36,15 +35,7 @@ bool may_begin_with(std::string_view text, std::string_view phrase) {
   return true;
 }
 
-// Spaces around a clause are layout; those beside a "|" belong to the phrase.
-Strings phrases_of(std::string_view clause) {
-  Strings phrases;
-  for (const auto& phrase : split(trim(clause), "|")) {
-    append(phrases, phrase == "FAILED" ? split(failure_words, "|") : Strings{phrase});
-  }
-  return phrases;
-}
-
+// True if the phrase is the whole message, after any prefix such as a time, a rank or a log level.
 bool stands_alone(std::string_view line, std::size_t start, std::size_t length) {
   constexpr std::array<std::string_view, 5> labels{"error", "warning", "info", "stdout", "stderr"};
   const auto before = trim(line.substr(1, start - 1));
@@ -53,10 +44,22 @@ bool stands_alone(std::string_view line, std::size_t start, std::size_t length) 
       word.size() > 1 && !contains(labels, word) &&
       word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
   return !in_sentence &&
-         line.find_first_not_of(" .!\"'},$", start + length) == std::string_view::npos;
+         line.find_first_not_of(" .!\"'},\n", start + length) == std::string_view::npos;
+}
+
+bool wording_holds(std::string_view line, const PatternIndex::Hit& hit) {
+  const Wording& wording = *hit.anchor->wording;
+  const auto has_any = [&](const Strings& phrases) { return mentions_any(line, phrases); };
+  return !has_any(wording.forbidden) &&
+         (std::ranges::all_of(wording.required, has_any) ||
+          (wording.enough_alone && stands_alone(line, hit.position, hit.anchor->phrase.size())));
 }
 
 }  // namespace
+
+bool mentions_any(std::string_view line, const Strings& phrases) {
+  return std::ranges::any_of(phrases, [&](const auto& phrase) { return mentions(line, phrase); });
+}
 
 const PatternIndex& PatternIndex::instance() {
   static const PatternIndex index;
@@ -64,42 +67,30 @@ const PatternIndex& PatternIndex::instance() {
 }
 
 PatternIndex::PatternIndex() {
-  const auto forms = all_forms();
-  for (std::size_t rank = 0; rank < forms.size(); ++rank) {
-    for (const auto& wording : split(forms[rank]->pattern, ";")) {
-      add_wording(wording, rank, forms[rank]);
+  for (const LogPattern& pattern : log_patterns()) {
+    for (const Wording& wording : pattern.wordings) {
+      for (const auto& phrase : wording.anchors) {
+        if (phrase.size() < prefix_size) {
+          throw std::logic_error("an anchor needs eight characters: " + phrase);
+        }
+        anchors_.push_back({prefix_at(phrase.data()), phrase, &wording, &pattern});
+        hashed_prefixes_.set(hash_of(anchors_.back().prefix));
+      }
     }
   }
-  std::ranges::sort(anchors_, {}, &Anchor::opening);
-}
-
-void PatternIndex::add_wording(const std::string& wording, std::size_t rank,
-                               const LogPattern* form) {
-  const auto parts = split(wording, "&");
-  std::vector<Clause> clauses;
-  for (const auto& part : std::span(parts).subspan(1)) {
-    const bool wanted = !trim(part).starts_with('!');
-    clauses.push_back({phrases_of(trim(part).substr(wanted ? 0 : 1)), wanted});
-  }
-  for (const auto& phrase : phrases_of(parts[0])) {
-    if (phrase.size() < opening_size) {
-      throw std::logic_error("too short to find a line by: " + phrase);
-    }
-    anchors_.push_back({opening_at(phrase.data()), phrase, clauses, rank, form});
-    hashed_openings_.set(hash_of(anchors_.back().opening));
-  }
+  std::ranges::sort(anchors_, {}, &Anchor::prefix);
 }
 
 std::span<const PatternIndex::Anchor> PatternIndex::anchors_at(const char* text) const {
-  return std::ranges::equal_range(anchors_, opening_at(text), {}, &Anchor::opening);
+  return std::ranges::equal_range(anchors_, prefix_at(text), {}, &Anchor::prefix);
 }
 
 bool PatternIndex::may_match(std::string_view line) const {
-  for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
+  for (std::size_t at = 0; at + prefix_size <= line.size(); ++at) {
     const auto begins_here = [&](const Anchor& it) {
       return may_begin_with(line.substr(at), it.phrase);
     };
-    if (hashed_openings_[hash_of(opening_at(&line[at]))] &&
+    if (hashed_prefixes_[hash_of(prefix_at(&line[at]))] &&
         std::ranges::any_of(anchors_at(&line[at]), begins_here)) {
       return true;
     }
@@ -107,39 +98,23 @@ bool PatternIndex::may_match(std::string_view line) const {
   return false;
 }
 
-std::vector<PatternIndex::Fit> PatternIndex::fits(std::string_view line) const {
-  std::vector<std::pair<const Anchor*, std::size_t>> found;
-  for (std::size_t at = 0; at + opening_size <= line.size(); ++at) {
-    if (!hashed_openings_[hash_of(opening_at(&line[at]))]) {
+std::vector<PatternIndex::Hit> PatternIndex::hits(std::string_view line) const {
+  std::vector<Hit> found;
+  for (std::size_t at = 0; at + prefix_size <= line.size(); ++at) {
+    if (!hashed_prefixes_[hash_of(prefix_at(&line[at]))]) {
       continue;
     }
     for (const Anchor& anchor : anchors_at(&line[at])) {
-      const auto is_this = [&](const auto& earlier) { return earlier.first == &anchor; };
-      if (line.substr(at).starts_with(anchor.phrase) && std::ranges::none_of(found, is_this)) {
-        found.emplace_back(&anchor, at);
+      if (line.substr(at).starts_with(anchor.phrase) &&
+          std::ranges::count(found, &anchor, &Hit::anchor) == 0) {
+        found.push_back({&anchor, at});
       }
     }
   }
+  std::erase_if(found, [&](const Hit& hit) { return !wording_holds(line, hit); });
   std::ranges::sort(found, {},
-                    [](const auto& one) { return std::pair(one.first->rank, one.second); });
-
-  std::vector<Fit> fitting;
-  for (const auto& one : found) {
-    const Anchor* anchor = one.first;
-    const std::size_t position = one.second;
-    const auto occurs = [&](const std::string& phrase) {
-      return phrase == "ALONE" ? stands_alone(line, position, anchor->phrase.size())
-                               : mentions(line, phrase);
-    };
-    const auto holds = [&](const Clause& clause) {
-      return std::ranges::any_of(clause.phrases, occurs) == clause.wanted;
-    };
-    const bool known = !fitting.empty() && fitting.back().form == anchor->form;
-    if (!known && std::ranges::all_of(anchor->clauses, holds)) {
-      fitting.push_back({anchor->form, position});
-    }
-  }
-  return fitting;
+                    [](const Hit& it) { return std::pair(it.anchor->pattern, it.position); });
+  return found;
 }
 
 }  // namespace rdmadoctor

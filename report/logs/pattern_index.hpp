@@ -1,46 +1,41 @@
 #pragma once
 
 #include <bitset>
+#include <span>
 
 #include "report/logs/patterns.hpp"
 
 namespace rdmadoctor {
 
-// Finds the forms that fit a line in one pass over it, however many forms there are.
+bool mentions_any(std::string_view line, const Strings& phrases);
+
+// Finds the patterns that match a line in one pass over it, however many patterns there are.
 class PatternIndex {
  public:
-  struct Fit {
-    const LogPattern* form;
+  struct Anchor {
+    std::uint64_t prefix;  // the phrase's first eight characters
+    std::string_view phrase;
+    const Wording* wording;
+    const LogPattern* pattern;
+  };
+  struct Hit {
+    const Anchor* anchor;
     std::size_t position;
   };
 
   static const PatternIndex& instance();
 
-  // Quick, in any case of letters, and never wrongly false.
+  // A quick filter, for a line in any case. If it is false, no pattern matches the line.
   [[nodiscard]] bool may_match(std::string_view line) const;
-  // For a line in lower case between "^" and "$". In the order of the tables.
-  [[nodiscard]] std::vector<Fit> fits(std::string_view line) const;
+  // Takes a line in lower case between two newlines. The hits are in the order of the patterns.
+  [[nodiscard]] std::vector<Hit> hits(std::string_view line) const;
 
  private:
-  struct Clause {
-    Strings phrases;
-    bool wanted = true;
-  };
-  // A phrase of a first clause, with the clauses after it.
-  struct Anchor {
-    std::uint64_t opening;
-    std::string phrase;
-    std::vector<Clause> clauses;
-    std::size_t rank;
-    const LogPattern* form;
-  };
-
   PatternIndex();
-  void add_wording(const std::string& wording, std::size_t rank, const LogPattern* form);
   [[nodiscard]] std::span<const Anchor> anchors_at(const char* text) const;
 
-  std::vector<Anchor> anchors_;  // sorted by opening
-  std::bitset<1U << 17U> hashed_openings_;
+  std::vector<Anchor> anchors_;  // sorted by prefix
+  std::bitset<1U << 17U> hashed_prefixes_;
 };
 
 }  // namespace rdmadoctor

@@ -1,58 +1,120 @@
 #pragma once
 
-#include <span>
-
+#include "probes/base/failure.hpp"
 #include "report/engine/match.hpp"
+#include "report/rules/kinds.hpp"
 
 namespace rdmadoctor {
 
+// A line is searched in lower case and between two newlines, so a phrase can be tied to its ends.
+inline std::string at_start(std::string_view phrase) {
+  return '\n' + std::string(phrase);
+}
+inline std::string at_end(std::string_view phrase) {
+  return std::string(phrase) + '\n';
+}
+
+// One way in which a program words a message. Of each list of phrases, any one is enough.
+struct Wording {
+  Strings anchors;  // the index finds a line by these, so each needs eight characters or more
+  std::vector<Strings> required;
+  Strings forbidden;
+  bool enough_alone = false;
+
+  Wording with(auto... phrases) && {
+    required.push_back({phrases...});
+    return std::move(*this);
+  }
+  Wording with_failure(auto... or_else) && {
+    return std::move(*this).with("fail", "error", "unable", "cannot", "couldn", "could not",
+                                 or_else...);
+  }
+  // Nothing more is required where the anchor is the whole message, after any time or rank.
+  Wording alone_or_with(auto... phrases) && {
+    enough_alone = true;
+    return std::move(*this).with(phrases...);
+  }
+  Wording without(auto... phrases) && {
+    forbidden = {phrases...};
+    return std::move(*this);
+  }
+};
+
+using Causes = std::vector<const FindingKind*>;     // the likeliest first
+using OtherCauses = std::vector<std::string_view>;  // those that no finding covers
+
 struct Interpretation {
   std::string_view meaning;
-  std::string_view causes;        // finding ids between spaces, likeliest first
-  std::string_view other_causes;  // between semicolons
-  std::string_view command;       // what follows "rdmadoctor"
+  Causes causes;
+  OtherCauses other_causes;
+  std::string_view command;  // what to run next, after "rdmadoctor"
   MatchRole role = MatchRole::error;
 };
 
-// What else is read from a line.
-enum class Reading {
-  error_number,
-  completion,  // a status, which gives the interpretation
-  rejection,   // a reject reason, which may refine it
-  nothing,     // no error: the line only outdates or pre-empts other forms
+// The code that is read from a matching line. A completion status gives the interpretation, and a
+// reject reason may replace it.
+enum class LogCode { error_number, completion_status, reject_reason };
+
+// What a matching line shows about the rest of its log.
+enum class LogFact { none, nccl_uses_rdma, perftest_status, cqe_dump_follows, cqe_dump };
+
+struct LogSource {
+  std::string_view name;
+  bool is_library = false;  // if so, a program that the line names is reported instead
 };
 
-// One kind of message.
-//
-// A pattern is in lower case: wordings between ";", each of clauses between "&" that must all
-// hold, each of phrases between "|" of which one must occur. A clause after "!" must not hold.
-// "^" and "$" are the line's ends. FAILED stands for the usual words of failure. ALONE holds when
-// the first clause's phrase is the whole message, after any prefix such as a time or rank.
-// Lines are found by the phrases of the first clause, which need eight characters or more.
+// One kind of message. With neither a call, a status nor a meaning, it is no error: it only shows
+// a fact, or keeps later patterns from matching the line.
 struct LogPattern {
   std::string_view id;
-  std::string_view source;  // for "verbs." and "rdmacm." forms, unless the line names a program
-  std::string_view pattern;
+  LogSource source;
+  std::vector<Wording> wordings;
   Interpretation interpretation;
-  Reading reading = Reading::error_number;
-  int only_errno = 0;
-  std::string_view outdated_by;  // dropped from a log that also has this form
+  LogCode code = LogCode::error_number;
+  Call call = Call::unknown;        // if known, diagnose_call() gives the id and interpretation
+  bool needs_listed_errno = false;  // if so, the call's diagnosis for any errno does not count
+  LogFact shows = LogFact::none;
+  LogFact dropped_by = LogFact::none;
+
+  LogPattern reading(LogCode which) && { return set(code, which); }
+  LogPattern with_listed_errno() && { return set(needs_listed_errno, true); }
+  LogPattern showing(LogFact fact) && { return set(shows, fact); }
+  LogPattern unless_log_shows(LogFact fact) && { return set(dropped_by, fact); }
+  LogPattern set(auto& member, auto value) {
+    member = value;
+    return std::move(*this);
+  }
 };
 
-// The first form that fits a line has it, in this order.
-std::span<const LogPattern> completion_forms();
-std::span<const LogPattern> program_forms();
-std::span<const LogPattern> verbs_forms();
-std::span<const LogPattern> rdmacm_forms();
-std::span<const LogPattern> kernel_forms();
-std::vector<const LogPattern*> all_forms();
+// A line belongs to the first of these that matches it.
+const std::vector<LogPattern>& log_patterns();
+// The hex of an mlx5 dump has no words, so this pattern has no wordings.
+const LogPattern& cqe_dump_pattern();
 
-// These two are also reached by the hex of a dump, which has no words to match.
-inline constexpr std::string_view cqe_form_id = "mlx5.cqe";
-inline constexpr std::string_view cqe_heading_form_id = "mlx5.cqe-heading";
+// The tables are written in this namespace, with these functions.
+namespace log_tables {
 
-inline constexpr std::string_view no_device_causes =
-    "node.missing provider.missing device.none device.driver-missing netns.exclusive "
-    "provider.mismatch";
+using namespace kinds;
+using enum MatchRole;
 
+inline constexpr LogSource any_verbs_user{"libibverbs", true};
+inline constexpr LogSource any_rdmacm_user{"librdmacm", true};
+
+Wording says(auto... phrases) {
+  return {.anchors = {phrases...}};
+}
+inline LogPattern message(std::string_view id, LogSource source, std::vector<Wording> wordings,
+                          std::string_view meaning = {}, Causes causes = {},
+                          OtherCauses others = {}, std::string_view command = {},
+                          MatchRole role = error) {
+  return {id, source, std::move(wordings),
+          Interpretation(meaning, std::move(causes), std::move(others), command, role)};
+}
+
+std::vector<LogPattern> program_patterns();
+std::vector<LogPattern> verbs_patterns();
+std::vector<LogPattern> rdmacm_patterns();
+std::vector<LogPattern> kernel_patterns();
+
+}  // namespace log_tables
 }  // namespace rdmadoctor

@@ -10,7 +10,7 @@ struct LogSample {
   std::string_view line;
 };
 
-// Each form in its programs' wordings, with made-up names and numbers.
+// Every pattern has a sample here, in its program's words, with made-up names and numbers.
 inline constexpr auto log_samples = std::to_array<LogSample>({
     {"libibverbs.no-config",
      "libibverbs: Warning: couldn't open config directory '/etc/libibverbs.d'."},
@@ -44,6 +44,7 @@ inline constexpr auto log_samples = std::to_array<LogSample>({
     {"verbs.register-no-memory", "Unable to register MR: Cannot allocate memory"},
     {"verbs.register-bad-address", "Failed to register memory 0x7f0000000000: Bad address [14]"},
     {"verbs.register-invalid", "Failed to register memory 0x7f0000000000: Invalid argument [22]"},
+    {"verbs.queue", "ibv_create_srq() failed"},
     {"verbs.queue", "Unable to create QP."},
     {"verbs.queue-invalid", "UCX ERROR failed to create qp: Invalid argument"},
     {"verbs.queue-invalid",
@@ -97,6 +98,7 @@ inline constexpr auto log_samples = std::to_array<LogSample>({
     {"rdmacm.no-neighbour", "cma event RDMA_CM_EVENT_ADDR_ERROR, error -110"},
     {"rdmacm.bind", "rdma_bind_addr() failed"},
     {"rdmacm.port-taken", "rdma_bind_addr: Address already in use"},
+    {"rdmacm.port-taken", "rdma_listen: Address already in use"},
     {"rdmacm.route", "rdma_resolve_route failed"},
     {"rdmacm.rejected", "received RDMA_CM_EVENT_REJECTED (8) from the channel (status = 8)"},
     {"rdmacm.rejected", "nvme nvme0: Connect rejected: status 8 (invalid service ID)."},

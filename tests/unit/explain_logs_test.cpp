@@ -3,7 +3,6 @@
 #include "report/formats/text_matches.hpp"
 #include "report/logs/log_reader.hpp"
 #include "report/logs/text_decoder.hpp"
-#include "report/rules/catalogue.hpp"
 #include "tests/unit/explain_logs_samples.hpp"
 #include "tests/unit/support.hpp"
 
@@ -79,7 +78,7 @@ std::string every_sample() {
 
 }  // namespace
 
-TEST_CASE("every form of error is recognised, with or without a prefix") {
+TEST_CASE("every kind of message is recognised, with or without a prefix") {
   std::set<std::string_view> seen;
   for (const auto& [id, line] : log_samples) {
     const auto match = only_match(line);
@@ -89,25 +88,39 @@ TEST_CASE("every form of error is recognised, with or without a prefix") {
     CHECK(only_match(fmt::format("2026-01-02T03:04:05Z worker-3 | {}\r\n", line)).id == id);
     seen.insert(id);
   }
-  for (const LogPattern* form : all_forms()) {
-    CHECK_MESSAGE((seen.contains(form->id) || form->reading == Reading::nothing), form->id);
+  std::set<std::string_view> calls_seen;
+  for (const auto& sample : log_samples) {
+    if (const auto match = match_line(sample.line)) {
+      calls_seen.insert(name_of(match->pattern->call));
+    }
+  }
+  for (const LogPattern& pattern : log_patterns()) {
+    if (pattern.call != Call::unknown) {
+      CHECK_MESSAGE(calls_seen.contains(name_of(pattern.call)), name_of(pattern.call));
+    } else if (pattern.code == LogCode::completion_status ||
+               !pattern.interpretation.meaning.empty()) {
+      CHECK_MESSAGE(seen.contains(pattern.id), pattern.id);
+    }
   }
 }
 
-TEST_CASE("the causes of errors are finding ids") {
-  auto ids = finding_ids();
-  auto log = every_sample();
-  for (int code = 1; code < 40; ++code) {
-    log.insert(0,
-               fmt::format("Failed status {0}: syndrom 0\nConnect rejected: status {0}\n", code));
-  }
-  for (const auto& line : split(log, "\n")) {
-    for (const auto& match : read_log(line)) {
-      for (const auto& cause : match.causes) {
-        CHECK_MESSAGE(contains(ids, cause), cause);
-      }
+TEST_CASE("a failed call in a log is diagnosed by the table that the rules use") {
+  for (const Call call :
+       {Call::ibv_open_device, Call::ibv_reg_mr, Call::ibv_create_cq, Call::ibv_create_qp,
+        Call::ibv_create_ah, Call::ibv_modify_qp, Call::rdma_bind_addr, Call::rdma_resolve_addr}) {
+    for (const int error : {0, EAGAIN, ENOMEM, EINVAL, EADDRINUSE, ETIMEDOUT, EHOSTUNREACH}) {
+      const auto match = only_match(fmt::format("{} failed, errno {}", name_of(call), error));
+      const CallDiagnosis* row = diagnose_call(call, error);
+      REQUIRE(row != nullptr);
+      CHECK(match.id == row->id);
+      CHECK(match.meaning == row->meaning);
+      CHECK(match.causes.size() == row->causes.size());
     }
   }
+  CHECK(outline("ibv_create_cq failed\nibv_create_qp failed") == "1 verbs.queue x2");
+  CHECK(outline("ibv_modify_qp failed with 113 No route to host") == "1 verbs.connect x1");
+  CHECK(outline("Failed to modify QP to RTS: Invalid argument") == "1 verbs.connect-invalid x1");
+  CHECK(outline("calling rdma_bind_addr\ncalling rdma_listen").empty());
 }
 
 TEST_CASE("ordinary log lines match nothing") {
@@ -256,9 +269,12 @@ TEST_CASE("chunking does not change what a log says") {
 TEST_CASE("matches are written within the page, the first in full") {
   const auto page = page_for("No IB devices found\n" + std::string(flush));
   CHECK(page.starts_with("error from libibverbs, line 1\n"));
-  CHECK(mentions(page, catalogue_entry("node.missing").title.substr(0, 20)));
+  CHECK(mentions(page, kinds::node_missing.title.substr(0, 20)));
   CHECK(mentions(page, "rdmadoctor check"));
   CHECK(mentions(page, "consequence from NCCL, line 2"));
+  CHECK_FALSE(mentions(page, "rdmadoctor serve"));
+  CHECK(mentions(page_for("RDMA_CM_EVENT_UNREACHABLE"), "rdmadoctor serve"));
+  CHECK(mentions(page_for("rconnect failed: Invalid argument"), "rdmadoctor serve"));
   CHECK(page_for("all is well").starts_with("No RDMA error"));
   for (const auto& line :
        split(page_for(std::string(300, 'x') + every_sample(), {.verbose = true}), "\n")) {
@@ -266,7 +282,7 @@ TEST_CASE("matches are written within the page, the first in full") {
   }
 }
 
-TEST_CASE("what a library only traces does not come before the real error") {
+TEST_CASE("what a library logs at debug level does not come before the real error") {
   CHECK(
       outline("[1.0] UCX  DEBUG ibv_reg_mr(address=0x10) failed: Bad address\n"
               "libfabric:1:core<warn> fi_getinfo: provider usnic returned -61 (No data available)\n"

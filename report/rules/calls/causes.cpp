@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "report/engine/match.hpp"
 #include "report/rules/host/limits.hpp"
 #include "report/rules/kinds.hpp"
 
@@ -100,14 +101,11 @@ std::vector<CallDiagnosis> resource_diagnoses() {
             "check"),
       Entry("rdmacm.rsocket", {rconnect, raccept}, {ENOMEM},
             "An rsocket could not pin its buffers, which take over 256 KiB.",
-            {{&memlock_low, memlock_is_finite}, {&rsocket_failed}}, {},
-            "peer HOST --connect rsocket"),
-      Entry(
-          "rdmacm.rsocket", {rconnect, raccept}, {EINVAL, EPERM},
-          "An rsocket could not be set up. Each pins over 256 KiB, and old SoftRoCE reports a lack "
-          "of "
-          "that as an invalid argument.",
-          {{&memlock_low, memlock_is_tiny}, {&rsocket_failed}}, {}, "peer HOST --connect rsocket"),
+            {{&memlock_low, memlock_is_finite}, {&rsocket_failed}}, {}, try_rsocket),
+      Entry("rdmacm.rsocket", {rconnect, raccept}, {EINVAL, EPERM},
+            "An rsocket could not be set up. Each pins over 256 KiB, and old SoftRoCE reports a "
+            "lack of that as an invalid argument.",
+            {{&memlock_low, memlock_is_tiny}, {&rsocket_failed}}, {}, try_rsocket),
   };
 }
 
@@ -115,7 +113,6 @@ std::vector<CallDiagnosis> connection_diagnoses() {
   using namespace kinds;
   using enum Call;
   const std::vector connects{ibv_modify_qp};
-  const std::vector unanswered{ETIMEDOUT, EHOSTUNREACH};
   constexpr std::string_view no_arp =
       "Nobody answered ARP or neighbour discovery for the peer's address.";
   const std::vector<CallCause> no_arp_causes{
@@ -126,17 +123,19 @@ std::vector<CallDiagnosis> connection_diagnoses() {
       Entry("verbs.connect-no-device", connects, {ENODEV},
             "The chosen GID has no network interface in this namespace.",
             {{&netns_no_netdev}, {&env_device_filter}, {&env_gid_index}}, {}, "gids"),
-      Entry("verbs.connect-timeout", connects, unanswered, no_arp, no_arp_causes, {other_rail},
-            "peer HOST", true),
+      Entry("verbs.connect-timeout", connects, {ETIMEDOUT}, no_arp, no_arp_causes, {other_rail},
+            try_peer, true),
+      Entry("verbs.connect", connects, {EHOSTUNREACH}, no_arp, no_arp_causes, {other_rail},
+            try_peer, true),
       Entry("verbs.connect-no-route", connects, {ENETUNREACH},
             "No route leads from the chosen GID's interface to the peer.",
-            {{&path_no_route}, {&env_gid_index}, {&gid_link_local_only}}, {}, "peer HOST"),
+            {{&path_no_route}, {&env_gid_index}, {&gid_link_local_only}}, {}, try_peer),
       Entry("verbs.connect-invalid", connects, {EINVAL},
             "The two ends' addresses or settings do not fit together.",
             {{&path_no_common_gid}, {&env_gid_index}, {&env_device_filter}, {&path_mtu_mismatch}},
             {"InfiniBand is paired with RoCE", "the program gives no GID (GRH), which RoCE needs",
              "the device is iWARP, which needs rdma_cm"},
-            "peer HOST"),
+            try_peer),
       Entry("verbs.connect-empty-gid", connects, {ENODATA},
             "The chosen GID index is an empty slot.", {{&env_gid_index}, {&netns_no_netdev}}, {},
             "gids"),
@@ -145,8 +144,8 @@ std::vector<CallDiagnosis> connection_diagnoses() {
             "zeros, the port has no address in this namespace.",
             {{&netns_no_netdev}, {&env_gid_index}, {&path_no_route}, {&path_no_common_gid}},
             {"the program gives no GID (GRH), which RoCE needs"}, "gids"),
-      Entry("verbs.address", {ibv_create_ah}, unanswered, no_arp, no_arp_causes, {other_rail},
-            "peer HOST", true),
+      Entry("verbs.address", {ibv_create_ah}, {ETIMEDOUT, EHOSTUNREACH}, no_arp, no_arp_causes,
+            {other_rail}, try_peer, true),
       Entry("verbs.address", {ibv_create_ah}, {},
             "The chosen GID is empty, or cannot address the peer.",
             {{&env_gid_index},
@@ -158,7 +157,9 @@ std::vector<CallDiagnosis> connection_diagnoses() {
       Entry("rdmacm.unavailable", {rdma_create_event_channel}, {},
             "librdmacm cannot start: it sees no device, or cannot open /dev/infiniband/rdma_cm.",
             {{&provider_missing}, {&node_missing}, {&cm_unavailable}, {&device_none}}, {}, "check"),
-      Entry("rdmacm.no-neighbour", {rdma_resolve_addr}, unanswered, no_arp,
+      Entry("rdmacm.no-neighbour", {rdma_resolve_addr}, {ETIMEDOUT}, no_arp,
+            {{&path_no_route}, {&peer_unreachable}}, {}, "addrinfo HOST", true),
+      Entry("rdmacm.address", {rdma_resolve_addr}, {EHOSTUNREACH}, no_arp,
             {{&path_no_route}, {&peer_unreachable}}, {}, "addrinfo HOST", true),
       Entry("rdmacm.address", {rdma_resolve_addr}, {},
             "The address does not lead to an RDMA device.",

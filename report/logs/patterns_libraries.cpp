@@ -1,0 +1,185 @@
+#include "report/logs/patterns.hpp"
+
+namespace rdmadoctor::log_tables {
+namespace {
+
+LogPattern verbs_call(Call call, std::vector<Wording> wordings) {
+  return {.source = any_verbs_user, .wordings = std::move(wordings), .call = call};
+}
+
+LogPattern rdmacm_call(Call call, std::vector<Wording> wordings) {
+  return {.source = any_rdmacm_user, .wordings = std::move(wordings), .call = call};
+}
+
+}  // namespace
+
+std::vector<LogPattern> verbs_patterns() {
+  const std::vector<Wording> modify_qp_failed{
+      says("ibv_modify_qp").with_failure(), says("failed to modify qp", "failed to modify to rtr")};
+  return {
+      message("libibverbs.no-config", {"libibverbs"},
+              {says("open config directory").with("libibverbs")},
+              "libibverbs has no list of providers, so it finds no device.", {&provider_missing},
+              {"the library was mounted or copied without its libibverbs.d"}, "check"),
+      message("libibverbs.no-provider", {"libibverbs"},
+              {says("no userspace device-specific driver")},
+              "The kernel has a device for which libibverbs has no provider.",
+              {&provider_missing, &provider_mismatch}, {}, "check"),
+      message("libibverbs.mixed-releases", {"loader"},
+              {says("ibverbs_private_", "ibverbs_1.", "rdmacm_1.", "version `mlx5_1.")
+                   .with("not found", "not defined", "undefined symbol")},
+              "libibverbs and a library that uses it come from different builds.",
+              {&provider_mismatch}, {}, "check"),
+      message("libibverbs.provider-load", {"libibverbs"},
+              {says("load driver").with("libibverbs", "-rdmav").with_failure()},
+              "A listed provider cannot be loaded. That is harmless unless it is the one for your "
+              "adapter.",
+              {&provider_missing, &provider_mismatch}, {}, "check", warning),
+      message("libibverbs.abi-of-other-driver", {"libibverbs"},
+              {says("does not support the kernel abi").with("driver mlx5").with("rxe")},
+              "The mlx5 provider was offered a SoftRoCE device and declined it.", {}, {}, "",
+              harmless),
+      message(
+          "libibverbs.kernel-abi", {"libibverbs"},
+          {says("does not support the kernel abi"),
+           says("kernel abi version").with("match library")},
+          "The provider and the kernel driver speak different versions, so the device is left out.",
+          {&provider_mismatch},
+          {"a vendor's kernel module is paired with the distribution's provider"}, "check"),
+      message("libibverbs.memlock", {"libibverbs"}, {says("rlimit_memlock is").with("libibverbs")},
+              "Very little memory may be pinned, so registrations will fail.", {&memlock_low}, {},
+              "check"),
+      message("loader.library-missing", {"loader"},
+              {says("libibverbs.so", "librdmacm.so", "libmlx5.so")
+                   .with("cannot open shared object", "=> not found")},
+              "An RDMA library is not installed, or not on the search path.", {&library_missing},
+              {}, "check"),
+      message("libibumad.no-abi", {"libibumad"},
+              {says("read abi version").with("infiniband_mad", "ib_umad")},
+              "The management interface is absent. Tools such as ibstat need it, and ordinary RDMA "
+              "programs do not.",
+              {&kernel_no_rdma}, {"ib_umad is not loaded"}, "check"),
+      message(
+          "verbs.no-kernel-support", any_verbs_user,
+          {says("failed to get ib devices list"), says("sys files not found").with("infiniband")},
+          "The kernel shows no RDMA subsystem or device here.",
+          {&kernel_no_rdma, &device_driver_missing, &device_none}, {}, "check"),
+      message(
+          "verbs.no-device", any_verbs_user,
+          {says("no ib devices found", "no rdma devices found",
+                "unable to find the infiniband/roce device"),
+           says("0 hcas found").with(at_start("0 hcas"), " 0 hcas", ":0 hcas", "]0 hcas"),
+           says("did not detect devices"), says("ib device").with("wasn't found", " not found")},
+          "libibverbs lists no device, or not the one that was named. It silently leaves out any "
+          "whose node or provider is missing.",
+          {&node_missing, &provider_missing, &device_none, &device_driver_missing, &netns_exclusive,
+           &provider_mismatch},
+          {}, "check"),
+      verbs_call(Call::ibv_open_device,
+                 {says("ibv_open_device").with_failure(), says("couldn't get context for"),
+                  says("failed to open device", "unable to open device")
+                      .alone_or_with("net/ib", "mlx", "rxe", "rdma", "uverbs", "bnxt_re")}),
+      verbs_call(Call::ibv_reg_mr, {says("ibv_reg_mr", "ibv_reg_dmabuf_mr").with_failure(),
+                                    says("couldn't allocate mr", "unable to register mr",
+                                         "couldn't register mr", "reg_mr failed"),
+                                    says("failed to create mr", "failed to register mr")
+                                        .with(at_end("mr"), "mr:", "mr.", "mr,"),
+                                    says("failed to register memory")
+                                        .with("0x", "rdma", "ucx", "region", ".cpp",
+                                              ": bad address", ": invalid arg", ": cannot alloc")}),
+      verbs_call(Call::ibv_create_cq, {says("ibv_create_cq", "mlx5dv_create_cq").with_failure(),
+                                       says("couldn't create cq", "failed to create cq",
+                                            "failed to create a completion queue (cq)")}),
+      verbs_call(Call::ibv_create_srq, {says("ibv_create_srq").with_failure()}),
+      verbs_call(
+          Call::ibv_create_qp,
+          {says("ibv_create_qp", "mlx5dv_create_qp", "rdma_create_qp", "ibv_cmd_create_qp",
+                "mlx5dv_devx_umem_reg")
+               .with_failure(),
+           says("unable to create qp", "failed to create qp", "failed to create ud qp",
+                "failed to create rc qp", "couldn't create qp", "failed to create a queue pair")}),
+      message("verbs.initialise", any_verbs_user, {says("failed to modify").with("qp to init")},
+              "A queue pair could not be bound to its port and partition.",
+              {&link_pkey, &link_down},
+              {"the port number is wrong",
+               "the program, such as PSM3, does not support this bonded device"},
+              "link"),
+      verbs_call(Call::ibv_modify_qp, modify_qp_failed).with_listed_errno(),
+      message("verbs.ready-to-send", any_verbs_user, {says("failed to modify qp").with("to rts")},
+              "A queue pair could not be made ready to send.", {},
+              {"the device is iWARP, which needs rdma_cm (perftest -R)",
+               "more reads in flight than the device allows"},
+              "loopback"),
+      verbs_call(Call::ibv_modify_qp, modify_qp_failed),
+      verbs_call(Call::ibv_create_ah,
+                 {says("ibv_create_ah").with_failure(), says("invalid gid["),
+                  says("address not valid").alone_or_with("ucx", "uct_", "ucp_")}),
+      message("verbs.event-access", any_verbs_user,
+              {says("local access violation work queue", "invalid request local work queue",
+                    "ibv_event_qp_access_err", "ibv_event_qp_req_err")},
+              "This end refused a request from its peer.", {&path_mtu_mismatch},
+              {"the peer used a stale or wrong rkey, or went out of bounds"}, try_peer),
+      message("verbs.event-port", any_verbs_user,
+              {says("async event", "async_event").with("port error", "port_err")},
+              "A port went down while the program ran.", {&link_flapping, &link_down, &link_errors},
+              {}, "link --watch 60"),
+      message("verbs.event-gid", any_verbs_user,
+              {says("async event", "async_event").with("gid table change", "gid_change")},
+              "An address was added or removed while the program ran. Connections that used its "
+              "GID break.",
+              {&link_flapping, &env_gid_index}, {"DHCP, or a pod's interface coming or going"},
+              "gids", warning),
+      message(
+          "verbs.vendor-extension", any_verbs_user, {says("ibv_exp_").with("invalid comp_mask")},
+          "The program was built for a vendor's libibverbs, and runs with another release of it.",
+          {&provider_mismatch}, {}, "check"),
+      message("verbs.event-fatal", any_verbs_user,
+              {says("local catastrophic error", "local work queue catastrophic",
+                    "ibv_event_device_fatal", "ibv_event_qp_fatal")},
+              "The adapter gave up on a queue pair, or failed altogether.", {},
+              {"a firmware or PCIe fault, which the kernel log shows",
+               "GPUDirect blocked by PCIe ACS or the IOMMU"},
+              "check"),
+  };
+}
+
+std::vector<LogPattern> rdmacm_patterns() {
+  return {
+      rdmacm_call(Call::rdma_create_event_channel,
+                  {says("rdma_create_event_channel").with_failure("no such"),
+                   says("rdma_getaddrinfo").with("no such device"),
+                   says("failed to create rdma cm event channel", "unable to get rdma device list",
+                        "unable to open /dev/infiniband/rdma_cm")}),
+      message("rdmacm.rejected", any_rdmacm_user,
+              {says("rdma_cm_event_rejected"), says("connect rejected: status"),
+               says("unexpected cm event").with("blka 8"),
+               says("rdma_connect").with("connection refused")},
+              "The other machine answered, and refused the connection.",
+              {&cm_failed, &route_shared_subnet},
+              {"nothing listens on that port and address",
+               "the server's backlog or resources are exhausted"},
+              try_peer)
+          .reading(LogCode::reject_reason),
+      message("rdmacm.unreachable", any_rdmacm_user,
+              {says("rdma_cm_event_unreachable"), says("unexpected cm event").with("blka 7")},
+              "The connection request was never answered.",
+              {&path_blocked, &path_no_common_gid, &cm_failed},
+              {"the peer is down, or has no RDMA device on that address"}, try_peer),
+      rdmacm_call(Call::rdma_resolve_addr,
+                  {says("rdma_cm_event_addr_error"),
+                   says("rdma_resolve_addr", "rdma_create_ep").with_failure("no such device")}),
+      rdmacm_call(Call::rdma_bind_addr, {says("rdma_bind_addr")}).with_listed_errno(),
+      rdmacm_call(Call::rdma_listen, {says("rdma_listen")}).with_listed_errno(),
+      rdmacm_call(Call::rdma_bind_addr, {says("rdma_bind_addr").with_failure("no such device")}),
+      rdmacm_call(Call::rdma_resolve_route,
+                  {says("rdma_cm_event_route_error"), says("rdma_resolve_route").with_failure()}),
+      message("rdmacm.connect", any_rdmacm_user, {says("rdma_cm_event_connect_error")},
+              "The connection was accepted, but its queue pair could not be set up.",
+              {&cm_failed, &path_mtu_mismatch, &path_no_common_gid}, {}, try_peer),
+      rdmacm_call(Call::rconnect, {says("rconnect")
+                                       .with("rconnect failed", "rconnect:")
+                                       .with("invalid argument", "cannot allocate memory")}),
+  };
+}
+
+}  // namespace rdmadoctor::log_tables
