@@ -17,11 +17,11 @@ std::vector<CompletionStatus> make_completion_statuses() {
                              "the ends disagree about the message size"},
                             "loopback")),
       Status(2, 0x02, "LOC_QP_OP_ERR", "local QP operation error",
-             Interpretation("A work request does not suit its queue pair.", {&provider_mismatch},
+             Interpretation("A work request is not valid for its queue pair.", {&provider_mismatch},
                             {"the program posted a malformed request"}, "loopback")),
       Status(4, 0x04, "LOC_PROT_ERR", "local protection error",
              Interpretation("The adapter could not reach a local buffer. If loopback passes, the "
-                            "fault is in that buffer or the way to it.",
+                            "fault is in that buffer or in the adapter's access to it.",
                             {},
                             {"with GPU memory: PCIe ACS or the IOMMU blocks GPUDirect",
                              "a wrong lkey, or a buffer outside its memory region"},
@@ -41,11 +41,11 @@ std::vector<CompletionStatus> make_completion_statuses() {
           Interpretation("An incoming write with immediate data hit memory that it may not write.",
                          {}, {"the peer used a stale or wrong rkey"}, try_peer)),
       Status(9, 0x12, "REM_INV_REQ_ERR", "remote invalid request error",
-             Interpretation("The peer received the request, and found it invalid.",
-                            {&path_mtu_mismatch},
-                            {"the peer's receive buffer is too small",
-                             "its queue pair does not allow the operation, or so many reads"},
-                            try_peer)),
+             Interpretation(
+                 "The peer received the request, and found it invalid.", {&path_mtu_mismatch},
+                 {"the peer's receive buffer is too small",
+                  "its queue pair does not allow the operation, or that many reads at once"},
+                 try_peer)),
       Status(10, 0x13, "REM_ACCESS_ERR", "remote access error",
              Interpretation(
                  "The peer refused access to its memory. The network works: look at the peer's "
@@ -61,8 +61,9 @@ std::vector<CompletionStatus> make_completion_statuses() {
                             try_peer)),
       Status(12, 0x15, "RETRY_EXC_ERR", "transport retry counter exceeded",
              Interpretation(
-                 "The peer never acknowledged a packet. If that is so from the start, suspect a "
-                 "firewall, GID or route; with large messages only, the MTU; under load, loss.",
+                 "The peer never acknowledged a packet. If this happens from the start, suspect a "
+                 "firewall, the GID or a route. If only with large messages, suspect the MTU; if "
+                 "only under load, packet loss.",
                  {&path_blocked, &env_gid_index, &path_no_route, &path_mtu, &route_shared_subnet,
                   &path_loss, &link_down},
                  {"the peer's process died first", "the ports are in different partitions (pkey)"},

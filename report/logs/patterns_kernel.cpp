@@ -11,7 +11,7 @@ std::vector<LogPattern> kernel_patterns() {
       message("modprobe.peer-memory", {"modprobe"},
               {says("nvidia_peermem", "nv_peer_mem", "nvidia-peermem")
                    .with("could not insert", "unknown symbol", "disagrees about")},
-              "The GPUDirect module does not fit the loaded ib_core.", {},
+              "The GPUDirect module does not match the loaded ib_core.", {},
               {"it was built against another ib_core: rebuild the GPU driver after the vendor's "
                "RDMA stack, or use dma-buf"}),
       message("kernel.mixed-modules", {"kernel"},
@@ -56,15 +56,15 @@ std::vector<LogPattern> kernel_patterns() {
               {says("failed with error")
                    .with("mlx5_core", "mlx4_core", "bnxt_re", "irdma", "hfi1", "efa:")
                    .with("probe", "load_one", "init_one")},
-              "The driver gave up on the adapter, so it has no RDMA device.",
+              "The driver could not initialise the adapter, so there is no RDMA device for it.",
               {&device_driver_missing},
               {"the firmware hangs or is too old, as the lines before say",
                "too little PCI memory or too few interrupts for it"},
               "check"),
-      message(
-          "kernel.slot-power", {"kernel"}, {says("insufficient power on the pcie slot")},
-          "The slot offers less power than the adapter may need. Some slots only say so wrongly.",
-          {&link_down}, {"a transceiver is switched off for lack of power"}, "link", warning),
+      message("kernel.slot-power", {"kernel"}, {says("insufficient power on the pcie slot")},
+              "The slot offers less power than the adapter may need. Some slots report this "
+              "although their power is enough.",
+              {&link_down}, {"a transceiver is switched off for lack of power"}, "link", warning),
       message("kernel.adapter-health", {"kernel"},
               {says("health compromised", "health issue observed").with("mlx")},
               "The adapter's firmware has failed.", {},

@@ -15,14 +15,15 @@ std::vector<LogPattern> program_patterns() {
               {&library_missing}, {}, "check")
           .unless_log_shows(LogFact::nccl_uses_rdma),
       message("nccl.no-device", {"NCCL"}, {says("no device found").with("net/ib")},
-              "NCCL found no active RDMA port that it may use. Unless RDMA is forced, the job goes "
-              "on over TCP, slowly.",
+              "NCCL found no active RDMA port that it may use. Unless RDMA is forced, the job "
+              "continues over TCP, slowly.",
               {&node_missing, &provider_missing, &env_device_filter, &link_down, &link_no_sm,
                &device_none},
               {}, "check")
           .unless_log_shows(LogFact::nccl_uses_rdma),
       message("nccl.sockets", {"NCCL"}, {says("using network socket")},
-              "NCCL uses TCP between machines, not RDMA. A job on one machine does not mind.",
+              "NCCL uses TCP between machines, not RDMA. That does not matter for a job on one "
+              "machine.",
               {&node_missing, &library_missing, &provider_missing, &env_device_filter, &link_down},
               {"NCCL_IB_DISABLE or NCCL_NET asks for it"}, "check", warning),
       message("nccl.no-network", {"NCCL"},
@@ -31,13 +32,14 @@ std::vector<LogPattern> program_patterns() {
               {&node_missing, &provider_missing, &library_missing, &env_device_filter, &link_down},
               {}, "check"),
       message("nccl.gid-table", {"NCCL"}, {says("ncclibrocegetversionnum").with_failure()},
-              "NCCL read an empty slot of the GID table, as it meets them in containers.",
+              "NCCL read an empty slot of the GID table. Empty slots are common in containers.",
               {&env_gid_index, &netns_no_netdev},
               {"an older NCCL, which cannot skip the gaps of a sparse table"}, "gids"),
       message("nccl.peer-gone", {"NCCL"},
               {says("ncclremoteerror"), says("connection closed by remote peer").with("nccl")},
-              "Another rank went away. Its log has the reason, which need not be RDMA.", {}, {}, "",
-              consequence),
+              "Another rank exited or closed its connection. Its log has the reason, which need "
+              "not be RDMA.",
+              {}, {}, "", consequence),
       message("ofi-nccl.no-provider", {"aws-ofi-nccl"},
               {says("find any optimal provider", "no eligible providers",
                     "unable to find a protocol that worked")
@@ -78,8 +80,8 @@ std::vector<LogPattern> program_patterns() {
           {&link_pkey, &link_no_sm}, {}, "link"),
       message("ucx.endpoint", {"UCX"},
               {says("ucp_ep_create").with_failure().without("unreachable", "address not valid")},
-              "UCX could not connect to a peer. Its own line before this one has the reason.", {},
-              {}, try_peer, consequence),
+              "UCX could not connect to a peer. UCX's line before this one has the reason.", {}, {},
+              try_peer, consequence),
       message("ucx.devx", {"UCX"}, {says("mlx5dv_devx_").with("failed").with("not supported")},
               "The kernel driver lacks a DEVX feature that the vendor's user space expects.",
               {&provider_mismatch}, {"DEVX is not allowed here, and UCX_IB_MLX5_DEVX=no avoids it"},
@@ -98,8 +100,9 @@ std::vector<LogPattern> program_patterns() {
           {&path_blocked, &memlock_low}, {"the peer has exited"}, try_peer),
       message("libfabric.provider-declined", {"libfabric"},
               {says("fi_getinfo").with(": provider").with("returned -61")},
-              "One libfabric provider does not fit. Each is asked in turn, and most say this.", {},
-              {}, "", harmless),
+              "One libfabric provider does not offer what the program asked for. That is normal, "
+              "since libfabric tries each in turn.",
+              {}, {}, "", harmless),
       message("libfabric.no-provider", {"libfabric"},
               {says("fi_getinfo").with("-61", "no data available", "enodata"),
                says("output empty list").with("provider")},
@@ -109,7 +112,8 @@ std::vector<LogPattern> program_patterns() {
               {"the program's hints or FI_PROVIDER cannot be met"}, "check"),
       message("libfabric.efa-page-limit", {"libfabric"}, {says("efa internal error").with("4112")},
               "The EFA device cannot register this much memory.", {&memlock_low},
-              {"the device's limit on registered pages, which huge pages relieve"}, "check"),
+              {"the device's limit on registered pages, which huge pages help to stay below"},
+              "check"),
       message("libfabric.unresponsive", {"libfabric"}, {says("unresponsive receiver")},
               "An EFA peer does not answer.", {&path_blocked},
               {"the security group does not allow all traffic to and from itself",
@@ -124,8 +128,8 @@ std::vector<LogPattern> program_patterns() {
               {"on RoCE, openib needs btl_openib_cpc_include=rdmacm"}, "gids", warning),
       message("openmpi.openib-init", {"Open MPI"},
               {says("error initializing an openfabrics device")},
-              "The old openib transport gave up on a device. That is harmless when UCX carries the "
-              "job, and --mca btl ^openib silences it.",
+              "The old openib transport could not initialise a device. That is harmless when UCX "
+              "carries the job, and --mca btl ^openib silences it.",
               {&memlock_low}, {"Open MPI 4 leaves InfiniBand ports to UCX by policy"}, "check",
               warning),
       message("openmpi.no-interfaces", {"Open MPI"},
@@ -145,17 +149,18 @@ std::vector<LogPattern> program_patterns() {
               "The port has no GID that works from this network namespace.",
               {&netns_no_netdev, &gid_link_local_only, &env_gid_index}, {}, "gids"),
       message("nvshmem.ibgda", {"NVSHMEM"}, {says("init failed for transport").with("ibgda")},
-              "NVSHMEM cannot let the GPU drive the adapter.", {},
+              "NVSHMEM cannot start IBGDA, with which the GPU posts work to the adapter itself.",
+              {},
               {"the NVIDIA driver was loaded without PeerMappingOverride=1, and GDRCopy is absent",
                "neither nvidia_peermem nor dma-buf is available", "the adapter is not an mlx5"},
               "devices"),
       message("nvshmem.not-mlx5", {"NVSHMEM"}, {says("not enumerated as an mlx5 device")},
-              "NVSHMEM skips a device whose name does not say mlx5.", {},
+              "NVSHMEM skips a device whose name does not contain mlx5.", {},
               {"the device was renamed", "it is another maker's adapter"}, "devices", warning),
       message("kubernetes.device-spec", {"Kubernetes device plugin"},
               {says("missing rdma device spec")},
-              "The plugin skips a NIC that lacks one of its RDMA nodes. For NICs without RDMA that "
-              "is only noise.",
+              "The plugin skips a NIC that lacks one of its RDMA device files. That is harmless "
+              "for a NIC without RDMA.",
               {&device_driver_missing, &cm_unavailable},
               {"ib_umad is not loaded", "the plugin's selectors pick the wrong NICs"}, "devices",
               warning),
@@ -181,11 +186,11 @@ std::vector<LogPattern> program_patterns() {
               "Creating a queue or registering memory failed. The line before says which.",
               {&memlock_low, &provider_mismatch},
               {"the device does not support this inline size or QP type"}, "check", consequence),
-      message(
-          "perftest.connect", {"perftest"}, {says("unable to connect the hca")},
-          "A queue pair could not be pointed at the other end. The line before says at which step.",
-          {&netns_no_netdev, &env_gid_index, &path_no_route, &path_no_common_gid}, {}, "gids",
-          consequence),
+      message("perftest.connect", {"perftest"}, {says("unable to connect the hca")},
+              "A queue pair could not be connected to the other end. The line before says at which "
+              "step.",
+              {&netns_no_netdev, &env_gid_index, &path_no_route, &path_no_common_gid}, {}, "gids",
+              consequence),
   };
 }
 
