@@ -84,10 +84,14 @@ std::vector<CompletionStatus> make_completion_statuses() {
 
 std::vector<RejectReason> make_reject_reasons() {
   using namespace log_tables;
+  // Findings are listed before other causes, and none is as likely as a wrong port.
   const Interpretation no_listener(
-      "The other machine answered, but nothing listens on that rdma_cm port.",
-      {&cm_failed, &route_shared_subnet, &addr_not_rdma},
-      {"the server is not running, or listens on another port, address or address family"},
+      "The other machine answered, but nothing listens on that rdma_cm port.", {},
+      {"nothing listens on that port: the server is not running, or listens on another port, "
+       "address or address family",
+       "two of the server's interfaces share a subnet, and the request reached the wrong one (see "
+       "route.shared-subnet)",
+       "the server's address is not on an RDMA device (see addr.not-rdma)"},
       try_peer);
   const Interpretation bad_address("The other machine does not accept the path's addresses.",
                                    {&path_no_common_gid, &route_shared_subnet, &cm_failed}, {},

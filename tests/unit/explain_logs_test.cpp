@@ -163,6 +163,12 @@ TEST_CASE("a reject status is a reason, and on iWARP an errno") {
   CHECK(number(iwarp, "reject_reason") == -1);
 }
 
+TEST_CASE("the first cause of reject reason 8 is that nothing listens") {
+  const auto page = page_for("nvme nvme0: Connect rejected: status 8 (invalid service ID).");
+  CHECK(mentions(page, "causes   nothing listens on that port"));
+  CHECK_FALSE(mentions(page, kinds::cm_failed.id));
+}
+
 TEST_CASE("an mlx5 dump is decoded however it is laid out") {
   const auto whole = only_match(dump());
   CHECK(number(whole, "status") == 10);
