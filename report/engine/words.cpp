@@ -11,9 +11,10 @@ namespace {
 // strings sort as their code points do.
 bool is_invisible(std::string_view character) {
   const auto in = [&](auto first, auto last) { return character >= first && character <= last; };
-  return character < " " || in("\x7f", "\u009f") || character == "\u061c" ||
-         in("\u200b", "\u200f") || character == "\ufeff" || in("\u2028", "\u202e") ||
-         in("\u2066", "\u2069");  // NOLINT(*-misleading-bidirectional)
+  // NOLINTNEXTLINE(misc-misleading-bidirectional)
+  const bool sets_direction = in("\u2028", "\u202e") || in("\u2066", "\u2069");
+  return character < " " || in("\x7f", "\u009f") || in("\u200b", "\u200f") ||
+         character == "\ufeff" || character == "\u061c" || sets_direction;
 }
 
 // Returns the length of the first character, or 0 if it is invalid or unsafe to show.

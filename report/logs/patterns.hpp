@@ -22,7 +22,7 @@ struct Wording {
   bool enough_alone = false;
 
   Wording with(auto... phrases) && {
-    required.push_back({phrases...});
+    required.push_back({std::move(phrases)...});
     return std::move(*this);
   }
   Wording with_failure(auto... or_else) && {
