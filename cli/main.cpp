@@ -1,9 +1,8 @@
 #include <csignal>
 
 #include "cli/commands/commands.hpp"
+#include "cli/output/help.hpp"
 #include "cli/output/output.hpp"
-#include "cli/parsing/command_line.hpp"
-#include "cli/parsing/values.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
@@ -11,72 +10,28 @@ namespace {
 
 constexpr int could_not_finish = 3;
 
-Report dispatch(const Invocation& invocation) {
-  if (!invocation.from.empty()) {
-    return run_saved(invocation);
-  }
-  if (invocation.pid || !invocation.root.empty()) {
-    return run_inspection(invocation);
-  }
-  switch (invocation.options.command) {
-    case Command::diff:
-      return run_diff(invocation);
-    case Command::check:
-    case Command::loopback:
-      return run_check(invocation);
-    case Command::rxe_setup:
-    case Command::rxe_remove:
-      return run_rxe_change(invocation);
-    case Command::addrinfo:
-      return run_addrinfo(invocation);
-    case Command::explain:
-      return run_explain(invocation);
-    case Command::serve:
-      return run_serve(invocation);
-    case Command::mesh:
-      return run_mesh(invocation);
-    case Command::peer:
-      return run_peer(invocation);
-    default:
-      return run_inspection(invocation);
-  }
-}
-
-Report answer(CommandLine& line) {
-  Invocation& invocation = line.invocation;
-  const Options& options = invocation.options;
-  if (const auto writable = check_output_path(invocation.output);
-      !writable || !line.error.empty()) {
-    // A mistyped command must not replace the last good report.
-    invocation.output.clear();
-    return error_report(options, ErrorCode::usage,
-                        writable ? line.error : describe(writable.error()));
-  }
-  if (options.timeout_s) {
-    invocation.deadline = Deadline::after_seconds(*options.timeout_s);
-  }
-  try {
-    return dispatch(invocation);
-  } catch (const BadValue& error) {
-    return error_report(options, ErrorCode::usage, error.what());
-  } catch (const BadInput& error) {
-    return error_report(options, ErrorCode::input, error.what());
-  } catch (const Interrupted& interrupt) {
-    return error_report(options, ErrorCode::interrupted, interrupt.what());
-  } catch (const std::exception& error) {
-    return error_report(options, ErrorCode::system, error.what());
-  }
-}
-
 int run(Strings arguments) {
-  CommandLine line = parse_command_line(std::move(arguments));
-  if (!line.reply.empty()) {
-    require(deliver(line.reply, ""));
+  const CommandSpecs commands = all_commands();
+  CommandLine line = parse_command_line(commands, std::move(arguments));
+  Invocation& invocation = line.invocation;
+  if (line.wants_help || line.wants_version) {
+    require(deliver(!line.wants_help           ? fmt::format("rdmadoctor {}\n", tool_version())
+                    : invocation.command_given ? command_help(*line.command)
+                                               : program_help(commands),
+                    ""));
     return 0;
   }
-  const Report report = line.invocation.redact ? redacted(answer(line)) : answer(line);
-  const Invocation& invocation = line.invocation;
-  if (!report.silent) {
+  if (const auto writable = check_output_path(invocation.output); !writable) {
+    line.error = describe(writable.error());
+  }
+  if (!line.error.empty()) {
+    invocation.output.clear();  // a mistyped command must not replace the last good report
+  }
+  if (const auto seconds = invocation.options.timeout_s) {
+    invocation.deadline = Deadline::after_seconds(*seconds);
+  }
+  const auto [report, needs_printing] = run_command(line);
+  if (needs_printing) {
     require(deliver(render(report, invocation.format, text_style(invocation)), invocation.output));
   }
   if (report.error) {

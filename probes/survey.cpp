@@ -40,7 +40,7 @@ void read_remaining_gids(Machine& machine, const Options& options, SurveyScope s
                          Deadline deadline) {
   const bool any_opened = std::ranges::any_of(machine.devices, opened);
   const auto devices = devices_where(machine, [&](const Device& device) {
-    return options.selects(device) && !device.ports.empty() && !device.ports[0].gids.known() &&
+    return scope.tries(device, options) && !device.ports.empty() && !device.ports[0].gids.known() &&
            (scope.all_gids || opened(device) || !any_opened);
   });
   const auto optional_until = Deadline::after(time_for_optional_gids);
@@ -78,7 +78,7 @@ Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadl
       [&](const Device& device) { return (host ? *host : host.emplace(scope)).inspect(device); });
   if (scope.verbs) {
     try_verbs(machine,
-              devices_where(machine, [&](const Device& it) { return options.selects(it); }),
+              devices_where(machine, [&](const Device& it) { return scope.tries(it, options); }),
               deadline);
     read_remaining_gids(machine, options, scope, deadline);
   }

@@ -1,27 +1,31 @@
 #include "cli/commands/commands.hpp"
-#include "cli/output/output.hpp"
-#include "probes/survey.hpp"
-#include "probes/traffic/loopback.hpp"
-#include "report/commands/judge.hpp"
-#include "report/plan/loopback_plan.hpp"
 
 namespace rdmadoctor {
+namespace {
 
-Facts survey_and_test(const Options& options, Deadline deadline) {
-  Facts facts{.machine = survey_machine(options, {}, deadline)};
-  ProgressLine progress;
-  facts.tests = run_loopback_tests(
-      facts.machine, plan_loopback(facts.machine, options), deadline, [&](const TestPlan& plan) {
-        progress.show(fmt::format("{}: {}", plan.local.subject(), test_name(plan.spec)));
-      });
-  if (!std::ranges::all_of(facts.tests, &TestRecord::passed)) {
-    note_vanished_devices(facts.machine, deadline);
-  }
-  return facts;
+CommandResult run_check(const Invocation& it) {
+  const bool can_send = !it.pid && it.root.empty();
+  return answer(
+      can_send ? inspect_and_test(it.options, LoopbackGoal::verify, it.deadline) : inspect(it, {}),
+      it);
 }
 
-Report run_check(const Invocation& invocation) {
-  return judge(survey_and_test(invocation.options, invocation.deadline), invocation.options);
+}  // namespace
+
+CommandSpec check_command() {
+  const Option no_traffic("--no-traffic", "", "skip the transfer on each port",
+                          [](Invocation& it, Text) { it.options.no_traffic = true; });
+  return CommandSpec(check_report, "Can a program started here use RDMA? (the default)",
+                     {"", "--device mlx5_0 --strict --json", "--pid 4242", "--from report.json"},
+                     {},
+                     {option::device(),
+                      option::pid(),
+                      option::root(),
+                      option::from_and_redact(),
+                      {no_traffic},
+                      option::expected_ports(),
+                      option::expected_figures()},
+                     run_check);
 }
 
 }  // namespace rdmadoctor

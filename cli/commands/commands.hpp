@@ -1,38 +1,37 @@
 #pragma once
 
-#include <functional>
-
-#include "cli/parsing/invocation.hpp"
-#include "report/engine/report.hpp"
+#include "cli/parsing/command_line.hpp"
+#include "cli/parsing/options.hpp"
+#include "probes/survey.hpp"
+#include "report/commands/commands.hpp"
+#include "report/plan/loopback_plan.hpp"
 
 namespace rdmadoctor {
 
-// `check` and `loopback`, which differ only in what is planned.
-Report run_check(const Invocation& invocation);
-// `devices`, `container`, `link`, `gids` and `rxe`, which only look; and `check` from a distance.
-Report run_inspection(const Invocation& invocation);
-Report run_rxe_change(const Invocation& invocation);
-Report run_addrinfo(const Invocation& invocation);
-Report run_explain(const Invocation& invocation);
-Report run_serve(const Invocation& invocation);
-Report run_peer(const Invocation& invocation);
-Report run_mesh(const Invocation& invocation);
+// The list of commands, in the order of the help. Each is defined in the file of its name.
+CommandSpec check_command(), devices_command(), container_command(), link_command(), gids_command(),
+    rxe_command(), rxe_setup_command(), rxe_remove_command(), addrinfo_command(),
+    loopback_command(), serve_command(), peer_command(), mesh_command(), explain_command(),
+    diff_command();
+inline CommandSpecs all_commands() {
+  return {check_command(),    devices_command(),  container_command(), link_command(),
+          gids_command(),     rxe_command(),      rxe_setup_command(), rxe_remove_command(),
+          addrinfo_command(), loopback_command(), serve_command(),     peer_command(),
+          mesh_command(),     explain_command(),  diff_command()};
+}
 
-// Any command with --from.
-Report run_saved(const Invocation& invocation);
-Report run_diff(const Invocation& invocation);
+// Runs the command, or with --from judges a saved report. Any error becomes the report.
+CommandResult run_command(const CommandLine& line);
 
-// The same report, with aliases for what identifies its machines.
-Report redacted(Report report);
-
-// Throws BadInput if the file cannot be read.
-void read_named_input(const std::string& path, Deadline deadline,
-                      const std::function<bool(std::string_view)>& take);
-
-// From --token-file or the environment; empty if there is none.
-std::string read_secret(const Invocation& invocation);
-
-// Surveys the machine, then runs the loopback tests that the options call for.
-Facts survey_and_test(const Options& options, Deadline deadline);
+// Judges the facts, after --redact if that was given.
+CommandResult answer(Facts facts, const Invocation& invocation);
+// The facts of this machine, of the process of --pid, or of the snapshot of --root.
+Facts inspect(const Invocation& invocation, SurveyScope scope);
+// The facts of this machine, with a loopback test of each usable port.
+Facts inspect_and_test(const Options& options, LoopbackGoal goal, Deadline deadline);
+// The `run` of a command that only inspects.
+inline Runner inspecting(SurveyScope scope) {
+  return [=](const Invocation& it) { return answer(inspect(it, scope), it); };
+}
 
 }  // namespace rdmadoctor

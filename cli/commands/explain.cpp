@@ -1,11 +1,16 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/parsing/values.hpp"
+#include "cli/parsing/input.hpp"
 #include "report/logs/log_reader.hpp"
 
 namespace rdmadoctor {
 namespace {
+
+struct ExplainOptions {
+  std::string file;
+  bool list = false;
+};
 
 std::vector<Match> matches_in_file(const std::string& path, Deadline deadline) {
   LogReader reader;
@@ -13,41 +18,49 @@ std::vector<Match> matches_in_file(const std::string& path, Deadline deadline) {
     reader.feed(bytes);
     return true;
   });
-
   return reader.finish();
 }
 
-// One word with a dot in it was meant as a finding or a file, and is no error message.
-void refuse_lone_name(const std::string& topic) {
-  if (mentions(topic, " ") || !mentions(topic, ".")) {
-    return;
+// A single word that is no known error was probably meant as the id of a finding, or as a file.
+void refuse_mistaken_name(const std::string& word) {
+  const bool has_dot = mentions(word, ".") && !mentions(word, " ");
+  if (has_dot && access(word.c_str(), F_OK) == 0) {
+    throw BadValue("to read that file, write: rdmadoctor explain --file " + word);
   }
-  if (access(topic.c_str(), F_OK) == 0) {
-    throw BadValue(fmt::format("to read that file, write: rdmadoctor explain --file {}", topic));
+  if (has_dot || !ids_with_word(word).empty()) {
+    parse_finding_id(word);
   }
-  parse_choice(topic, finding_ids());
+}
+
+CommandResult run_explain(const ExplainOptions& own, const Invocation& invocation) {
+  Report report{&explain_report, invocation.options};
+  const std::string text = join(invocation.arguments, " ");  // a pasted line need not be quoted
+  refuse_if(!text.empty() && !own.file.empty(), "explain takes a text or --file, not both");
+  if (const FindingKind* kind = find_kind(text)) {
+    report.explanations = {kind};
+  } else if (!text.empty() && text != "-") {
+    if (report.matches.emplace(read_log(text)).empty()) {
+      refuse_mistaken_name(text);
+    }
+  } else if (own.list || (text.empty() && own.file.empty() && isatty(STDIN_FILENO) == 1)) {
+    report.explanations = catalogue();
+  } else {
+    report.matches = matches_in_file(own.file.empty() ? "-" : own.file, invocation.deadline);
+  }
+  return {std::move(report)};
 }
 
 }  // namespace
 
-Report run_explain(const Invocation& invocation) {
-  Report report{.options = invocation.options};
-  const std::string& topic = invocation.topic;
-  if (const CatalogueEntry* entry = find_in_catalogue(topic)) {
-    report.explanations = {*entry};
-  } else if (!topic.empty() && topic != "-") {
-    report.matches = read_log(topic);
-    if (report.matches->empty()) {
-      refuse_lone_name(topic);
-    }
-  } else if (invocation.list_findings ||
-             (topic.empty() && invocation.log_file.empty() && isatty(STDIN_FILENO) == 1)) {
-    report.explanations.assign(catalogue().begin(), catalogue().end());
-  } else {
-    report.matches = matches_in_file(invocation.log_file.empty() ? "-" : invocation.log_file,
-                                     invocation.deadline);
-  }
-  return report;
+CommandSpec explain_command() {
+  const auto own = std::make_shared<ExplainOptions>();
+  const OptionList options{
+      Option("--file", "FILE", "the log to read; by default, standard input",
+             [=](Invocation&, Text text) { own->file = text; }),
+      Option("--list", "", "list every finding", [=](Invocation&, Text) { own->list = true; })};
+  return CommandSpec(explain_report, "What does this finding, error line or job log mean?",
+                     {"node.cgroup-denied", "--file job.log"}, {"[ID | TEXT]", 0, SIZE_MAX},
+                     {options}, [=](const Invocation& it) { return run_explain(*own, it); });
 }
 
 }  // namespace rdmadoctor

@@ -1,27 +1,13 @@
-#include "report/commands/mesh.hpp"
-
-#include <fmt/format.h>
-
 #include "cli/commands/commands.hpp"
-#include "cli/output/output.hpp"
-#include "cli/parsing/values.hpp"
-#include "probes/mesh/coordinator.hpp"
-#include "probes/mesh/member.hpp"
-#include "probes/peer/client.hpp"
-#include "probes/survey.hpp"
-#include "probes/system/wait.hpp"
-#include "report/plan/mesh_schedule.hpp"
-#include "report/plan/mesh_tests.hpp"
-#include "report/plan/offer.hpp"
-#include "report/plan/rank_profile.hpp"
+#include "cli/commands/mesh_rank.hpp"
+#include "cli/parsing/input.hpp"
+#include "probes/peer/limits.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// Short of the default time to join, so that a rank whose driver hangs still arrives and says so.
+// Less than the default time to join, so that a rank whose driver hangs still joins and reports it.
 constexpr auto time_for_own_survey = Seconds(40);
-// The other ranks outlast rank 0's --timeout, or it would take them for lost.
-constexpr auto grace_for_members = Seconds(5);
 
 std::string launcher_variable(const char* name) {
   const char* value = std::getenv(name);
@@ -39,130 +25,78 @@ void check_mesh_options(const Options& options) {
   }
 }
 
-double join_timeout_in(const Options& options) {
-  return options.mesh.value_or(MeshOptions{}).join_timeout_s.value_or(default_join_timeout_s);
-}
-
-PairReport test_mesh_partner(const Machine& machine, const Options& options,
-                             const ClientSettings& settings) {
-  PairReport report;
-  try {
-    PeerRun partner;
-    PeerClient client(settings, machine, partner);
-    const UntestedEnds ends(machine, options, partner.machine.value());
-    client.look_up_routes(routes_to_look_up(ends.local, ends.remote));
-    test_mesh_rails(
-        ends, partner, [&](const TestPlan& plan) { return client.run_test(plan); }, report);
-    client.say_goodbye("");
-  } catch (const Refused& refused) {
-    report.trouble = {PathFault::unknown, fmt::format("refused: {}", refused.what())};
-  } catch (const CallFailed& error) {
-    report.trouble = {PathFault::control, error.what()};
-  }
-  return report;
-}
-
-MemberSettings member_settings(const Invocation& invocation, const RankConfig& place,
-                               const Machine& machine, const std::string& secret) {
-  const Options& options = invocation.options;
-  const std::string release(tool_version());
-  RankArrival arrival = describe_rank(machine, options);
-  arrival.rank = place.rank;
-  arrival.size = place.size;
-  arrival.job = place.job;
-  arrival.host = place.host.empty() ? arrival.host : place.host;
-  return {.coordinator = place.coordinator,
-          .arrival = arrival,
-          .machine = arrival.profile.findings.empty()
-                         ? std::nullopt
-                         : std::optional(shareable_facts(machine, options)),
-          .session = {secret, release, [&] { return machine; },
-                      [&](Machine facts) { return shareable_facts(std::move(facts), options); },
-                      [&](const Machine& facts, const PortAddress& chosen) {
-                        return offered_address(facts, options, chosen);
-                      }},
-          .join_timeout_s = join_timeout_in(options),
-          .deadline = options.timeout_s
-                          ? Deadline::after(Milliseconds(invocation.deadline.milliseconds_left()) +
-                                            grace_for_members)
-                          : Deadline::never(),
-          .test_partner = [&, release](const Endpoint& partner, const std::string& key,
-                                       Deadline deadline) {
-            return test_mesh_partner(machine, options, {partner, key, release, deadline, [] {}});
-          }};
-}
-
-Listener listen_as_rank_0(std::uint16_t port) {
-  try {
-    return listen_tcp(std::nullopt, port);
-  } catch (const CallFailed& error) {
-    throw std::runtime_error(
-        fmt::format("{}; give every rank another --coordinator-port", error.what()));
-  }
-}
-
-Descriptor another_descriptor_for(const Channel& channel) {
-  Descriptor copy(dup(channel.fd()));
-  if (!copy) {
-    throw CallFailed("dup", errno);
-  }
-  return copy;
-}
-
-MeshRun lead_mesh(const Invocation& invocation, const RankConfig& place,
-                  const MemberSettings& own) {
-  const Options& options = invocation.options;
-  MeshRun run{.launcher = place.launcher,
-              .port = place.coordinator[0].port,
-              .ranks = std::vector<MeshRank>(place.size)};
-  for (std::size_t rank = 0; rank < place.hosts.size(); ++rank) {
-    run.ranks[rank].host = place.hosts[rank];
-  }
-  const Listener listener = listen_as_rank_0(run.port);
-  Worker tester([&](Channel& line) { take_part_in_mesh(own, another_descriptor_for(line)); });
-  ProgressLine progress;
-  coordinate_mesh(
-      listener, another_descriptor_for(tester.channel()),
-      {.secret = own.session.secret,
-       .release = own.session.release,
-       .job = place.job,
-       .join_timeout_s = own.join_timeout_s,
-       .seconds_for_a_rail = longest_rail_tests_s(options.traffic),
-       .deadline = invocation.deadline,
-       .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); },
-       .show_progress = [&](const std::string& text) { progress.show(text); }},
-      run);
-  return run;
-}
-
-// A rank that is dismissed exits 0: launchers end the whole job at the first failure, which would
-// cut rank 0's report short.
-Report follow_rank_0(const Options& options, const MemberSettings& settings) {
-  Report report{.options = options, .silent = true};
+// The other ranks exit 0 unless they themselves fail. A launcher ends the whole job at the first
+// failure, which would cut rank 0's report short.
+CommandResult follow_rank_0(const Options& options, const MemberSettings& settings) {
+  Report report{&mesh_report, options};
   try {
     take_part_in_mesh(settings);
   } catch (const std::exception& error) {
     report.error = {ErrorCode::system,
                     fmt::format("rank {}: {}", settings.arrival.rank, error.what())};
   }
-  return report;
+  return {std::move(report), false};
+}
+
+CommandResult run_mesh(const MeshLaunch& launch, const Invocation& invocation) {
+  const Options& options = invocation.options;
+  check_mesh_options(options);
+  const RankConfig config = read_rank_config(launch, launcher_variable);
+  const std::string secret = read_secret(invocation);
+  Facts facts{.machine =
+                  survey_machine(options, {}, invocation.deadline.within(time_for_own_survey))};
+  const MemberSettings own = member_settings(invocation, config, facts.machine, secret);
+  if (config.rank != 0) {
+    return follow_rank_0(options, own);
+  }
+  facts.mesh = lead_mesh(invocation, config, own);
+  return answer(std::move(facts), invocation);
+}
+
+MeshOptions& mesh_options_in(Invocation& invocation) {
+  auto& options = invocation.options.mesh;
+  return options ? *options : options.emplace();
+}
+
+std::uint32_t parse_rank_count(Text text, std::uint32_t least) {
+  return static_cast<std::uint32_t>(parse_count(text, least, limits::ranks));
 }
 
 }  // namespace
 
-Report run_mesh(const Invocation& invocation) {
-  const Options& options = invocation.options;
-  check_mesh_options(options);
-  const RankConfig place = read_rank_config(invocation.launch, launcher_variable);
-  const std::string secret = read_secret(invocation);
-  Facts facts{.machine =
-                  survey_machine(options, {}, invocation.deadline.within(time_for_own_survey))};
-  const MemberSettings own = member_settings(invocation, place, facts.machine, secret);
-  if (place.rank != 0) {
-    return follow_rank_0(options, own);
-  }
-  facts.mesh = lead_mesh(invocation, place, own);
-  return judge_mesh(std::move(facts), options);
+CommandSpec mesh_command() {
+  const auto launch = std::make_shared<MeshLaunch>();
+  const OptionList options{
+      Option("--rounds", "N", "partners for each rank; by default all up to 16 ranks, and 4 beyond",
+             [](Invocation& it, Text text) {
+               mesh_options_in(it).rounds = parse_rank_count(text, 1);
+             }),
+      Option("--all-pairs", "", "test every pair, however many ranks there are",
+             [](Invocation& it, Text) { mesh_options_in(it).all_pairs = true; }),
+      Option("--join-timeout", "SECONDS", "how long the ranks wait for each other; 60 by default",
+             [](Invocation& it, Text text) {
+               mesh_options_in(it).join_timeout_s = parse_positive(text, a_day, "seconds");
+             }),
+      Option("--rank", "N", "this rank's number, from 0; by default, what the launcher says",
+             [=](Invocation&, Text text) { launch->rank = parse_rank_count(text, 0); }),
+      Option("--ranks", "N", "how many ranks there are; by default, what the launcher says",
+             [=](Invocation&, Text text) { launch->size = parse_rank_count(text, 1); }),
+      Option("--coordinator", "ENDPOINT", "where rank 0 runs; by default, what the launcher says",
+             [=](Invocation&, Text text) { launch->coordinator = endpoint_from(text); }),
+      Option("--coordinator-port", "N",
+             "rank 0's TCP port, 18600 by default; every rank also listens on the next",
+             [=](Invocation&, Text text) {
+               launch->port = static_cast<std::uint16_t>(parse_count(text, 1, 65535));
+             }),
+      Option("--node-name", "NAME",
+             "this host's name in the report; by default, the scheduler's or its own",
+             [=](Invocation&, Text text) { launch->node_name = text; })};
+  return CommandSpec(mesh_report, "Which host, port or pair of this cluster is bad?",
+                     {"", "--json --output mesh.json", "--rank 3 --ranks 8 --coordinator node1"},
+                     {},
+                     {option::device(), option::from_and_redact(), option::expected_figures(),
+                      option::test_size_and_class(), option::token_file(), options},
+                     [=](const Invocation& it) { return run_mesh(*launch, it); });
 }
 
 }  // namespace rdmadoctor

@@ -1,8 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
+#include "cli/parsing/input.hpp"
 #include "probes/peer/client.hpp"
-#include "probes/survey.hpp"
-#include "report/commands/judge.hpp"
 #include "report/plan/peer_tests.hpp"
 
 namespace rdmadoctor {
@@ -11,10 +10,10 @@ namespace {
 void test_rails(PeerClient& client, Facts& facts, const Invocation& invocation,
                 ProgressLine& progress) {
   PeerRun& peer = facts.peer.value();
-  const UntestedEnds ends(facts.machine, invocation.options, peer.machine.value());
-  client.look_up_routes(routes_to_look_up(ends.local, ends.remote));
-  for (const Rail& rail : find_rails(ends.local, ends.remote, peer)) {
-    run_rail_tests(ends.local, ends.remote, rail, [&](const TestPlan& plan) {
+  const TwoEnds ends(facts.machine, invocation.options, peer.machine.value());
+  client.look_up_routes(routes_to_look_up(ends));
+  for (const Rail& rail : find_rails(ends, peer)) {
+    run_rail_tests(ends, rail, [&](const TestPlan& plan) {
       peer.during = test_name(plan.spec);
       progress.show(fmt::format("{}: {}", plan.local.subject(), peer.during));
       return facts.tests.emplace_back(client.run_test(plan));
@@ -24,9 +23,7 @@ void test_rails(PeerClient& client, Facts& facts, const Invocation& invocation,
   peer.stage = ControlStage::done;
 }
 
-}  // namespace
-
-Report run_peer(const Invocation& invocation) {
+CommandResult run_peer(const Invocation& invocation) {
   const Options& options = invocation.options;
   ProgressLine progress;
   const ClientSettings settings{
@@ -45,17 +42,29 @@ Report run_peer(const Invocation& invocation) {
     if (invocation.deadline.passed() && !peer.release.empty()) {
       facts.machine.incidents.push_back(
           {IncidentKind::out_of_time, "",
-           peer.during.empty() ? "the greeting" : "the " + peer.during, "not finished"});
+           peer.during.empty() ? "the handshake" : "the " + peer.during, "not finished"});
     } else {
       peer.failure = error.failure();
     }
   }
-  Report report = judge(facts, options);
-  if (client && !peer.failure) {
-    client->say_goodbye(report.lead() != nullptr ? report.lead()->id + ", " + report.lead()->summary
-                                                 : "RDMA works");
+  CommandResult result = answer(facts, invocation);
+  if (const Finding* lead = result.report.lead(); client && !peer.failure) {
+    client->say_goodbye(lead != nullptr                  ? lead->id() + ", " + lead->summary
+                        : result.report.has_answer_yes() ? "RDMA works"
+                                                         : "RDMA was not shown to work");
   }
-  return report;
+  return result;
+}
+
+}  // namespace
+
+CommandSpec peer_command() {
+  return CommandSpec(
+      peer_report, "Does RDMA work between these two machines, how fast, and if not, why?",
+      {"node2", "192.0.2.2 --min-bandwidth 90", "'[fd00::2]:18600' --sweep"}, option::endpoint(),
+      {option::device(), option::from_and_redact(), option::expected_figures(),
+       option::test_size_and_class(), option::test_details(), option::token_file()},
+      run_peer);
 }
 
 }  // namespace rdmadoctor

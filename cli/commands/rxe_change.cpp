@@ -1,7 +1,5 @@
 #include "cli/commands/commands.hpp"
 #include "probes/host/rxe_control.hpp"
-#include "probes/survey.hpp"
-#include "report/commands/judge.hpp"
 #include "report/plan/rxe_plan.hpp"
 
 namespace rdmadoctor {
@@ -18,7 +16,7 @@ bool perform_steps(RxeChange& change, Deadline deadline) {
   return true;
 }
 
-// Not bound by --timeout, which may be why it is needed.
+// This ignores --timeout, because running out of time may be why the steps are undone.
 void undo(RxeChange& change) {
   for (auto step : plan_undo(change)) {
     step.tried = true;
@@ -32,15 +30,15 @@ Report set_up(Facts facts, RxeChange& change, const Invocation& invocation) {
   if (perform_steps(change, invocation.deadline)) {
     options.devices = {change.name};
     options.no_traffic = options.dry_run;
-    facts = survey_and_test(options, invocation.deadline);
+    facts = inspect_and_test(options, LoopbackGoal::verify, invocation.deadline);
   } else {
     facts.machine =
         survey_machine(options, {.verbs = false, .softroce = true}, invocation.deadline);
   }
   facts.rxe = change;
   Report report = judge(facts, options);
-  // --ignore can hide a failure, but it cannot prove a link.
-  if (report.status() < Status::fail && std::ranges::any_of(facts.tests, &TestRecord::passed)) {
+  // --ignore can hide a failure, but only a passed test shows that the link works.
+  if (report.has_answer_yes() && std::ranges::any_of(facts.tests, &TestRecord::passed)) {
     return report;
   }
   undo(change);
@@ -48,38 +46,58 @@ Report set_up(Facts facts, RxeChange& change, const Invocation& invocation) {
   return judge(std::move(facts), options);
 }
 
-}  // namespace
-
-Report run_rxe_change(const Invocation& invocation) {
-  const Options& options = invocation.options;
-  const bool setting_up = options.command == Command::rxe_setup;
-  Facts facts{.machine = survey_machine(
-                  options, {.verbs = setting_up, .holders = !setting_up, .softroce = true},
-                  invocation.deadline)};
-  RxeChange change = plan_rxe_change(facts.machine, options);
-  facts.rxe = change;
-  if (!change.steps.empty()) {
-    if (Report forecast = judge(facts, options);
-        options.dry_run || forecast.status() >= Status::fail) {
-      return forecast;
-    }
-  }
-  if (!setting_up) {
-    perform_steps(*facts.rxe, invocation.deadline);
-    Report report = judge(facts, options);
-    if (report.status() < Status::fail) {
-      std::erase_if(facts.machine.devices,
-                    [&](const Device& it) { return it.name == change.name; });
-      report = judge(std::move(facts), options);
-    }
-    return report;
+CommandResult run_rxe_setup(const Invocation& it) {
+  Facts facts = inspect(it, {.softroce = true});
+  RxeChange change = facts.rxe.emplace(plan_rxe_setup(facts.machine, it.options));
+  if (Report forecast = judge(facts, it.options);
+      !change.steps.empty() && (it.options.dry_run || !forecast.has_answer_yes())) {
+    return {std::move(forecast)};
   }
   try {
-    return set_up(std::move(facts), change, invocation);
+    return {set_up(std::move(facts), change, it)};
   } catch (...) {
     undo(change);
     throw;
   }
+}
+
+CommandResult run_rxe_remove(const Invocation& it) {
+  Facts facts = inspect(it, {.verbs = false, .holders = true, .softroce = true});
+  RxeChange& change =
+      facts.rxe.emplace(RxeChange{.name = it.options.name, .steps = {{RxeAction::delete_link}}});
+  if (!it.options.dry_run && judge(facts, it.options).has_answer_yes() &&
+      perform_steps(change, it.deadline)) {
+    std::erase_if(facts.machine.devices,
+                  [&](const Device& device) { return device.name == change.name; });
+  }
+  return answer(std::move(facts), it);
+}
+
+Option dry_run() {
+  return {"--dry-run", "", "say what would be done, and change nothing",
+          [](Invocation& it, Text) { it.options.dry_run = true; }};
+}
+
+}  // namespace
+
+CommandSpec rxe_setup_command() {
+  constexpr std::size_t longest_netdev = 15;
+  constexpr std::size_t longest_device = 63;
+  const Option netdev(
+      "--netdev", "IF", "the interface; by default, that of the default route",
+      [](Invocation& it, Text text) { it.options.netdev = parse_link_name(text, longest_netdev); });
+  const Option name(
+      "--name", "NAME", "of the new device; by default, the first free rxeN",
+      [](Invocation& it, Text text) { it.options.name = parse_link_name(text, longest_device); });
+  return CommandSpec(rxe_setup_report, "Create a SoftRoCE device, and test it.",
+                     {"", "--netdev eth1 --dry-run"}, {}, {{netdev, name, dry_run()}},
+                     run_rxe_setup);
+}
+
+CommandSpec rxe_remove_command() {
+  const Arguments name("NAME", 1, 1, [](Invocation& it, Text text) { it.options.name = text; });
+  return CommandSpec(rxe_remove_report, "Delete a SoftRoCE device.", {"rxe0"}, name, {{dry_run()}},
+                     run_rxe_remove);
 }
 
 }  // namespace rdmadoctor

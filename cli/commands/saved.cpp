@@ -1,94 +1,91 @@
-#include "report/saved/saved.hpp"
+#include "cli/commands/saved.hpp"
 
 #include "cli/commands/commands.hpp"
-#include "cli/parsing/values.hpp"
-#include "probes/system/input.hpp"
-#include "report/commands/diff.hpp"
-#include "report/commands/judge.hpp"
-#include "report/saved/redact.hpp"
+#include "cli/parsing/input.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-template <class T>
-T unless_unreadable(const std::string& path, tl::expected<T, std::string> result) {
-  if (!result) {
-    throw BadInput(fmt::format("{}: {}", path == "-" ? "standard input" : path, result.error()));
-  }
-  return std::move(*result);
+[[noreturn]] void refuse_file(const std::string& path, std::string_view why) {
+  throw BadInput(fmt::format("{}: {}", path == "-" ? "standard input" : path, why));
 }
+
+bool takes_expected_ports(const Options& options) {
+  return contains(commands_accepting(all_commands(), "--expect-ports"), options.command);
+}
+
+// For another command than the saved one, only the options that are about the machine are kept.
+Options options_for_other_command(const SavedReport& saved, const Invocation& invocation) {
+  const Options& old = saved.options;
+  const auto can_judge = find_command(invocation.options.command)->can_judge;
+  if (saved.facts.peer || saved.facts.mesh || can_judge == nullptr || !can_judge(saved.facts)) {
+    refuse_file(invocation.from, fmt::format("it is a report of `{}`, and cannot answer `{}`",
+                                             old.command, invocation.options.command));
+  }
+  Options options{.command = invocation.options.command,
+                  .devices = old.devices,
+                  .ignore = old.ignore,
+                  .timeout_s = old.timeout_s,
+                  .no_traffic = old.no_traffic};
+  if (takes_expected_ports(options)) {
+    options.expect_ports = old.expect_ports;
+    options.expect_rate_gbit = old.expect_rate_gbit;
+  }
+  return options;
+}
+
+void apply_given_options(Options& options, const Options& given) {
+  const auto override_with = [](auto& saved, const auto& now) { saved = now ? now : saved; };
+  options.devices = given.devices.empty() ? options.devices : given.devices;
+  append(options.ignore, given.ignore);
+  options.strict |= given.strict;
+  override_with(options.min_bandwidth_gbit, given.min_bandwidth_gbit);
+  override_with(options.max_latency_us, given.max_latency_us);
+  override_with(options.expect_ports, given.expect_ports);
+  override_with(options.expect_rate_gbit, given.expect_rate_gbit);
+}
+
+}  // namespace
 
 SavedReport load_report(const std::string& path, Deadline deadline) {
   std::string bytes;
   read_named_input(path, deadline, [&](std::string_view piece) {
-    bytes += piece;
-    return bytes.size() <= largest_saved_report;
+    return bytes.append(piece).size() <= largest_saved_report;
   });
-  return unless_unreadable(path, read_saved_report(bytes));
+  auto saved = read_saved_report(bytes);
+  if (!saved) {
+    refuse_file(path, saved.error());
+  }
+  return std::move(*saved);
 }
 
-const char* const redaction_note =
-    "Host names, addresses and GUIDs were replaced, in the commands too.";
-
-}  // namespace
-
-void read_named_input(const std::string& path, Deadline deadline,
-                      const std::function<bool(std::string_view)>& take) {
-  const auto read = read_input(path, deadline, take);
-  if (!read && read.error().error != ETIMEDOUT) {
-    throw BadInput(describe(read.error()));
+Report judge_file(const std::string& path, SavedReport saved, bool redact) {
+  try {
+    return redact ? judge_redacted(std::move(saved.facts), saved.options)
+                  : judge(std::move(saved.facts), saved.options);
+  } catch (const ContradictoryFacts& error) {
+    refuse_file(path, fmt::format("its facts contradict each other: {}", error.what()));
   }
-  require(read);
 }
 
-Report run_saved(const Invocation& invocation) {
-  const std::string& path = invocation.from;
-  SavedReport saved = load_report(path, invocation.deadline);
-  const Options options = unless_unreadable(
-      path, options_for_rejudging(saved, invocation.options, invocation.command_given));
-  Report report = unless_unreadable(path, judge_saved(std::move(saved.facts), options));
-  report.notes.push_back(
-      fmt::format("This is a report that rdmadoctor {} saved, judged again.", saved.tool_version));
-  return report;
-}
-
-Report run_diff(const Invocation& invocation) {
-  Aliases aliases;
-  std::vector<NamedReport> sides;
-  for (const auto& path : invocation.compared) {
-    SavedReport saved = load_report(path, invocation.deadline);
-    if (saved.facts.mesh) {
-      throw BadInput(path + ": it is a report of `mesh`, and diff compares two machines");
-    }
-    if (invocation.redact) {
-      redact(saved.facts, saved.options, aliases);
-    }
-    sides.push_back(
-        {path, unless_unreadable(path, judge_saved(std::move(saved.facts), saved.options))});
+Report judge_saved_report(const Invocation& invocation) {
+  SavedReport saved = load_report(invocation.from, invocation.deadline);
+  // `check` is the default command, so it stands for whichever command made the report.
+  if (const auto& asked = invocation.options.command;
+      asked != saved.options.command && asked != check_report.name) {
+    saved.options = options_for_other_command(saved, invocation);
   }
-  for (auto& side : sides) {
-    side.file = invocation.redact ? aliases.text(side.file) : side.file;
+  apply_given_options(saved.options, invocation.options);
+  if ((invocation.options.expect_ports || invocation.options.expect_rate_gbit) &&
+      !takes_expected_ports(saved.options)) {
+    refuse_file(invocation.from,
+                fmt::format("--expect-ports and --expect-rate do not apply to `{}`",
+                            saved.options.command));
   }
-  Report report = compare(sides.at(0), sides.at(1), invocation.options);
-  if (invocation.redact) {
-    report.notes.emplace_back(redaction_note);
-  }
-  return report;
-}
-
-Report redacted(Report report) {
-  if (report.silent || report.comparison) {
-    return report;
-  }
-  Aliases aliases;
-  Facts facts = report.facts.value_or(Facts{});
-  redact(facts, report.options, aliases);
-  if (report.facts) {
-    report = judge(std::move(facts), Options(report.options));
-    report.notes.emplace_back(redaction_note);
-  } else if (report.error) {
-    report.error->message = aliases.text(report.error->message);
-  }
+  const auto note =
+      fmt::format("This is a report that rdmadoctor {} saved, judged again.", saved.tool_version);
+  Report report = judge_file(invocation.from, std::move(saved), invocation.redact);
+  report.notes.push_back(note);
   return report;
 }
 

@@ -2,24 +2,28 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
-#include "cli/parsing/values.hpp"
+#include "cli/parsing/input.hpp"
 #include "probes/peer/server.hpp"
-#include "probes/survey.hpp"
-#include "report/commands/judge.hpp"
-#include "report/engine/words.hpp"
 #include "report/plan/offer.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-std::optional<SocketAddress> bind_address(const Invocation& invocation) {
-  if (!invocation.bind) {
+struct ServeOptions {
+  std::optional<Endpoint> bind;
+  std::optional<std::uint16_t> port;
+  bool once = false;
+  std::optional<double> idle_timeout_s;
+};
+
+std::optional<SocketAddress> bind_address(const ServeOptions& own, Deadline deadline) {
+  if (!own.bind) {
     return std::nullopt;
   }
   std::vector<SocketAddress> addresses;
-  attempt([&] { addresses = addresses_of(*invocation.bind, invocation.deadline); });
+  attempt([&] { addresses = addresses_of(*own.bind, deadline); });
   if (addresses.empty()) {
-    throw BadInput(fmt::format("--bind {}: it has no address", invocation.bind->host));
+    throw BadInput(fmt::format("--bind {}: it has no address", own.bind->host));
   }
   return addresses.front();
 }
@@ -33,10 +37,9 @@ std::string example_address(const Listener& listener, const Report& report) {
       address.port};
   for (const auto& device : report.devices) {
     for (const auto& port : device.ports) {
-      for (const auto& gid : anywhere&& port.usable == true
-                                 ? port.gids.value_or(std::vector<GidEntry>())
-                                 : std::vector<GidEntry>()) {
-        if (gid.index == port.gid_index && gid.local == true && !gid.address.is_link_local_v6()) {
+      for (const auto& gid : port.gids.value_or(std::vector<GidEntry>())) {
+        if (anywhere && port.usable == true && gid.index == port.gid_index && gid.local == true &&
+            !gid.address.is_link_local_v6()) {
           endpoint.host = gid.address.text();
         }
       }
@@ -61,37 +64,55 @@ void announce(const Invocation& invocation, const Listener& listener, const Repo
                         "");
 }
 
-}  // namespace
-
-Report run_serve(const Invocation& invocation) {
+CommandResult run_serve(const ServeOptions& own, const Invocation& invocation) {
   Options options = invocation.options;
   options.no_traffic = true;
   const auto survey = [&] {
     return survey_machine(options, {}, invocation.deadline.within(Seconds(50)));
   };
   const ServerSettings settings{
-      .session = {.secret = read_secret(invocation),
-                  .release = std::string(tool_version()),
-                  .survey = survey,
-                  .shareable =
-                      [&](Machine machine) { return shareable_facts(std::move(machine), options); },
-                  .offered =
-                      [&](const Machine& machine, const PortAddress& chosen) {
-                        return offered_address(machine, options, chosen);
-                      }},
-      .once = invocation.once,
-      .idle_timeout_s = invocation.idle_timeout_s,
+      .session = {
+          .secret = read_secret(invocation),
+          .release = std::string(tool_version()),
+          .survey = survey,
+          .shareable = [&](const Machine& machine) { return shareable_facts(machine, options); },
+          .offered =
+              [&](const Machine& machine, const PortAddress& chosen) {
+                return offered_address(machine, options, chosen);
+              }},
+      .once = own.once,
+      .idle_timeout_s = own.idle_timeout_s,
       .deadline = invocation.deadline,
       .log = print_message};
-  // Before listening, so that no client waits for its greeting behind a driver that hangs.
+  // This is done before listening, so that no client has to wait if a driver hangs.
   Report report = judge({.machine = survey()}, options);
-  const Listener listener =
-      listen_tcp(bind_address(invocation),
-                 invocation.port.value_or(invocation.bind.value_or(Endpoint{}).port));
+  const Listener listener = listen_tcp(bind_address(own, invocation.deadline),
+                                       own.port.value_or(own.bind.value_or(Endpoint{}).port));
   announce(invocation, listener, report, !settings.session.secret.empty());
   print_message(fmt::format("served {}", counted(run_server(listener, settings), "client")));
-  report.already_shown = invocation.output.empty();
-  return report;
+  return {std::move(report), invocation.format != Format::text || !invocation.output.empty()};
+}
+
+}  // namespace
+
+CommandSpec serve_command() {
+  const auto own = std::make_shared<ServeOptions>();
+  const OptionList options{
+      Option("--port", "N", "the TCP port to listen on: 18600 by default, and any free one for 0",
+             [=](Invocation&, Text text) {
+               own->port = static_cast<std::uint16_t>(parse_count(text, 0, 65535));
+             }),
+      Option("--bind", "ADDRESS", "listen only on this address",
+             [=](Invocation&, Text text) { own->bind = endpoint_from(text); }),
+      Option("--once", "", "exit after one client", [=](Invocation&, Text) { own->once = true; }),
+      Option("--idle-timeout", "SECONDS", "exit after this long without a client",
+             [=](Invocation&, Text text) {
+               own->idle_timeout_s = parse_positive(text, 365 * a_day, "seconds");
+             })};
+  return CommandSpec(serve_report, "Be the other end for `peer`.",
+                     {"", "--once --token-file secret.txt"}, {},
+                     {option::device(), options, option::token_file()},
+                     [=](const Invocation& it) { return run_serve(*own, it); });
 }
 
 }  // namespace rdmadoctor

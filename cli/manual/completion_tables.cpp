@@ -1,6 +1,6 @@
+#include "cli/commands/commands.hpp"
 #include "cli/manual/manual.hpp"
 #include "cli/output/help.hpp"
-#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -61,13 +61,10 @@ std::string shell_array(Shell shell, std::string_view name, Strings rows) {
              : fmt::format("local -a {}=(\n    {}\n  )\n", name, join(rows, "\n    "));
 }
 
-std::string option_row(const OptionDefinition& option) {
-  Strings commands;
-  for (const auto& definition : command_definitions()) {
-    if (option.applies_to(definition.command)) {
-      commands.emplace_back(name_of(definition.command));
-    }
-  }
+std::string option_row(const CommandSpecs& specs, const Option& option) {
+  // --help and --version belong to no command's list, and are valid with all.
+  const Strings accepting = commands_accepting(specs, option.name);
+  const Strings commands = accepting.empty() ? commands_accepting(specs, "--json") : accepting;
   return fmt::format("{};{};,{},;{}", option.name, kind_of_value(option.value), join(commands, ","),
                      option.help);
 }
@@ -75,19 +72,14 @@ std::string option_row(const OptionDefinition& option) {
 }  // namespace
 
 std::string completion_tables(Shell shell) {
-  Strings commands;
-  for (const auto& definition : command_definitions()) {
-    commands.push_back(fmt::format("{};{};{}", name_of(definition.command),
-                                   kinds_of_arguments(definition.argument), definition.question));
-  }
-  Strings options;
-  for (const auto& option : documented_options()) {
-    options.push_back(option_row(option));
-  }
-  Strings findings;
-  for (const auto& entry : catalogue()) {
-    findings.push_back(fmt::format("{};{}", entry.id, entry.title));
-  }
+  const CommandSpecs specs = all_commands();
+  const auto commands = texts_of(specs, [](const CommandSpec& it) {
+    return fmt::format("{};{};{}", it.name(), kinds_of_arguments(it.arguments.usage), it.question);
+  });
+  const auto options =
+      texts_of(with_help_and_version(options_of(specs)), std::bind_front(option_row, specs));
+  const auto findings =
+      texts_of(catalogue(), [](auto* it) { return fmt::format("{};{}", it->id, it->title); });
   return shell_array(shell, "command_rows", commands) + "  " +
          shell_array(shell, "option_rows", options) + "  " +
          shell_array(shell, "finding_rows", findings);

@@ -1,15 +1,15 @@
+#include "cli/commands/commands.hpp"
 #include "cli/manual/manual.hpp"
-#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 
 std::string findings_table() {
   std::string table = "| Layer | Id | Meaning |\n|---|---|---|\n";
   std::optional<Layer> last;
-  for (const auto& entry : catalogue()) {
-    const auto layer = entry.layer == last ? "" : fmt::format("{} ", name_of(entry.layer));
-    table += fmt::format("| {}| `{}` | {} |\n", layer, entry.id, entry.title);
-    last = entry.layer;
+  for (const FindingKind* kind : catalogue()) {
+    const auto layer = kind->layer == last ? "" : fmt::format("{} ", name_of(kind->layer));
+    table += fmt::format("| {}| `{}` | {} |\n", layer, kind->id, kind->title);
+    last = kind->layer;
   }
   return table;
 }

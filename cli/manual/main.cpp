@@ -12,7 +12,7 @@ namespace rdmadoctor {
 namespace {
 
 std::string filled(std::string text) {
-  // In the scripts they are comments, so that a template can be linted as it is.
+  // In the scripts the markers are comments, so that a template can be linted as it is.
   const std::array<std::pair<std::string_view, std::string>, 7> markers{{
       {"# @TABLES@\n", completion_tables(Shell::posix)},
       {"# @FISH_TABLES@\n", completion_tables(Shell::fish)},

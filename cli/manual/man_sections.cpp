@@ -1,6 +1,6 @@
+#include "cli/commands/commands.hpp"
 #include "cli/manual/manual.hpp"
 #include "cli/output/help.hpp"
-#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -41,22 +41,21 @@ std::string as_sentence(std::string_view phrase) {
   return sentence + ".";
 }
 
-std::string commands_taking(const OptionDefinition& option) {
-  Strings names;
-  for (const Command command : option.commands) {
-    names.push_back(fmt::format("`{}`", name_of(command)));
-  }
-  return names.empty() ? "" : ".br\n" + roff_line("For " + join(names, ", ") + ".");
+std::string commands_taking(const CommandSpecs& commands, const Option& option) {
+  const Strings names = commands_accepting(commands, option.name);
+  return names.empty() || names.size() == commands.size()
+             ? ""
+             : ".br\n" + roff_line("For `" + join(names, "`, `") + "`.");
 }
 
 }  // namespace
 
 std::string man_commands() {
   std::string section;
-  for (const auto& definition : command_definitions()) {
-    section += roff_item("`" + usage_of(definition) + "`", definition.question) + ".IP\n.EX\n";
-    for (const auto& example : definition.examples) {
-      const auto line = fmt::format("rdmadoctor {} {}", name_of(definition.command), example);
+  for (const auto& command : all_commands()) {
+    section += roff_item("`" + command.usage() + "`", command.question) + ".IP\n.EX\n";
+    for (const auto& example : command.examples) {
+      const auto line = fmt::format("rdmadoctor {} {}", command.name(), example);
       section += roff_line(trim(line));
     }
     section += ".EE\n";
@@ -66,17 +65,18 @@ std::string man_commands() {
 
 std::string man_options() {
   std::string section;
-  for (const auto& option : documented_options()) {
+  const CommandSpecs commands = all_commands();
+  for (const auto& option : with_help_and_version(options_of(commands))) {
     const auto term = fmt::format("`{}` {}", option.name, option.value);
-    section += roff_item(trim(term), as_sentence(option.help)) + commands_taking(option);
+    section += roff_item(trim(term), as_sentence(option.help)) + commands_taking(commands, option);
   }
   return section;
 }
 
 std::string man_findings() {
   std::string section;
-  for (const auto& entry : catalogue()) {
-    section += roff_item(fmt::format("`{}`", entry.id), entry.title);
+  for (const FindingKind* kind : catalogue()) {
+    section += roff_item(fmt::format("`{}`", kind->id), kind->title);
   }
   return section;
 }

@@ -2,7 +2,7 @@
 
 #include "probes/base/text.hpp"
 
-// What is derived, while building, from the command definitions and the catalogue.
+// The parts of the manual that the build generates from the commands and the kinds of finding.
 namespace rdmadoctor {
 
 enum class Shell { posix, fish };

@@ -1,6 +1,6 @@
 #include "cli/output/help.hpp"
 
-#include "cli/parsing/command_line.hpp"
+#include "cli/parsing/options.hpp"
 #include "report/formats/page.hpp"
 
 namespace rdmadoctor {
@@ -21,19 +21,17 @@ void write_heading(Page& page, std::string_view heading) {
   page.put(heading).end_line();
 }
 
-void write_options(Page& page, std::optional<Command> command) {
+void write_options(Page& page, const OptionList& options) {
   write_heading(page, "Options, before or after the command:");
-  for (const auto& option : documented_options()) {
-    if (command ? option.applies_to(*command)
-                : option.commands.empty() ||
-                      contains(std::array{"--device", "--pid", "--root", "--from", "--redact"},
-                               option.name)) {
-      write_item(page, std::string(trim(option.name + " " + option.value)), option.help);
-    }
+  for (const auto& option : with_help_and_version(options)) {
+    write_item(page, std::string(trim(option.name + " " + option.value)), option.help);
   }
 }
 
-void write_program_help(Page& page) {
+}  // namespace
+
+std::string program_help(const CommandSpecs& commands) {
+  Page page({});
   page.wrap("rdmadoctor says why RDMA does not work, and how to fix it.", 0);
   write_heading(page, "Examples:");
   write_item(page, "rdmadoctor", "check this machine or container");
@@ -42,47 +40,36 @@ void write_program_help(Page& page) {
   write_item(page, "rdmadoctor serve", "on one machine, and on another:");
   write_item(page, "rdmadoctor peer HOST", "test the path between them");
   write_heading(page, "Commands:");
-  for (const auto& definition : command_definitions()) {
-    write_item(page, usage_of(definition), definition.question);
+  for (const auto& command : commands) {
+    write_item(page, command.usage(), command.question);
   }
-  write_options(page, std::nullopt);
+  OptionList common;
+  for (const auto& list : {option::general(), option::device(), option::pid(), option::root(),
+                           option::from_and_redact()}) {
+    append(common, list);
+  }
+  write_options(page, common);
   page.blank();
   page.wrap("Exit status: 0 yes, 1 no, 2 bad usage or input, 3 could not finish.", 0);
   page.wrap("A command's own options: rdmadoctor COMMAND --help", 0);
-}
-
-void write_command_help(Page& page, const CommandDefinition& definition) {
-  page.wrap(fmt::format("rdmadoctor {}: {}", usage_of(definition), definition.question), 0);
-  write_heading(page, "Examples:");
-  for (const auto& example : definition.examples) {
-    const auto line = fmt::format("rdmadoctor {} {}", name_of(definition.command), example);
-    page.pad_to(2).put(trim(line)).end_line();
-  }
-  write_options(page, definition.command);
-}
-
-}  // namespace
-
-std::vector<OptionDefinition> documented_options() {
-  auto options = option_definitions();
-  options.push_back({"--help", "", "show examples and options"});
-  options.push_back({"--version", "", "show the release"});
-  return options;
-}
-
-std::string usage_of(const CommandDefinition& definition) {
-  return std::string(trim(fmt::format("{} {}", name_of(definition.command), definition.argument)));
-}
-
-std::string help_text(std::optional<Command> command) {
-  Page page({});
-  if (const auto* definition =
-          find_where(command_definitions(), [&](auto& it) { return it.command == command; })) {
-    write_command_help(page, *definition);
-  } else {
-    write_program_help(page);
-  }
   return page.take();
+}
+
+std::string command_help(const CommandSpec& command) {
+  Page page({});
+  page.wrap(fmt::format("rdmadoctor {}: {}", command.usage(), command.question), 0);
+  write_heading(page, "Examples:");
+  for (const auto& example : command.examples) {
+    page.pad_to(2).put(fmt::format("rdmadoctor {} {}", command.name(), example)).end_line();
+  }
+  write_options(page, command.all_options());
+  return page.take();
+}
+
+OptionList with_help_and_version(OptionList options) {
+  append(options,
+         {{"--help", "", "show examples and options"}, {"--version", "", "show the release"}});
+  return options;
 }
 
 }  // namespace rdmadoctor

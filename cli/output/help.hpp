@@ -1,14 +1,12 @@
 #pragma once
 
-#include "cli/parsing/definitions.hpp"
+#include "cli/parsing/command_spec.hpp"
 
-// What --help shares with the man page and the completions.
 namespace rdmadoctor {
 
-// The definitions, and the two options that the parser answers by itself.
-std::vector<OptionDefinition> documented_options();
-
-// "peer ENDPOINT"
-std::string usage_of(const CommandDefinition& definition);
+std::string program_help(const CommandSpecs& commands);
+std::string command_help(const CommandSpec& command);
+// Adds the two options that the parser itself answers. The man page and completions list them too.
+OptionList with_help_and_version(OptionList options);
 
 }  // namespace rdmadoctor

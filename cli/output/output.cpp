@@ -16,7 +16,7 @@
 namespace rdmadoctor {
 namespace {
 
-// In pieces that a pipe takes without blocking, so that Ctrl-C is heard while a pager holds it.
+// Writes in pieces that a pipe takes without blocking, so that Ctrl-C works while a pager waits.
 Result<> write_all(int fd, std::string_view text, const std::string& name) {
   struct stat status{};
   const bool may_block = fstat(fd, &status) == 0 && !S_ISREG(status.st_mode);

@@ -9,10 +9,10 @@ namespace rdmadoctor {
 // which writing fails.
 void guard_standard_streams();
 
-// Whether the report could be written there, asked before the work is done.
+// Checks, before any work is done, that the report can be written there.
 Result<> check_output_path(const std::string& path);
 
-// To the file, whole or not at all; without a path, to standard output.
+// Writes to the file, whole or not at all; without a path, to standard output.
 Result<> deliver(const std::string& text, const std::string& path);
 
 TextStyle text_style(const Invocation& invocation);
@@ -29,7 +29,7 @@ class ProgressLine {
 
   void show(std::string_view text);
 
-  // For what must be seen off a terminal too.
+  // For a message that must also be printed when standard error is not a terminal.
   void say_once(std::string_view text);
 
  private:

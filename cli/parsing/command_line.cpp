@@ -2,30 +2,32 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/parsing/definitions.hpp"
-#include "cli/parsing/values.hpp"
-#include "report/engine/report.hpp"
+#include "cli/parsing/options.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// CLI11 splits the line into options and words; what they mean is in the definitions.
+// CLI11 only splits the line into options and words. The commands say what they mean.
 class Parser {
  public:
-  Parser() {
+  explicit Parser(const CommandSpecs& commands) : commands_(commands), line_{commands.data()} {
     app_.set_help_flag();
     app_.allow_extras();
-    app_.add_flag("-h,--help", wants_help_);
-    app_.add_flag("--version", wants_version_);
-    for (const auto& definition : option_definitions()) {
-      CLI::Option* option = definition.value.empty()
-                                ? app_.add_flag(definition.name)->disable_flag_override()
-                                : app_.add_option(definition.name)->expected(1);
+    app_.add_flag("-h,--help", line_.wants_help);
+    app_.add_flag("--version", line_.wants_version);
+    for (const auto& it : options_of(commands)) {
+      CLI::Option* option = it.value.empty() ? app_.add_flag(it.name)->disable_flag_override()
+                                             : app_.add_option(it.name)->expected(1);
       option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
   }
 
   CommandLine parse(Strings arguments) {
+    // What follows "--" is never an option, and is passed on exactly as it is.
+    const auto separator = std::ranges::find(arguments, "--");
+    const Strings literal(separator == arguments.end() ? separator : separator + 1,
+                          arguments.end());
+    arguments.erase(separator, arguments.end());
     for (std::size_t at = 0; at < arguments.size(); ++at) {
       const bool has_value = at + 1 < arguments.size() && !arguments[at + 1].starts_with('-') &&
                              command_named(arguments[at + 1]) == nullptr;
@@ -35,147 +37,112 @@ class Parser {
     }
     std::ranges::reverse(arguments);
     keeping_first_error([&] { app_.parse(arguments); });
-    std::optional<Command> command;
-    keeping_first_error([&] { read_words(command); });
-    for (const auto& definition : option_definitions()) {
-      keeping_first_error([&] { apply(definition); });
+    keeping_first_error([&] { read_words(literal); });
+    line_.invocation.options.command = line_.command->name();
+    const OptionList accepted = line_.command->all_options();
+    for (const auto& option : options_of(commands_)) {
+      keeping_first_error([&] { apply(option.name, accepted); });
     }
-    keeping_first_error([&] { check_consistency(line_.invocation); });
-    if (wants_help_) {
-      line_.reply = help_text(command);
-    } else if (wants_version_) {
-      line_.reply = fmt::format("rdmadoctor {}\n", tool_version());
-    }
+    keeping_first_error([&] { option::check_consistency(line_.invocation); });
     return line_;
   }
 
  private:
-  template <class Step>
-  void keeping_first_error(Step step) {
+  template <class Work>
+  void keeping_first_error(Work work) {
     try {
-      step();
+      work();
     } catch (const std::runtime_error& error) {
       line_.error = line_.error.empty() ? error.what() : line_.error;
     }
   }
 
-  [[nodiscard]] Command command() const { return line_.invocation.options.command; }
-
-  [[nodiscard]] Strings valid_options() const {
-    Strings names;
-    for (const auto& definition : option_definitions()) {
-      if (definition.applies_to(command())) {
-        names.push_back(definition.name);
-      }
-    }
-    return names;
-  }
-
-  static const CommandDefinition* command_named(const std::string& name) {
-    return find_where(command_definitions(), [&](auto& it) { return name_of(it.command) == name; });
+  [[nodiscard]] const CommandSpec* command_named(const std::string& name) const {
+    return find_where(commands_, [&](auto& it) { return it.name() == name; });
   }
 
   // Takes the command's one or two words from the front.
-  static const CommandDefinition& take_command(Strings& words) {
-    Strings names;
-    for (const auto& definition : command_definitions()) {
-      names.emplace_back(name_of(definition.command));
-    }
-    const bool two_words =
-        words.size() > 1 && std::ranges::any_of(names, [&](const std::string& name) {
-          return name.starts_with(words[0] + " ");
-        });
+  void take_command(Strings& words) {
+    const Strings names = texts_of(commands_, &CommandSpec::name);
+    const bool two_words = words.size() > 1 && std::ranges::any_of(names, [&](Text name) {
+                             return name.starts_with(words[0] + " ");
+                           });
     const auto name = two_words ? words[0] + " " + words[1] : words[0];
-    const CommandDefinition* definition = command_named(name);
-    if (definition == nullptr) {
+    if (command_named(name) == nullptr) {
       throw BadValue(fmt::format("'{}' is not a command{} Commands: {}", name,
                                  suggestion(name, names), join(names, ", ")));
     }
     words.erase(words.begin(), words.begin() + (two_words ? 2 : 1));
-    return *definition;
+    line_.command = command_named(name);
+    line_.invocation.command_given = true;
   }
 
-  void read_words(std::optional<Command>& named) {
+  void read_words(const Strings& literal) {
     Strings words;
     Strings unknown;
-    bool only_words = false;
     for (const auto& word : app_.remaining()) {
-      if (word == "--" && !only_words) {
-        only_words = true;
-      } else {
-        (!only_words && word.size() > 1 && word[0] == '-' ? unknown : words).push_back(word);
-      }
+      (word.size() > 1 && word[0] == '-' ? unknown : words).push_back(word);
     }
+    append(words, literal);
     if (!words.empty() && words[0] == "help") {
-      wants_help_ = true;
+      line_.wants_help = true;
       words.erase(words.begin());
     }
     // After an unknown option, the next word may be its value and not a command.
-    const bool has_command =
-        !words.empty() && (unknown.empty() || command_named(words[0]) != nullptr);
-    const CommandDefinition& definition =
-        has_command ? take_command(words) : command_definitions().front();
-    line_.invocation.options.command = definition.command;
-    line_.invocation.command_given = has_command;
-    named = has_command ? std::optional(definition.command) : std::nullopt;
+    if (!words.empty() && (unknown.empty() || command_named(words[0]) != nullptr)) {
+      take_command(words);
+    }
     if (!unknown.empty()) {
       const auto name = unknown[0].substr(0, unknown[0].find('='));
+      const Strings valid = texts_of(line_.command->all_options(), &Option::name);
       throw BadValue(fmt::format("'{}' is not an option{} Options of {}: {}", name,
-                                 suggestion(name, valid_options()), name_of(command()),
-                                 join(valid_options(), " ")));
+                                 suggestion(name, valid), line_.command->name(), join(valid, " ")));
     }
-    // A pasted line need not be quoted.
-    read_argument(definition, definition.command == Command::explain && words.size() > 1
-                                  ? Strings{join(words, " ")}
-                                  : words);
+    read_arguments(*line_.command, words);
   }
 
-  void read_argument(const CommandDefinition& definition, const Strings& words) {
-    const auto name = name_of(definition.command);
-    const bool optional = definition.argument.starts_with('[');
-    const std::size_t most = optional ? 1 : split(definition.argument, " ").size();
+  void read_arguments(const CommandSpec& command, const Strings& words) {
+    const auto& [usage, least, most, set] = command.arguments;
     if (words.size() > most) {
-      throw BadValue(fmt::format("'{}' is not expected. Usage: rdmadoctor {} {}", words[most], name,
-                                 most == 0 ? "[OPTIONS]" : definition.argument));
+      throw BadValue(fmt::format("'{}' is not expected. Usage: rdmadoctor {} {}", words[most],
+                                 command.name(), most == 0 ? "[OPTIONS]" : usage));
     }
-    for (const auto& word : words) {
-      definition.set_argument(line_.invocation, word);
+    line_.invocation.arguments = words;
+    for (const auto& word : set ? words : Strings()) {
+      set(line_.invocation, word);
     }
-    // A saved report has the argument that it was made with.
-    if (words.size() < most && !optional && app_.get_option("--from")->count() == 0) {
-      throw BadValue(fmt::format("{0} needs its {1}, as in: rdmadoctor {0} {2}", name,
-                                 definition.argument, definition.examples[0]));
+    // A saved report has the arguments that it was made with.
+    if (words.size() < least && app_.get_option("--from")->count() == 0) {
+      throw BadValue(fmt::format("{0} needs its {1}, as in: rdmadoctor {0} {2}", command.name(),
+                                 usage, command.examples[0]));
     }
   }
 
-  void apply(const OptionDefinition& definition) {
-    for (const auto& value : app_.get_option(definition.name)->results()) {
-      if (!definition.applies_to(command())) {
-        Strings names;
-        for (const Command each : definition.commands) {
-          names.emplace_back(name_of(each));
-        }
-        throw BadValue(fmt::format("{} is not an option of {}, but of: {}", definition.name,
-                                   name_of(command()), join(names, ", ")));
+  void apply(const std::string& name, const OptionList& accepted) {
+    const Option* option = find_where(accepted, [&](auto& it) { return it.name == name; });
+    for (const auto& value : app_.get_option(name)->results()) {
+      if (option == nullptr) {
+        throw BadValue(fmt::format("{} is not an option of {}, but of: {}", name,
+                                   line_.command->name(),
+                                   join(commands_accepting(commands_, name), ", ")));
       }
       try {
-        definition.set(line_.invocation, value);
+        option->set(line_.invocation, value);
       } catch (const BadValue& error) {
-        throw BadValue(fmt::format("{}: {}", definition.name, error.what()));
+        throw BadValue(fmt::format("{}: {}", name, error.what()));
       }
     }
   }
 
+  const CommandSpecs& commands_;
   CLI::App app_;
   CommandLine line_;
-  bool wants_help_ = false;
-  bool wants_version_ = false;
 };
 
 }  // namespace
 
-CommandLine parse_command_line(Strings arguments) {
-  return Parser().parse(std::move(arguments));
+CommandLine parse_command_line(const CommandSpecs& commands, Strings arguments) {
+  return Parser(commands).parse(std::move(arguments));
 }
 
 }  // namespace rdmadoctor

@@ -1,19 +1,18 @@
 #pragma once
 
-#include "cli/parsing/invocation.hpp"
-#include "probes/base/text.hpp"
+#include "cli/parsing/command_spec.hpp"
 
 namespace rdmadoctor {
 
 struct CommandLine {
+  const CommandSpec* command;
   Invocation invocation;  // as far as it was understood, so that an error comes in the right format
   std::string error;
-  std::string reply;  // to --help or --version
+  bool wants_help = false;
+  bool wants_version = false;
 };
 
-CommandLine parse_command_line(Strings arguments);
-
-// For one command, or for the program.
-std::string help_text(std::optional<Command> command);
+// The first command is the default. The options store their values in the commands, too.
+CommandLine parse_command_line(const CommandSpecs& commands, Strings arguments);
 
 }  // namespace rdmadoctor

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "cli/parsing/mesh_launch.hpp"
-#include "probes/base/text.hpp"
 #include "probes/facts/options.hpp"
 #include "probes/system/deadline.hpp"
 #include "report/formats/formats.hpp"
@@ -10,27 +8,19 @@ namespace rdmadoctor {
 
 enum class Color { automatic, always, never };
 constexpr auto enum_names(Color /*tag*/) {
-  return std::array{"auto", "always", "never"};
+  return std::array<std::string_view, 3>{"auto", "always", "never"};
 }
 
-// The command line: what was asked, and how the answer is to be delivered.
+// What the shared options say. A command keeps the values of its own options to itself.
 struct Invocation {
   Options options;
   bool command_given = false;
+  Strings arguments;  // the words after the command
   std::optional<int> pid;
   std::string root;
   std::string from;
-  Strings compared;  // for `diff`
   bool redact = false;
-  std::string topic;  // for `explain`
-  std::string log_file;
-  bool list_findings = false;
   std::string token_file;
-  std::optional<Endpoint> bind;
-  std::optional<std::uint16_t> port;
-  bool once = false;
-  std::optional<double> idle_timeout_s;
-  MeshLaunch launch;
   Format format = Format::text;
   std::string output;
   Color color = Color::automatic;

@@ -44,7 +44,7 @@ Strings with_each_ending(const Strings& stems, const Strings& endings) {
   return names;
 }
 
-// Takes all up to the next comma outside brackets.
+// Removes the text up to the next comma outside brackets, and returns the names that it stands for.
 Strings take_host_pattern(std::string_view& text) {
   Strings names{""};
   while (!text.empty() && text[0] != ',') {

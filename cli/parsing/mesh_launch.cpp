@@ -14,8 +14,8 @@ struct LauncherVariables {
   const char* size;
 };
 
-// The innermost first: srun may start torchrun or mpirun, and a pod any of them. A batch script has
-// SLURM_PROCID and SLURM_NTASKS too, but only what srun starts has a step.
+// The innermost launcher comes first: srun may start torchrun or mpirun, and a pod any of them. A
+// batch script has SLURM_PROCID and SLURM_NTASKS too, but only what srun starts has a step.
 constexpr std::array launcher_variables{
     LauncherVariables{Launcher::torchrun, "RANK", "WORLD_SIZE"},
     LauncherVariables{Launcher::open_mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
@@ -29,26 +29,26 @@ class RankConfigReader {
 
   RankConfig find() {
     read_rank_and_size();
-    if (place_.launcher == Launcher::slurm) {
-      place_.hosts = parsed("SLURM_STEP_NODELIST", expand_host_list);
-      place_.job = fmt::format("{}.{}", value_of_("SLURM_JOB_ID"), value_of_("SLURM_STEP_ID"));
+    if (config_.launcher == Launcher::slurm) {
+      config_.hosts = parsed("SLURM_STEP_NODELIST", expand_host_list);
+      config_.job = fmt::format("{}.{}", value_of_("SLURM_JOB_ID"), value_of_("SLURM_STEP_ID"));
     }
-    place_.coordinator = coordinator();
-    for (auto& endpoint : place_.coordinator) {
+    config_.coordinator = coordinator();
+    for (auto& endpoint : config_.coordinator) {
       endpoint.port = launch_.port.value_or(endpoint.port);
     }
-    if (place_.hosts.size() != place_.size) {
-      place_.hosts.clear();
+    if (config_.hosts.size() != config_.size) {
+      config_.hosts.clear();
     }
     for (const auto& name :
          {launch_.node_name, value_of_("SLURMD_NODENAME"), value_of_("NODE_NAME")}) {
-      place_.host = place_.host.empty() ? name : place_.host;
+      config_.host = config_.host.empty() ? name : config_.host;
     }
     // mpirun passes its own environment on, and with it the name of its own node.
-    if (place_.launcher == Launcher::open_mpi) {
-      place_.host = launch_.node_name;
+    if (config_.launcher == Launcher::open_mpi) {
+      config_.host = launch_.node_name;
     }
-    return place_;
+    return config_;
   }
 
  private:
@@ -87,22 +87,22 @@ class RankConfigReader {
     if (found == nullptr && !(launch_.rank && launch_.size)) {
       throw BadValue(how_to_launch());
     }
-    place_.launcher =
+    config_.launcher =
         found == nullptr || (launch_.rank && launch_.size) ? Launcher::unknown : found->launcher;
-    place_.rank = launch_.rank ? *launch_.rank : count_in(found->rank, 0);
-    place_.size = launch_.size ? *launch_.size : count_in(found->size, 1);
-    if (place_.rank >= place_.size) {
-      throw BadValue(
-          fmt::format("there is no rank {} among {}: they count from 0", place_.rank, place_.size));
+    config_.rank = launch_.rank ? *launch_.rank : count_in(found->rank, 0);
+    config_.size = launch_.size ? *launch_.size : count_in(found->size, 1);
+    if (config_.rank >= config_.size) {
+      throw BadValue(fmt::format("there is no rank {} among {}: they count from 0", config_.rank,
+                                 config_.size));
     }
-    if (place_.size < 2) {
+    if (config_.size < 2) {
       throw BadValue("mesh needs at least 2 ranks; for one machine, use `rdmadoctor check`");
     }
   }
 
   // Open MPI 4 and older say where mpirun is, "JOB;tcp://ADDRESS,ADDRESS:PORT", and put rank 0
   // there if that machine is among the hosts.
-  [[nodiscard]] std::vector<Endpoint> where_mpirun_is() const {
+  [[nodiscard]] std::vector<Endpoint> mpirun_host() const {
     if (value_of_("OMPI_COMM_WORLD_LOCAL_SIZE") == value_of_("OMPI_COMM_WORLD_SIZE")) {
       return {{"localhost"}};
     }
@@ -122,15 +122,14 @@ class RankConfigReader {
     if (launch_.coordinator) {
       return {*launch_.coordinator};
     }
-    if (!place_.hosts.empty()) {
-      return {{place_.hosts.front()}};
+    if (!config_.hosts.empty()) {
+      return {{config_.hosts.front()}};
     }
     if (is_set("MASTER_ADDR")) {
       return {parsed("MASTER_ADDR", endpoint_from)};
     }
-    auto guesses =
-        place_.launcher == Launcher::open_mpi ? where_mpirun_is() : std::vector<Endpoint>();
-    if (guesses.empty() && place_.rank != 0) {
+    auto guesses = config_.launcher == Launcher::open_mpi ? mpirun_host() : std::vector<Endpoint>();
+    if (guesses.empty() && config_.rank != 0) {
       throw BadValue("nothing says where rank 0 runs: give --coordinator HOST, or set MASTER_ADDR");
     }
     return guesses.empty() ? std::vector<Endpoint>{{"localhost"}} : guesses;
@@ -138,7 +137,7 @@ class RankConfigReader {
 
   const MeshLaunch& launch_;
   const LaunchEnvironment& value_of_;
-  RankConfig place_;
+  RankConfig config_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace rdmadoctor {
 
-// What the command line says of this rank's place in the cluster.
+// What the command line says about this rank and its job.
 struct MeshLaunch {
   std::optional<std::uint32_t> rank;
   std::optional<std::uint32_t> size;
@@ -17,15 +17,15 @@ struct MeshLaunch {
   std::string node_name;
 };
 
-// That place, with the gaps filled from the launcher's environment.
+// The same, completed from the launcher's environment variables.
 struct RankConfig {
   Launcher launcher = Launcher::unknown;
   std::uint32_t rank = 0;
   std::uint32_t size = 0;
   std::vector<Endpoint> coordinator;  // never empty
   std::string job;
-  std::string host;  // the scheduler's name for this machine, if it says
-  Strings hosts;     // by rank, if it says
+  std::string host;  // the scheduler's name for this machine, if it gives one
+  Strings hosts;     // by rank, if the launcher lists them
 };
 
 // A variable's value; empty if it is not set.

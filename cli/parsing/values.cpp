@@ -2,46 +2,55 @@
 
 #include <cstdlib>
 #include <numeric>
-#include <utility>
 
-#include "report/engine/words.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 
 namespace {
 
+// Swapping two neighbouring letters counts as one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      const auto best =
-          std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[at], best);
+  std::vector rows(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  std::iota(rows[0].begin(), rows[0].end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    rows[i][0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      rows[i][j] = std::min({rows[i - 1][j] + 1, rows[i][j - 1] + 1,
+                             rows[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+        rows[i][j] = std::min(rows[i][j], rows[i - 2][j - 2] + 1);
+      }
     }
   }
-  return row.back();
-}
-
-std::optional<std::string> closest(std::string_view typed, const Strings& candidates) {
-  std::optional<std::string> best;
-  std::size_t best_distance = std::max<std::size_t>(typed.size() / 3, 1) + 2;
-  for (const auto& candidate : candidates) {
-    if (const auto distance = edit_distance(typed.substr(0, 100), candidate);
-        distance < best_distance) {
-      best = candidate;
-      best_distance = distance;
-    }
-  }
-  return best;
+  return rows.back().back();
 }
 
 }  // namespace
 
 std::string suggestion(std::string_view typed, const Strings& valid) {
-  const auto meant = closest(typed, valid);
-  return meant ? fmt::format("; did you mean {}?", *meant) : ".";
+  const auto distance_to = [&](const std::string& word) {
+    return edit_distance(typed.substr(0, 100), word);
+  };
+  const auto best = std::ranges::min_element(valid, {}, distance_to);
+  const bool close = best != valid.end() && distance_to(*best) <= (typed.size() < 8 ? 1 : 2);
+  return close ? fmt::format("; did you mean {}?", *best) : ".";
+}
+
+Strings ids_with_word(std::string_view word) {
+  return texts_of(only(catalogue(), [&](auto* it) { return contains(split(it->id, ".-"), word); }),
+                  &FindingKind::id);
+}
+
+const FindingKind& parse_finding_id(std::string_view text) {
+  if (const FindingKind* kind = find_kind(text)) {
+    return *kind;
+  }
+  const Strings with_word = ids_with_word(text);
+  throw BadValue(
+      fmt::format("'{}' is not the id of a finding{} `rdmadoctor explain --list` lists them.", text,
+                  with_word.empty() ? suggestion(text, texts_of(catalogue(), &FindingKind::id))
+                                    : fmt::format("; did you mean {}?", join(with_word, " or "))));
 }
 
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most) {
@@ -69,12 +78,14 @@ std::uint64_t parse_size(std::string_view text, std::uint64_t least, std::uint64
                              bytes_text(least), bytes_text(most)));
 }
 
-double parse_positive(std::string_view text, double most) {
+double parse_positive(std::string_view text, double most, std::string_view unit) {
   const std::string terminated(text);
   char* end = nullptr;
   const double number = std::strtod(terminated.c_str(), &end);
   if (*end != '\0' || !(number > 0) || number > most) {
-    throw BadValue(fmt::format("'{}' is not a number above 0 and up to {:g}", text, most));
+    throw BadValue(
+        fmt::format("'{}' is not a number of {} above 0 and up to {:.0f}; write it without a unit",
+                    text, unit, most));
   }
   return number;
 }

@@ -4,9 +4,9 @@
 #include <stdexcept>
 
 #include "probes/base/endpoint.hpp"
-#include "probes/base/text.hpp"
+#include "report/engine/finding.hpp"
 
-// Option values. Each parser throws BadValue, whose text says what would do.
+// Parsers of option values. Each throws BadValue, whose text says which values are valid.
 namespace rdmadoctor {
 
 struct BadValue : std::runtime_error {
@@ -18,13 +18,24 @@ struct BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// "; did you mean X?", or nothing.
+constexpr double a_day = 86400;  // in seconds
+
+inline void refuse_if(bool wrong, const char* why) {
+  if (wrong) {
+    throw BadValue(why);
+  }
+}
+
+// "; did you mean X?" if a valid word is close to what was typed, and otherwise a full stop.
 std::string suggestion(std::string_view typed, const Strings& valid);
 
 // Bytes, with an optional K, M or G, all binary: 64K, 64KiB and 64kB are the same.
 std::uint64_t parse_size(std::string_view text, std::uint64_t least, std::uint64_t most);
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
-double parse_positive(std::string_view text, double most);
+double parse_positive(std::string_view text, double most, std::string_view unit);
+const FindingKind& parse_finding_id(std::string_view text);
+// The ids that have this word between their dots or hyphens, such as memlock.low for "memlock".
+Strings ids_with_word(std::string_view word);
 std::string parse_device_pattern(std::string_view text);
 std::string parse_link_name(std::string_view text, std::size_t longest);
 Endpoint endpoint_from(std::string_view text);

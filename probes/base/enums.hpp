@@ -5,14 +5,18 @@
 
 #include "probes/base/fields.hpp"
 
-// Defines an enum whose values are spelled in JSON and in messages as they are here. An enum
+// Defines an enum whose values are spelled in JSON and in messages as they are here. Comparing them
+// by order does not compile, so a value can be added anywhere without changing any logic. An enum
 // that is read from JSON starts with `unknown`, which stands for the values of later releases.
 #define RDMADOCTOR_ENUM(Name, ...)                                                                 \
   enum class Name { __VA_ARGS__ };                                                                 \
   [[maybe_unused]] constexpr auto enum_names(Name /*tag*/) {                                       \
     return split_names<std::ranges::count(std::string_view(#__VA_ARGS__), ',') + 1>(#__VA_ARGS__); \
   }                                                                                                \
-  static_assert(true)
+  bool operator<(Name, Name) = delete;                                                             \
+  bool operator<=(Name, Name) = delete;                                                            \
+  bool operator>(Name, Name) = delete;                                                             \
+  bool operator>=(Name, Name) = delete
 
 namespace rdmadoctor {
 

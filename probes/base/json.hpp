@@ -202,6 +202,11 @@ Json to_sparse_json(const T& value) {
 }
 
 template <class T>
+Json to_full_json(const T& value) {
+  return JsonWriter(JsonWriter::Style::full).write(value);
+}
+
+template <class T>
 T from_json(const Json& json) {
   T value{};
   JsonReader::read(json, value);

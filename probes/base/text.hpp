@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,23 @@ void add_once(std::vector<T>& list, std::type_identity_t<T> value) {
 template <class T>
 void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+// What `to_text` makes of each item. It can be a pointer to a member.
+template <class Range, class ToText>
+Strings texts_of(const Range& items, ToText to_text) {
+  Strings texts;
+  for (const auto& item : items) {
+    texts.emplace_back(std::invoke(to_text, item));
+  }
+  return texts;
+}
+
+// The items that satisfy the predicate.
+template <class T, class Predicate>
+std::vector<T> only(std::vector<T> items, Predicate wanted) {
+  std::erase_if(items, std::not_fn(wanted));
+  return items;
 }
 
 // The first element that satisfies the predicate, or null.

@@ -59,6 +59,8 @@ struct CgroupLimit {
   std::uint64_t max = 0;
   std::optional<std::uint64_t> current;
   RDMADOCTOR_FIELDS(directory, device, resource, max, current)
+
+  [[nodiscard]] std::string text() const { return fmt::format("{} {}={}", device, resource, max); }
 };
 
 struct Module {
@@ -164,6 +166,10 @@ struct Machine {
   [[nodiscard]] View view() const { return vantage ? vantage->view : View::own; }
   // A view that this release does not know is treated as a snapshot, of which the least is assumed.
   [[nodiscard]] bool is_snapshot() const { return view() != View::own && view() != View::process; }
+  // False if the command that gathered these facts did not ask whether the devices can be opened.
+  [[nodiscard]] bool tried_verbs() const {
+    return user_space || is_snapshot() || !incidents.empty();
+  }
   // True if a snapshot has no device list, as an image has none: devices are unknown, not absent.
   [[nodiscard]] bool lacks_device_list() const {
     return is_snapshot() && !kernel.sysfs_has_rdma && devices.empty();

@@ -29,8 +29,7 @@ bool pattern_matches(const std::string& pattern, const std::string& device,
 }
 
 bool Options::selects(const Device& device) const {
-  return (command != Command::rxe || driven_by(device, "rdma_rxe")) &&
-         any_matches(devices, device.name, std::nullopt);
+  return any_matches(devices, device.name, std::nullopt);
 }
 
 bool Options::selects(const Device& device, const Port& port) const {

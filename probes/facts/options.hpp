@@ -6,31 +6,7 @@
 
 namespace rdmadoctor {
 
-enum class Command {
-  check,
-  devices,
-  container,
-  link,
-  gids,
-  rxe,
-  rxe_setup,
-  rxe_remove,
-  addrinfo,
-  loopback,
-  explain,
-  serve,
-  peer,
-  mesh,
-  diff,
-  unknown
-};
-constexpr auto enum_names(Command /*tag*/) {
-  return std::array{"check",     "devices",    "container", "link",     "gids",    "rxe",
-                    "rxe setup", "rxe remove", "addrinfo",  "loopback", "explain", "serve",
-                    "peer",      "mesh",       "diff",      "unknown"};
-}
-
-// Absent means "choose for me".
+// An option that is absent is chosen by the planner.
 struct TrafficOptions {
   std::optional<TestKind> only;
   std::optional<Op> op;
@@ -54,7 +30,7 @@ struct TrafficOptions {
 
 // What was asked: everything on the command line that can change a finding.
 struct Options {
-  Command command = Command::check;
+  Term command = "check";
   std::vector<std::string> devices;
   Terms ignore;
   bool strict = false;
@@ -75,7 +51,8 @@ struct Options {
                     max_latency_us, traffic, endpoint, netdev, name, dry_run, expect_ports,
                     expect_rate_gbit, watch_s, mesh)
 
-  // Whether the command is about this device: by default all are, and for `rxe` the SoftRoCE ones.
+  [[nodiscard]] bool ignores(std::string_view id) const { return contains(ignore, id); }
+  // Whether --device selects it. Without --device, all are selected.
   [[nodiscard]] bool selects(const Device& device) const;
   [[nodiscard]] bool selects(const Device& device, const Port& port) const;
 };

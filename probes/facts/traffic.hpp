@@ -114,6 +114,7 @@ struct EndResult {
                     counter_increases, throttled_us, route)
 
   [[nodiscard]] bool failed() const { return failure || incident; }
+  [[nodiscard]] bool was_connected() const { return stage == Stage::run || stage == Stage::done; }
 };
 
 struct TestPlan {
@@ -134,5 +135,13 @@ struct TestRecord {
     return !local.failed() && !remote.failed() && !corrupt() && local.intact + remote.intact > 0;
   }
 };
+
+using Records = std::vector<const TestRecord*>;
+
+inline Records pointers_to(const std::vector<TestRecord>& tests) {
+  Records records;
+  std::ranges::transform(tests, std::back_inserter(records), [](auto& it) { return &it; });
+  return records;
+}
 
 }  // namespace rdmadoctor

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "probes/facts/drivers.hpp"
 #include "probes/facts/machine.hpp"
 #include "probes/host/host_info.hpp"
+#include "probes/facts/options.hpp"
 #include "probes/host/rdma_netlink.hpp"
 
 namespace rdmadoctor {
@@ -12,7 +14,12 @@ struct SurveyScope {
   bool all_gids = false;  // read the GID tables of devices that do not open, however long it takes
   bool counters = false;  // some hosts log every read of a restricted function's counters
   bool holders = false;
-  bool softroce = false;  // whether it could be set up
+  bool softroce_only = false;  // verbs tries no other devices
+  bool softroce = false;       // whether SoftRoCE could be set up
+
+  [[nodiscard]] bool tries(const Device& device, const Options& options) const {
+    return verbs && options.selects(device) && (!softroce_only || is_rxe(device));
+  }
 };
 
 // Reads the machine's state without verbs. It can block in the kernel, so use it only in a worker.

@@ -102,7 +102,7 @@ Result<Machine> survey_process(int pid, const Machine& outside, const Options& o
                    const auto same = [&](const Device& it) { return it.name == device.name; };
                    return (context ? *context : context.emplace(*target, scope))
                        .inspect(device, find_where(outside.devices, same),
-                                scope.verbs && options.selects(device));
+                                scope.tries(device, options));
                  });
   // If the process has exited, the incidents come from that, and no device is to blame.
   if (!machine.incidents.empty() &&

@@ -1,33 +1,52 @@
 #pragma once
 
+#include "probes/base/endpoint.hpp"
 #include "probes/facts/machine.hpp"
 #include "report/engine/finding.hpp"
+#include "report/engine/port_view.hpp"
 
-// Fixes that fit the place where the user is. Each asks for the least privilege that works.
 namespace rdmadoctor {
 
-// The runtimes to give advice for: the one that is known, or the likely ones.
-std::vector<Runtime> likely_runtimes(const HostInfo& place);
+// Fixes that suit the user's container runtime and distribution. Each asks for the least privilege
+// that works.
 
-Fixes add_device_files(const Machine& machine, const Strings& paths, bool need_access_only);
+// `access_only` is for files that are there, but may not be opened.
+Fixes add_device_files(const Machine& machine, const Strings& paths, bool access_only);
 Fixes raise_memlock(const Machine& machine);
 Fixes share_host_network(const Machine& machine);
-
-// For each runtime, all that it needs for these nodes.
+// All that a container or service needs to use these device files, for each runtime.
 Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs_host_network);
 
-enum class Package { verbs, providers, cm, libfabric, ucx, libnl };
-Fixes install_package(const HostInfo& place, Package package, bool again = false);
-Fixes upgrade_rdma_core(const HostInfo& place, int release);
+RDMADOCTOR_ENUM(Package, verbs, providers, cm, libfabric, ucx, libnl);
+Fixes install_package(const Machine& machine, Package package, bool reinstall = false);
+Fixes upgrade_rdma_core(const Machine& machine, int release);
+// Where packages are installed: "image" for a container or an unpacked image, otherwise "host".
+std::string software_home(const Machine& machine);
 
 const Module* find_module(const Kernel& kernel, std::string_view name);
-// What stands in a module's way, as far as is known.
+// Why a kernel module cannot be loaded; empty if no reason is known.
 Strings module_evidence(const Machine& machine, std::string_view name);
 Fixes load_module(const Machine& machine, std::string_view name);
-
 Fix read_kernel_log(std::string_view about);
 
-// "image" in a container, otherwise "host".
-std::string software_home(const HostInfo& place);
+Fix check_host_name(const Endpoint& endpoint);
+// Adds a first fix if the end of an IPv6 address may have been meant as a port.
+void suggest_brackets(Fault& fault, const Endpoint& endpoint, std::string_view command);
+// `text` says what to do about the cable; the command shows the port's link.
+Fix look_at_cable(const PortView& view, std::string text);
+// For the machine `where`, whose firewall drops what arrives on this port.
+Fixes open_firewall(std::string_view cloud, const std::string& where, std::string_view protocol,
+                    int port);
+
+// A port that RDMA packets do not reach.
+struct BlockedPort {
+  std::string where;  // its machine
+  Fabric fabric = Fabric::unknown;
+  bool roce_v1 = false;
+  bool software = false;
+  std::string cloud;
+};
+Fixes unblock_port(const BlockedPort& port);
+Fix raise_path_mtu();
 
 }  // namespace rdmadoctor

@@ -22,11 +22,9 @@ Fix run_with(Runtime engine, std::string text, const std::string& flags) {
 Fix edit_unit(const HostInfo& place, std::string_view what, Strings settings) {
   const auto unit = place.systemd_unit.empty() ? "UNIT" : shell_quote(place.systemd_unit);
   settings.insert(settings.begin(), "[Service]");
-  return {"systemd",
-          fmt::format("{}: add this to the unit, and restart it", what),
-          {fmt::format("systemctl {}edit {}", place.user_unit ? "--user " : "", unit)},
-          !place.user_unit,
-          std::move(settings)};
+  return Fix("systemd", fmt::format("{}: add this to the unit, and restart it", what),
+             {fmt::format("systemctl {}edit {}", place.user_unit ? "--user " : "", unit)},
+             !place.user_unit, std::move(settings));
 }
 
 Strings unit_settings_for(const Strings& paths, bool bind) {
@@ -50,62 +48,62 @@ Fix add_device_files_for(Runtime runtime, const Machine& machine, const Strings&
                          bool access_only) {
   switch (runtime) {
     case Runtime::kubernetes:
-      return {"kubernetes",
-              "have the container request the resource of an RDMA device plugin, which `kubectl "
-              "describe node` lists; a hostPath volume is not enough",
-              {},
-              false,
-              pod_resource(machine)};
+      return Fix("kubernetes",
+                 "have the container request the resource of an RDMA device plugin, which `kubectl "
+                 "describe node` lists; a hostPath volume is not enough",
+                 {}, false, pod_resource(machine));
     case Runtime::apptainer:
-      return {"apptainer",
-              "leave out --contain, or bind the nodes",
-              {fmt::format("apptainer exec{} ...", with_each("--bind", paths))}};
+      return Fix("apptainer", "leave out --contain, or bind the device files",
+                 {fmt::format("apptainer exec{} ...", with_each("--bind", paths))});
     case Runtime::enroot:
-      return {"enroot",
-              "let the container see the host's devices",
-              {"ENROOT_RESTRICT_DEV=n enroot start ..."}};
+      return Fix("enroot", "let the container see the host's devices",
+                 {"ENROOT_RESTRICT_DEV=n enroot start ..."});
     default:
-      return run_with(
-          runtime, access_only ? "pass the nodes as devices, not as a volume" : "pass the nodes in",
-          with_each("--device", paths));
+      return run_with(runtime,
+                      access_only ? "add the device files with --device, not as a volume"
+                                  : "add the device files to the container",
+                      with_each("--device", paths));
   }
 }
 
+// With tee, the command also works after `sudo`, which a redirection would not.
 Fix raise_login_limit(const Process& process) {
-  const auto who = process.uid == 0 ? "root" : fmt::format("{0}:{0}", process.uid);
-  return {"host",
-          "raise the limit for this user, and log in again",
-          {fmt::format("echo '{} - memlock unlimited' >> /etc/security/limits.d/rdma.conf", who)},
-          true};
+  return Fix("host", "raise the limit for this user, and log in again",
+             {fmt::format(
+                 "tee -a /etc/security/limits.d/rdma.conf <<< \"$(id -nu {}) - memlock unlimited\"",
+                 process.uid)},
+             true);
 }
 
 Fixes raise_slurm_limit() {
-  return {{"slurm",
-           "srun and sbatch pass on the limit of the shell that submits; stop that",
-           {"srun --propagate=NONE ..."}},
-          {"slurm",
-           "if it stays low it is slurmd's own: add this to its unit on each node, and restart it",
-           {"systemctl edit slurmd"},
-           true,
-           {"[Service]", "LimitMEMLOCK=infinity"}}};
+  return {
+      Fix("slurm",
+          "srun and sbatch pass on the limit of the shell that submits the job; turn that off",
+          {"srun --propagate=NONE ..."}),
+      Fix("slurm",
+          "if it stays low it is slurmd's own: add this to its unit on each node, and restart it",
+          {"systemctl edit slurmd"}, true, {"[Service]", "LimitMEMLOCK=infinity"})};
 }
 
 Fixes raise_pod_limit(const Process& process) {
   Fixes fixes{
-      {"kubernetes node",
-       "a pod inherits the limit of containerd or CRI-O: add this to that unit, restart it, "
-       "and make the pod anew",
-       {"systemctl edit containerd"},
-       true,
-       {"[Service]", "LimitMEMLOCK=infinity"}}};
+      Fix("kubernetes node",
+          "a pod inherits the limit of containerd or CRI-O: add this to that unit, restart it, "
+          "and recreate the pod",
+          {"systemctl edit containerd"}, true, {"[Service]", "LimitMEMLOCK=infinity"})};
   if (process.uid == 0 && !process.cap_ipc_lock && !process.initial_user_namespace.is(false)) {
-    fixes.push_back({"kubernetes",
-                     "or give the container the capability that lifts the limit",
-                     {},
-                     false,
-                     {"securityContext:", "  capabilities:", "    add: [IPC_LOCK]"}});
+    fixes.push_back(Fix("kubernetes", "or give the container the capability that removes the limit",
+                        {}, false, {"securityContext:", "  capabilities:", "    add: [IPC_LOCK]"}));
   }
   return fixes;
+}
+
+// The runtimes to give advice for: the one that is known, or else the likely ones.
+std::vector<Runtime> likely_runtimes(const HostInfo& place) {
+  if (place.runtime == Runtime::container || place.runtime == Runtime::unknown) {
+    return {Runtime::docker, Runtime::kubernetes};
+  }
+  return place.in_container() ? std::vector{place.runtime} : std::vector<Runtime>();
 }
 
 bool inherits_from_shell(Runtime runtime) {
@@ -114,30 +112,23 @@ bool inherits_from_shell(Runtime runtime) {
 
 }  // namespace
 
-std::vector<Runtime> likely_runtimes(const HostInfo& place) {
-  if (place.runtime == Runtime::container || place.runtime == Runtime::unknown) {
-    return {Runtime::docker, Runtime::kubernetes};
-  }
-  return place.in_container() ? std::vector{place.runtime} : std::vector<Runtime>();
-}
-
-Fixes add_device_files(const Machine& machine, const Strings& paths, bool need_access_only) {
+Fixes add_device_files(const Machine& machine, const Strings& paths, bool access_only) {
   const HostInfo& place = machine.place;
   Fixes fixes;
-  if (place.slurm_job && need_access_only) {
-    fixes.push_back({"slurm",
-                     "the job's cgroup admits only devices that it was allocated: request "
-                     "the adapter's GRES, which this lists",
-                     {"sinfo -o %G"}});
+  if (place.slurm_job && access_only) {
+    fixes.push_back(Fix("slurm",
+                        "the job's cgroup allows only devices that it was allocated: request "
+                        "the adapter's GRES, which this lists",
+                        {"sinfo -o %G"}));
   }
   for (const Runtime runtime : likely_runtimes(place)) {
-    if (!need_access_only || !inherits_from_shell(runtime)) {
-      fixes.push_back(add_device_files_for(runtime, machine, paths, need_access_only));
+    if (!access_only || !inherits_from_shell(runtime)) {
+      fixes.push_back(add_device_files_for(runtime, machine, paths, access_only));
     }
   }
-  if (!place.systemd_unit.empty() || (fixes.empty() && need_access_only)) {
-    fixes.push_back(edit_unit(place, "let the service use the nodes",
-                              unit_settings_for(paths, !need_access_only)));
+  if (!place.systemd_unit.empty() || (fixes.empty() && access_only)) {
+    fixes.push_back(edit_unit(place, "let the service use the device files",
+                              unit_settings_for(paths, !access_only)));
   }
   return fixes;
 }
@@ -148,10 +139,9 @@ Fixes raise_memlock(const Machine& machine) {
   Fixes fixes;
   const auto hard = process.memlock_hard.value_or(0);
   if (hard >= 1U << 30U && hard > process.memlock_soft.value_or(0)) {
-    fixes.push_back(
-        {"shell",
-         "the hard limit allows more, so raise it before starting the program",
-         {hard == unlimited ? "ulimit -l unlimited" : fmt::format("ulimit -Sl {}", hard / 1024)}});
+    fixes.push_back(Fix(
+        "shell", "the hard limit allows more, so raise it before starting the program",
+        {hard == unlimited ? "ulimit -l unlimited" : fmt::format("ulimit -Sl {}", hard / 1024)}));
     if (!place.slurm_job && place.systemd_unit.empty()) {
       return fixes;
     }
@@ -164,11 +154,11 @@ Fixes raise_memlock(const Machine& machine) {
     if (runtime == Runtime::kubernetes) {
       append(fixes, raise_pod_limit(process));
     } else if (!inherits_from_shell(runtime)) {
-      fixes.push_back(run_with(runtime, "lift the limit", " --ulimit memlock=-1:-1"));
+      fixes.push_back(run_with(runtime, "remove the limit", " --ulimit memlock=-1:-1"));
     }
   }
   if (!place.systemd_unit.empty()) {
-    fixes.push_back(edit_unit(place, "lift the limit", {"LimitMEMLOCK=infinity"}));
+    fixes.push_back(edit_unit(place, "remove the limit", {"LimitMEMLOCK=infinity"}));
   } else if (fixes.empty() || place.runtime == Runtime::unknown ||
              process.initial_user_namespace.is(false)) {
     // A rootless container cannot be given more than its user has.
@@ -181,12 +171,11 @@ Fixes share_host_network(const Machine& machine) {
   Fixes fixes;
   for (const Runtime runtime : likely_runtimes(machine.place)) {
     if (runtime == Runtime::kubernetes) {
-      fixes.push_back({"kubernetes",
-                       "attach a macvlan or SR-IOV network on the adapter with Multus, or put this "
-                       "in the pod's spec",
-                       {},
-                       false,
-                       {"hostNetwork: true"}});
+      fixes.push_back(
+          Fix("kubernetes",
+              "attach a macvlan or SR-IOV network on the adapter with Multus, or put this "
+              "in the pod's spec",
+              {}, false, {"hostNetwork: true"}));
     } else if (inherits_from_shell(runtime)) {
       fixes.push_back(
           {std::string(name_of(runtime)), "start it without a network of its own (--net)"});
@@ -197,10 +186,8 @@ Fixes share_host_network(const Machine& machine) {
   if (!machine.place.systemd_unit.empty()) {
     fixes.push_back(edit_unit(machine.place, "use the host's network", {"PrivateNetwork=no"}));
   } else if (fixes.empty()) {
-    fixes.push_back({"host",
-                     "run the program in the host's network namespace",
-                     {"nsenter --net=/proc/1/ns/net PROGRAM"},
-                     true});
+    fixes.push_back(Fix("host", "run the program in the host's network namespace",
+                        {"nsenter --net=/proc/1/ns/net PROGRAM"}, true));
   }
   return fixes;
 }
@@ -215,19 +202,14 @@ Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs
   Fixes recipes{
       run_with(Runtime::docker, "", flags),
       run_with(Runtime::podman, "", flags),
-      {"kubernetes",
-       fmt::format(
-           "a device plugin's resource, LimitMEMLOCK=infinity for the node's runtime{}",
-           needs_host_network ? ", and hostNetwork or a Multus network on the adapter" : ""),
-       {},
-       false,
-       pod},
+      Fix("kubernetes",
+          fmt::format(
+              "a device plugin's resource, LimitMEMLOCK=infinity for the node's runtime{}",
+              needs_host_network ? ", and hostNetwork or a Multus network on the adapter" : ""),
+          {}, false, pod),
       {"apptainer", "nothing, unless started with --contain or --net"},
-      {"systemd",
-       "for a service with PrivateDevices=yes; others need only the last line",
-       {},
-       false,
-       unit}};
+      Fix("systemd", "for a service with PrivateDevices=yes; others need only the last line", {},
+          false, unit)};
   const HostInfo& place = machine.place;
   const auto here = place.systemd_unit.empty() ? name_of(place.runtime) : "systemd";
   if (const Fix* own = find_where(recipes, [&](const Fix& it) { return it.where == here; })) {

@@ -11,29 +11,39 @@ struct Distribution {
   std::string_view name;
   std::string_view install;
   std::string_view reinstall;
-  std::array<std::string_view, 6> packages;  // in the order of Package
+  std::string_view verbs, providers, cm, libfabric, ucx, libnl;
 };
 
 constexpr std::array distributions{
-    Distribution{Family::debian,
-                 "Debian, Ubuntu",
-                 "apt-get install -y",
-                 "apt-get install -y --reinstall",
-                 {"libibverbs1 ibverbs-providers librdmacm1", "ibverbs-providers", "librdmacm1",
-                  "libfabric1", "libucx0", "libnl-3-200 libnl-route-3-200"}},
-    Distribution{Family::red_hat,
-                 "RHEL, Amazon Linux",
-                 "dnf install -y",
-                 "dnf reinstall -y",
-                 {"libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric",
-                  "ucx-ib ucx-rdmacm", "libnl3"}},
-    Distribution{Family::suse,
-                 "SUSE",
-                 "zypper install -y",
-                 "zypper install -y --force",
-                 {"libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1",
-                  "libuct0", "libnl3-200"}},
+    Distribution(Family::debian, "Debian, Ubuntu", "apt-get install -y",
+                 "apt-get install -y --reinstall", "libibverbs1 ibverbs-providers librdmacm1",
+                 "ibverbs-providers", "librdmacm1", "libfabric1", "libucx0",
+                 "libnl-3-200 libnl-route-3-200"),
+    Distribution(Family::red_hat, "RHEL, Amazon Linux", "dnf install -y", "dnf reinstall -y",
+                 "libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric",
+                 "ucx-ib ucx-rdmacm", "libnl3"),
+    Distribution(Family::suse, "SUSE", "zypper install -y", "zypper install -y --force",
+                 "libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1",
+                 "libuct0", "libnl3-200"),
 };
+
+std::string_view names_of_package(const Distribution& distribution, Package package) {
+  switch (package) {
+    case Package::verbs:
+      return distribution.verbs;
+    case Package::providers:
+      return distribution.providers;
+    case Package::cm:
+      return distribution.cm;
+    case Package::libfabric:
+      return distribution.libfabric;
+    case Package::ucx:
+      return distribution.ucx;
+    case Package::libnl:
+      return distribution.libnl;
+  }
+  return {};
+}
 
 std::optional<Family> family_of(const HostInfo& place) {
   for (const auto& id : place.os_ids) {
@@ -60,75 +70,68 @@ bool ends_with_any(std::string_view text, std::initializer_list<std::string_view
   return std::ranges::any_of(endings, [&](auto ending) { return text.ends_with(ending); });
 }
 
-// By the kernel's name, since a container's os-release says nothing of its host.
+// The distribution is told from the kernel's release, because a container's os-release is not its
+// host's.
 Fix install_kernel_modules(const HostInfo& place) {
   const std::string& release = place.kernel_release;
   const auto quoted = shell_quote(release);
   if (mentions(release, "-cloud-")) {
-    return {
-        "host",
-        "Debian's cloud kernel leaves it out: install the standard one, and reboot into it",
+    return Fix(
+        "host", "Debian's cloud kernel leaves it out: install the standard one, and reboot into it",
         {"apt-get install -y linux-image-" + shell_quote(release.substr(release.rfind('-') + 1))},
-        true};
+        true);
   }
   if (ends_with_any(release,
                     {"-generic", "-aws", "-azure", "-gcp", "-gke", "-oracle", "-kvm", "-nvidia"})) {
-    return {"host",
-            "install this kernel's extra modules",
-            {"apt-get install -y linux-modules-extra-" + quoted},
-            true};
+    return Fix("host", "install this kernel's extra modules",
+               {"apt-get install -y linux-modules-extra-" + quoted}, true);
   }
   if (mentions(release, ".el") || mentions(release, ".amzn") || mentions(release, ".fc")) {
-    return {"host",
-            "install this kernel's extra modules",
-            {fmt::format("dnf install -y kernel-modules-extra-{}", quoted)},
-            true};
+    return Fix("host", "install this kernel's extra modules",
+               {fmt::format("dnf install -y kernel-modules-extra-{}", quoted)}, true);
   }
   if (release.ends_with("-default")) {
-    return {"host",
-            "install the full kernel with its extra modules",
-            {"zypper install -y kernel-default kernel-default-extra"},
-            true};
+    return Fix("host", "install the full kernel with its extra modules",
+               {"zypper install -y kernel-default kernel-default-extra"}, true);
   }
   if (ends_with_any(release, {"-amd64", "-arm64"})) {
-    return {"host",
-            "install this kernel's package again",
-            {"apt-get install -y --reinstall linux-image-" + quoted},
-            true};
+    return Fix("host", "install this kernel's package again",
+               {"apt-get install -y --reinstall linux-image-" + quoted}, true);
   }
-  return {"host",
-          "install this kernel's modules if it has a package of them (linux-modules-extra, "
-          "kernel-modules-extra); or boot a distribution's standard kernel, which has RDMA"};
+  return Fix("host",
+             "install this kernel's modules if it has a package of them (linux-modules-extra, "
+             "kernel-modules-extra); or boot a distribution's standard kernel, which has RDMA");
 }
 
 }  // namespace
 
-std::string software_home(const HostInfo& place) {
-  return place.in_container() ? "image" : "host";
+std::string software_home(const Machine& machine) {
+  return machine.place.in_container() || machine.lacks_device_list() ? "image" : "host";
 }
 
-Fixes install_package(const HostInfo& place, Package package, bool again) {
+Fixes install_package(const Machine& machine, Package package, bool reinstall) {
+  const HostInfo& place = machine.place;
   const auto family = family_of(place);
   Fixes fixes;
   for (const auto& each : distributions) {
     if (family.value_or(each.family) == each.family) {
-      const auto command = fmt::format("{} {}", again ? each.reinstall : each.install,
-                                       each.packages.at(static_cast<std::size_t>(package)));
+      const auto command = fmt::format("{} {}", reinstall ? each.reinstall : each.install,
+                                       names_of_package(each, package));
       fixes.push_back(
-          {software_home(place),
-           family ? "install the distribution's package" : fmt::format("on {}", each.name),
-           {for_this_release(place, command)},
-           true});
+          Fix(software_home(machine),
+              family ? "install the distribution's package" : fmt::format("on {}", each.name),
+              {for_this_release(place, command)}, true));
     }
   }
   return fixes;
 }
 
-Fixes upgrade_rdma_core(const HostInfo& place, int release) {
-  return {{software_home(place),
-           fmt::format("use rdma-core {} or later, from {}", release,
-                       place.in_container() ? "a newer base image"
-                                            : "a newer distribution or the adapter's vendor")}};
+Fixes upgrade_rdma_core(const Machine& machine, int release) {
+  return {Fix(
+      software_home(machine),
+      fmt::format("use rdma-core {} or later, from {}", release,
+                  machine.place.in_container() ? "a newer base image"
+                                               : "a newer distribution or the adapter's vendor"))};
 }
 
 const Module* find_module(const Kernel& kernel, std::string_view name) {
@@ -162,9 +165,9 @@ Fixes load_module(const Machine& machine, std::string_view name) {
   const bool debian_cloud = mentions(machine.place.kernel_release, "-cloud-");
   const auto modprobe = fmt::format("modprobe {}", name);
   if (known.configured.is(false) && !debian_cloud) {
-    return {
-        {"host",
-         fmt::format("boot a kernel that has {}, as most distributions' standard ones do", name)}};
+    return {Fix(
+        "host",
+        fmt::format("boot a kernel that has {}, as most distributions' standard ones do", name))};
   }
   if (known.installed.is(false) ||
       (module != nullptr && !known.installed.known() && !machine.place.in_container())) {
@@ -175,10 +178,10 @@ Fixes load_module(const Machine& machine, std::string_view name) {
     return {fix};
   }
   if (!known.disabled_by.empty()) {
-    return {{"host",
-             fmt::format("load it regardless; to keep it, take it out of {}", known.disabled_by),
-             {fmt::format("modprobe --ignore-install {}", name)},
-             true}};
+    return {Fix("host",
+                fmt::format("load it anyway; to load it at boot, remove its line from {}",
+                            known.disabled_by),
+                {fmt::format("modprobe --ignore-install {}", name)}, true)};
   }
   Fixes fixes{{"host", "load the module", {modprobe}, true}};
   if (module != nullptr && !known.installed.known()) {
@@ -189,10 +192,9 @@ Fixes load_module(const Machine& machine, std::string_view name) {
 }
 
 Fix read_kernel_log(std::string_view about) {
-  return {"host",
-          "see what the driver says",
-          {about.empty() ? "dmesg | tail -n 50" : "dmesg | grep -F -e " + shell_quote(about)},
-          true};
+  return Fix("host", "see what the driver says",
+             {about.empty() ? "dmesg | tail -n 50" : "dmesg | grep -F -e " + shell_quote(about)},
+             true);
 }
 
 }  // namespace rdmadoctor

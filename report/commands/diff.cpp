@@ -1,15 +1,15 @@
 #include "report/commands/diff.hpp"
 
-#include "report/engine/severity.hpp"
-#include "report/engine/words.hpp"
-#include "report/rules/rules.hpp"
+#include "probes/base/json.hpp"
+#include "report/commands/commands.hpp"
+#include "report/formats/text.hpp"
 #include "report/saved/properties.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// Two runs on one machine differ by less.
-constexpr double telling_ratio = 1.25;
+// Two measurements on the same machine differ by less than this.
+constexpr double significant_ratio = 1.25;
 
 using Differences = std::vector<Difference>;
 
@@ -19,7 +19,7 @@ const Machine& machine_of(const Report& report) {
 
 bool properties_differ(const Property& a, const Property& b) {
   if (a.figure && b.figure) {
-    return std::max(*a.figure, *b.figure) > telling_ratio * std::min(*a.figure, *b.figure);
+    return std::max(*a.figure, *b.figure) > significant_ratio * std::min(*a.figure, *b.figure);
   }
   return a.value != b.value;
 }
@@ -51,7 +51,7 @@ void compare_properties(const Report& a, const Report& b, Differences& differenc
 }
 
 bool lists_devices(const Machine& machine) {
-  return machine.surveyed && !copy_lacks_device_list(machine);
+  return machine.surveyed && !machine.lacks_device_list();
 }
 
 void compare_device_lists(const Machine& a, const Machine& b, Differences& differences) {
@@ -69,7 +69,7 @@ void compare_device_lists(const Machine& a, const Machine& b, Differences& diffe
 }
 
 void compare_environments(const Machine& a, const Machine& b, Differences& differences) {
-  if (a.view() == View::copy || b.view() == View::copy || !a.surveyed || !b.surveyed) {
+  if (a.is_snapshot() || b.is_snapshot() || !a.surveyed || !b.surveyed) {
     return;
   }
   auto variables = a.process.environment;
@@ -85,63 +85,75 @@ void compare_environments(const Machine& a, const Machine& b, Differences& diffe
   }
 }
 
-// A finding is one side's own unless the other has it, as gravely, on the same subjects.
-void add_own_findings(const NamedReport& side, const char* label, const Report& other,
-                      Report& report) {
+// The warnings and failures that the other report does not have, as severely, on the same subjects.
+Findings findings_only_in(const NamedReport& side, const char* label, const Report& other) {
+  Findings own;
   for (Finding finding : side.report.findings) {
     const bool shared = std::ranges::any_of(other.findings, [&](const Finding& it) {
-      return it.id == finding.id && it.severity >= finding.severity &&
+      return it.id() == finding.id() &&
+             severity_rank(it.severity) >= severity_rank(finding.severity) &&
              std::ranges::all_of(finding.subjects,
                                  [&](auto& name) { return contains(it.subjects, name); });
     });
     if (!shared && finding.severity != Severity::info) {
       finding.summary = fmt::format("only in {}: {}", label, finding.summary);
-      finding.ignored |= contains(report.options.ignore, finding.id);
-      report.findings.push_back(std::move(finding));
+      own.push_back(std::move(finding));
     }
   }
+  return own;
 }
 
 ComparedReport describe_side(const NamedReport& side) {
   const Report& report = side.report;
-  return {side.file, machine_of(report).place.hostname,
-          std::string(name_of(report.options.command)), std::string(name_of(report.status())),
+  return {side.file, machine_of(report).place.hostname, report.options.command,
+          std::string(name_of(report.status())),
           report.error ? report.error->message : report.verdict};
 }
 
-std::string comparison_verdict(const Report& report, const Differences& differences) {
-  const auto telling =
+Answer diff_answer(const Report& report, const Differences& differences) {
+  const auto matter =
       static_cast<std::size_t>(std::ranges::count_if(differences, &Difference::matters));
-  if (report.lead() != nullptr) {
-    return "One has a fault that the other lacks.";
+  const char* no = "One has a fault that the other lacks";
+  return {true,
+          report.lead() != nullptr ? "Neither has a failure that the other lacks"
+          : matter == 0            ? "Nothing that matters to RDMA differs"
+                        : fmt::format("Neither has a fault that the other lacks; {} may matter",
+                                      counted(matter, "difference")),
+          no};
+}
+
+void add_diff_json(Json& document, const Report& report) {
+  if (report.comparison) {
+    document["compared"] = to_full_json(report.comparison->compared);
+    document["differences"] = to_full_json(report.comparison->differences);
   }
-  return telling == 0 ? "Nothing that matters to RDMA differs."
-                      : fmt::format("Neither has a fault that the other lacks; {} may matter.",
-                                    counted(telling, "difference"));
 }
 
 }  // namespace
 
 Report compare(const NamedReport& a, const NamedReport& b, const Options& options) {
-  Report report{.options = options};
+  ReportBuilder builder(diff_report, options, catalogue());
+  Report& report = builder.report;
   Differences differences;
   compare_device_lists(machine_of(a.report), machine_of(b.report), differences);
   compare_properties(a.report, b.report, differences);
   compare_environments(machine_of(a.report), machine_of(b.report), differences);
   std::ranges::stable_partition(differences, &Difference::matters);
-  add_own_findings(a, "A", b.report, report);
-  add_own_findings(b, "B", a.report, report);
-  sort_findings(report.findings);
-  const auto status = enum_named<CheckStatus>(name_of(report.status())).value();
+  builder.add_findings(findings_only_in(a, "A", b.report));
+  builder.add_findings(findings_only_in(b, "B", a.report));
+  builder.conclude(diff_answer(report, differences), "");
+  const auto status = report.answer_is_no        ? CheckStatus::fail
+                      : report.lead() != nullptr ? CheckStatus::warn
+                                                 : CheckStatus::ok;
   report.checks = {{"diff", status, counted(differences.size(), "difference")}};
-  report.verdict = comparison_verdict(report, differences);
   if (a.report.options.command != b.report.options.command) {
     report.notes.emplace_back(
-        "The two answer different commands, so one may not have looked where the other found a "
-        "fault.");
+        "The reports are of different commands, so one may not have checked what the other found.");
   }
   report.comparison = {{describe_side(a), describe_side(b)}, std::move(differences)};
-  return report;
+  return std::move(report);
 }
+
+const CommandReport diff_report("diff", refuse_facts, write_comparison, add_diff_json);
 
 }  // namespace rdmadoctor

@@ -1,45 +1,27 @@
-#include "report/commands/notes.hpp"
-
-#include "report/engine/words.hpp"
-#include "report/rules/softroce/softroce.hpp"
+#include "report/commands/machine.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-std::string on_loaded_modules(const Examination& /*exam*/, const Facts& facts) {
-  const auto& appeared = facts.machine.kernel.modules_appeared;
-  return appeared.empty()
-             ? ""
-             : fmt::format(
-                   "The kernel loaded {} during this run. If RDMA failed before and works "
-                   "now, load {} at boot.",
-                   listing(appeared), agreeing(appeared, "it", "them"));
-}
-
-std::string on_reduced_size(const Examination& exam, const Facts& facts) {
-  const auto asked = exam.options.traffic.size;
-  const bool reduced = asked && !exam.options.traffic.sweep &&
+std::string on_reduced_size(const Assessment& host, const Facts& facts) {
+  const auto asked = host.options.traffic.size;
+  const bool reduced = asked && !host.options.traffic.sweep &&
                        std::ranges::any_of(facts.tests, [&](const TestRecord& it) {
                          return it.plan.spec.size < asked;
                        });
-  return reduced ? "--size was reduced, to fit the memory that can be pinned or a datagram." : "";
+  return reduced ? "--size was reduced, to fit in a datagram or in the memory that can be pinned."
+                 : "";
 }
 
-std::string on_untested_network(const Examination& exam, const Facts& facts) {
-  const auto usable = exam.usable_ports();
-  if (usable.empty() || (std::ranges::none_of(facts.tests, &TestRecord::passed) &&
-                         exam.options.command != Command::rxe)) {
-    return {};
-  }
-  const bool software = std::ranges::any_of(usable, [](auto* it) { return is_rxe(it->device); });
-  return fmt::format("Not tested: the network. {} For that, use `rdmadoctor serve` and `peer`.",
-                     software ? "SoftRoCE loopback bypasses it, so it proves nothing about "
-                                "firewalls (UDP 4791) or the MTU."
-                              : "Loopback does not leave the adapter.");
+std::string on_untested_network(const Assessment& host, const Facts& facts) {
+  const bool looks_fine =
+      !host.usable_ports().empty() &&
+      (host.focus.softroce_only || std::ranges::any_of(facts.tests, &TestRecord::passed));
+  return looks_fine ? "Not tested: the network. For that, use `rdmadoctor serve` and `peer`." : "";
 }
 
-std::string on_other_process(const Examination& exam, const Facts& facts) {
-  if (facts.machine.view() != View::process || exam.usable_ports().empty()) {
+std::string on_other_process(const Assessment& host, const Facts& facts) {
+  if (facts.machine.view() != View::process || host.usable_ports().empty()) {
     return {};
   }
   return fmt::format(
@@ -48,14 +30,14 @@ std::string on_other_process(const Examination& exam, const Facts& facts) {
       facts.machine.vantage.value().cgroup_failure ? "its device cgroup, " : "");
 }
 
-std::string on_watching(const Examination& exam, const Facts& /*facts*/) {
-  const auto asked = exam.options.watch_s;
-  if (!asked || exam.ports.empty()) {
+std::string on_watching(const Assessment& host, const Facts& /*facts*/) {
+  const auto asked = host.options.watch_s;
+  if (!asked || host.ports.empty()) {
     return {};
   }
   double seconds = 0;
   Strings uncounted;
-  for (const auto& view : exam.ports) {
+  for (const auto& view : host.ports) {
     const PortWatch watch = view.port.watch.value_or(PortWatch{});
     seconds = std::max(seconds, watch.seconds);
     if (!watch.has_counters) {
@@ -70,14 +52,19 @@ std::string on_watching(const Examination& exam, const Facts& /*facts*/) {
 
 }  // namespace
 
-Strings notes_for(const Examination& exam, const Facts& facts) {
-  Strings notes;
-  for (const auto note_on :
-       {on_loaded_modules, on_reduced_size, on_untested_network, on_other_process, on_watching}) {
-    notes.push_back(note_on(exam, facts));
+void add_notes(const Assessment& host, const Facts& facts, Report& report) {
+  // Our queries make the kernel load modules, which can hide why a program failed earlier.
+  if (const auto& loaded = facts.machine.kernel.modules_appeared;
+      !loaded.empty() && !report.answer_is_no && !facts.rxe) {
+    report.notes.push_back(
+        fmt::format("The kernel loaded {} during this run. If RDMA failed before and works now, "
+                    "load {} at boot.",
+                    listing(loaded), agreeing(loaded, "it", "them")));
   }
-  std::erase(notes, "");
-  return notes;
+  for (const auto note_on : {on_reduced_size, on_untested_network, on_other_process, on_watching}) {
+    report.notes.push_back(note_on(host, facts));
+  }
+  std::erase(report.notes, "");
 }
 
 }  // namespace rdmadoctor

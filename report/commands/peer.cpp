@@ -1,122 +1,118 @@
-#include "report/commands/conclusion.hpp"
-#include "report/commands/judge.hpp"
-#include "report/engine/severity.hpp"
-#include "report/engine/words.hpp"
-#include "report/rules/path/two_ends.hpp"
-#include "report/rules/rules.hpp"
+#include "report/commands/machine.hpp"
+#include "report/rules/path/path_rules.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// A rail that should connect and does not is a failure, whatever else works.
-std::vector<Finding> findings_at(const Examination& exam, const std::vector<TestRecord>& tests,
-                                 EndResult TestRecord::* end) {
-  auto findings = weigh(exam, bears_on_two_ends);
-  const bool failed_here =
-      std::ranges::any_of(tests, [&](const TestRecord& it) { return (it.*end).failed(); });
-  for (auto& finding : findings) {
-    if (failed_here && (finding.id.starts_with("probe.") || finding.id == "cgroup.limit" ||
-                        finding.id == "device.removed")) {
-      finding.severity = Severity::fail;
+Records tests_of(const Rail& rail, const std::vector<TestRecord>& tests) {
+  Records records = pointers_to(tests);
+  std::erase_if(records, [&](const TestRecord* it) {
+    return it->plan.local.subject() != rail.local.subject() ||
+           it->plan.remote.subject() != rail.remote.subject();
+  });
+  return records;
+}
+
+// A fault that several rails have is reported once.
+Findings path_findings(const TwoEnds& ends, const std::vector<Rail>& rails, const Facts& facts) {
+  Results path;
+  examine_control(ends.local, facts.peer.value(), path);
+  if (auto fault = pairing_fault(ends, rails)) {
+    path.add(std::move(*fault));
+  }
+  for (const Rail& rail : rails) {
+    const RailResults results{ends, rail, tests_of(rail, facts.tests)};
+    examine_failures(results, path);
+    examine_loss_and_stalls(results, path);
+  }
+  examine_expectations(ends.local, facts.tests, path);
+  Findings findings;
+  for (auto& fault : path.faults) {
+    Finding* first = find_where(
+        findings, [&](auto& it) { return it.kind == fault.kind && it.impact == fault.impact; });
+    if (first == nullptr) {
+      findings.push_back(finding_of(std::move(fault), Side::path));
+      continue;
+    }
+    append(first->subjects, fault.subjects);
+    if (first->evidence.size() < 12) {
+      first->evidence.push_back("also: " + fault.summary);
     }
   }
   return findings;
 }
 
-void add_peer_findings(const TwoEnds& ends, Report& report) {
-  for (auto& finding : findings_at(ends.remote, ends.tests, &TestRecord::remote)) {
+// The rules are written for "this" machine, so their "host" is the peer here.
+Findings remote_findings(const Assessment& remote) {
+  Findings findings = findings_of(remote, relevance_to_path);
+  for (auto& finding : findings) {
     finding.side = Side::peer;
-    finding.host = ends.remote.machine.place.hostname;
-    finding.ignored = contains(report.options.ignore, finding.id);
+    finding.host = remote.machine.place.hostname;
     for (auto& fix : finding.fixes) {
       fix.where = fix.where == "host" ? "peer" : fix.where;
     }
-    report.findings.push_back(std::move(finding));
   }
+  return findings;
 }
 
-// A cause that several rails share is reported once.
-void merge_rails(std::vector<Finding>& findings) {
-  std::vector<Finding> merged;
-  for (auto& finding : findings) {
-    Finding* first = find_where(merged, [&](const Finding& it) {
-      return finding.side == Side::path && it.id == finding.id && it.severity == finding.severity;
-    });
-    if (first == nullptr) {
-      merged.push_back(std::move(finding));
-      continue;
-    }
-    append(first->subjects, finding.subjects);
-    if (first->evidence.size() < 12) {
-      first->evidence.push_back("also: " + finding.summary);
-    }
-  }
-  findings = std::move(merged);
-}
-
-void conclude_peer(const TwoEnds& ends, Report& report) {
-  const TestKind last_measured = report.options.traffic.only.value_or(TestKind::bandwidth);
-  const auto working = std::ranges::count_if(ends.rails, [&](const Rail& rail) {
-    return std::ranges::any_of(ends.tests_of(rail), [&](auto* it) {
-      return it->plan.spec.kind == last_measured && it->passed();
+Answer peer_answer(const Options& options, const std::vector<Rail>& rails, const Facts& facts) {
+  const TestKind last_step = options.traffic.only.value_or(TestKind::bandwidth);
+  const auto working = std::ranges::count_if(rails, [&](const Rail& rail) {
+    return std::ranges::any_of(tests_of(rail, facts.tests), [&](auto* it) {
+      return it->plan.spec.kind == last_step && it->passed();
     });
   });
-  const auto rails = static_cast<std::size_t>(working) == ends.rails.size()
-                         ? counted(ends.rails.size(), "rail")
-                         : fmt::format("{} of {} rails", working, ends.rails.size());
-  if (std::ranges::count(report.findings, Severity::fail, &Finding::severity) == 0) {
-    if (working == 0) {
-      report.error = {ErrorCode::inconclusive, "no test could be finished, and no cause was found"};
-    } else {
-      report.verdict =
-          fmt::format("RDMA works between here and {}, on {}.", ends.peer_name(), rails);
-    }
-  } else if (working > 0) {
-    report.verdict =
-        fmt::format("RDMA to {} carries data on {}, but not all is well.", ends.peer_name(), rails);
-  } else {
-    report.verdict = ends.peer.failure || ends.peer.refusal
-                         ? fmt::format("RDMA to {} could not be tested.", ends.peer_name())
-                         : fmt::format("RDMA to {} does not work.", ends.peer_name());
-  }
-  if (std::ranges::any_of(ends.tests, [&](const TestRecord& it) {
+  const auto name = options.endpoint.value_or(Endpoint{}).host;
+  const auto on =
+      fmt::format("{}{}", working == std::ssize(rails) ? "" : fmt::format("{} of ", working),
+                  counted(rails.size(), "rail"));
+  const bool untested = facts.peer.value().failure || facts.peer.value().refusal;
+  return {working > 0, fmt::format("RDMA works between here and {}, on {}", name, on),
+          fmt::format("RDMA to {} {}", name, untested ? "could not be tested" : "does not work"),
+          fmt::format("RDMA to {} carries data on {}", name, on)};
+}
+
+void add_peer_notes(const TwoEnds& ends, const Facts& facts, Strings& notes) {
+  if (std::ranges::any_of(facts.tests, [&](const TestRecord& it) {
         return !it.passed() && (memlock_too_low_for_rsocket(ends.local.machine, it.plan.spec) ||
                                 memlock_too_low_for_rsocket(ends.remote.machine, it.plan.spec));
       })) {
-    report.notes.emplace_back(
-        "An rsocket pins over 256 KiB, so the memlock limit stops it where rdma_cm works.");
+    notes.emplace_back(
+        "An rsocket pins over 256 KiB, so the memlock limit stops it even where rdma_cm works.");
   }
-  if (ends.peer.secret_unused) {
-    report.notes.emplace_back(
-        "The server asked for no secret, so anyone who can reach it can use it.");
+  if (facts.peer.value().secret_unused) {
+    notes.emplace_back("The server asked for no secret, so anyone who can reach it can use it.");
   }
+}
+
+void judge_peer(const Facts& facts, ReportBuilder& builder) {
+  const PeerRun& peer = required(facts.peer);
+  const Options& options = builder.options();
+  const Machine theirs = peer.machine.value_or(Machine{});
+  const auto rails = find_rails(TwoEnds(facts.machine, options, theirs), peer);
+  const TwoEnds ends(facts.machine, options, theirs, facts.tests);
+  builder.add_findings(findings_of(ends.local, relevance_to_path));
+  builder.add_findings(path_findings(ends, rails, facts));
+  builder.add_findings(remote_findings(ends.remote));
+  builder.report.checks = step_checks(ends, rails, peer, facts.tests);
+  add_devices_and_tests(ends.local, facts, builder.report);
+  if (!end_if_timed_out(ends.local, builder.report)) {
+    builder.conclude(peer_answer(options, rails, facts),
+                     "no test could be finished, and no cause was found");
+  }
+  add_peer_notes(ends, facts, builder.report.notes);
+}
+
+void write_peer(Page& page, const Report& report) {
+  if (const Check& control = report.checks.at(0); control.status == CheckStatus::ok) {
+    write_passed_check(page, control);
+  }
+  write_tests(page, report);
 }
 
 }  // namespace
 
-Report judge_peer(Facts facts, const Options& options) {
-  Report report{.options = options};
-  TwoEnds ends(facts, options);
-  examine_control(ends);
-  examine_pairing(ends);
-  examine_rails(ends);
-  examine_expectations(ends.local, facts.tests);
-  report.findings = findings_at(ends.local, facts.tests, &TestRecord::local);
-  for (auto& finding : report.findings) {
-    finding.side = catalogue_entry(finding.id).layer == Layer::path ? Side::path : Side::local;
-  }
-  merge_rails(report.findings);
-  add_peer_findings(ends, report);
-  sort_findings(report.findings);
-  report.checks = rung_checks(ends);
-  report.devices = make_inventory(ends.local);
-  for (const auto& record : facts.tests) {
-    report.tests.push_back(summarise(record, facts.machine));
-  }
-  conclude_peer(ends, report);
-  withhold_verdict_if_cut_short(ends.local, report);
-  report.facts = std::move(facts);
-  return report;
-}
+const CommandReport peer_report{
+    .name = "peer", .judge = judge_peer, .write_text = write_peer, .lists_skipped_checks = true};
 
 }  // namespace rdmadoctor

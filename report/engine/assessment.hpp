@@ -1,116 +1,78 @@
 #pragma once
 
-#include <functional>
 #include <map>
-#include <set>
 
-#include "probes/facts/options.hpp"
 #include "report/engine/finding.hpp"
-#include "report/engine/port_view.hpp"
+#include "report/engine/machine_view.hpp"
 
 namespace rdmadoctor {
 
-// What a fault does. For the last two, the severity depends on what else is usable.
-enum class Impact {
-  note,
-  warning,
-  failure,
-  blocks,            // its subjects cannot be used; without subjects, nothing can
-  blocks_by_intent,  // the same, but it looks meant: unused, or not passed in
+// What a second-phase rule has to say about a fault of the first phase.
+struct Annotation {
+  const Fault* fault;
+  std::string evidence;  // a line to add, or empty
+  bool makes_failure = false;
 };
 
-struct Fault {
-  std::string id;
-  Impact impact = Impact::note;
-  Strings subjects;
-  std::string summary;
-  Strings evidence;
-  Fixes fixes;
-  bool from_option = false;  // it is about our own command line, so it bears on any question
+// What one rule finds. Each rule is given its own, so that it cannot change another's.
+struct Results {
+  std::vector<Fault> faults;
+  std::vector<Annotation> annotations;
+  std::vector<Check> checks;  // what to say of a layer if it has no warning or failure
 
-  bool breaks_expectation = false;
-
-  [[nodiscard]] bool blocks() const { return impact >= Impact::blocks; }
+  void add(Fault fault) { faults.push_back(std::move(fault)); }
+  void add(const FindingKind& kind, Impact impact, Strings subjects, std::string summary,
+           Strings evidence, Fixes fixes) {
+    add({&kind, impact, std::move(subjects), std::move(summary), std::move(evidence),
+         std::move(fixes)});
+  }
+  void pass(Layer layer, std::string summary) {
+    checks.push_back({std::string(name_of(layer)), CheckStatus::ok, std::move(summary)});
+  }
+  void skip(Layer layer, std::string reason) {
+    checks.push_back(Check::skipped(name_of(layer), std::move(reason)));
+  }
 };
 
-// A call that failed on this machine, in a trial or a test; the limits may explain it.
-struct FailedCall {
-  std::string subject;
-  std::string during;
-  Failure failure;
+class Assessment;
+
+// The rules of one file, and the kinds of finding that they report, in the order to fix them.
+struct RuleSet {
+  Kinds kinds;
+  // The first phase reads only facts. Only its faults can make a port unusable.
+  void (*first_phase)(const MachineView&, Results&) = nullptr;
+  // The second phase also reads the faults of the first, and which ports are usable.
+  void (*second_phase)(const Assessment&, Results&) = nullptr;
 };
 
-// One machine's facts, and the faults that the rules have found in them so far.
-class Examination {
+// A rule of the second phase that only one command runs.
+using CommandRule = std::function<void(const Assessment&, Results&)>;
+
+// One machine, and what the rules found there. It does not change once it is constructed.
+class Assessment : public MachineView {
  public:
-  Examination(const Machine& examined, const Options& asked);
-  Examination(const Examination&) = delete;
-  Examination& operator=(const Examination&) = delete;
-  ~Examination() = default;
+  Assessment(MachineView view, std::span<const RuleSet* const> rule_sets,
+             const CommandRule& command_rule);
+  // Faults are referred to by address, so a copy would point into the original.
+  Assessment(const Assessment&) = delete;
+  Assessment& operator=(const Assessment&) = delete;
+  ~Assessment() = default;
 
-  void add(Fault fault);
-  // For later rules that know more. What a fault blocks cannot be changed.
-  void revise_each(const std::function<void(Fault&)>& revise);
-  void pass(Layer layer, std::string summary);
-  void skip(Layer layer, std::string reason);
-
-  [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
-  [[nodiscard]] const Fault* find(std::string_view id) const;
+  [[nodiscard]] const std::vector<Fault>& first_faults() const { return first_.faults; }
+  [[nodiscard]] const Results& second_results() const { return second_; }
+  [[nodiscard]] const Fault* find(const FindingKind& kind) const;  // among the first phase's
   // Nothing for a layer that does not apply to this machine.
   [[nodiscard]] std::optional<Check> check_of(Layer layer) const;
 
-  [[nodiscard]] std::vector<const Fault*> blocking(const PortView& view) const;
-  [[nodiscard]] Strings blockers_of(const PortView& view) const;
-  // By trial; for another process, by its node and libraries; and in a copy, presumed.
-  [[nodiscard]] bool can_open(const Device& device) const;
+  [[nodiscard]] std::vector<const Fault*> blockers_of(const PortView& view) const;
   [[nodiscard]] bool knows_if_usable(const PortView& view) const;
   [[nodiscard]] bool usable(const PortView& view) const;
-  [[nodiscard]] std::vector<const PortView*> usable_ports() const;
-  // Whatever --device selects.
-  [[nodiscard]] const std::vector<PortView>& all_ports() const {
-    return names_devices() ? all_ports_ : ports;
-  }
-  [[nodiscard]] bool names_devices() const { return !options.devices.empty(); }
-
-  const Machine& machine;
-  const Options& options;
-  std::vector<const Device*> devices;  // those that the options select
-  std::vector<PortView> ports;
-  std::vector<FailedCall> failed_calls;
-  std::vector<Incident> incidents;
+  [[nodiscard]] PortList usable_ports() const;
 
  private:
-  std::vector<PortView> all_ports_;
-  std::vector<Fault> faults_;
-  std::multimap<std::string, std::size_t> blocked_subjects_;  // "" stands for all
-  std::map<Layer, Check> checks_;
+  Results first_;
+  Results second_;
+  std::multimap<std::string, const Fault*> blockers_;  // by subject, with "" for every port
 };
-
-using PortList = std::vector<const PortView*>;
-
-PortList ports_where(const Examination& exam, const std::function<bool(const PortView&)>& wanted);
-Strings subjects_of(const PortList& ports);
-
-// The other active ports of the same model and role, which would be expected to look alike.
-PortList ports_of_same_model(const Examination& exam, const PortView& view);
-
-// A line for each of the first few items, then a count of the rest.
-template <class Item, class Describe>
-Strings first_few(const std::vector<Item>& items, Describe describe) {
-  constexpr std::size_t most = 3;
-  Strings lines;
-  for (const Item& item : items) {
-    if (lines.size() == most && items.size() > most + 1) {
-      lines.push_back(fmt::format("and {} more like these", items.size() - most));
-      break;
-    }
-    lines.push_back(describe(item));
-  }
-  return lines;
-}
-
-inline Strings first_few(const Strings& lines) {
-  return first_few(lines, std::identity());
-}
 
 }  // namespace rdmadoctor

@@ -59,7 +59,4 @@ struct DeviceEntry {
                     node, usable, ports, holders)
 };
 
-class Examination;
-std::vector<DeviceEntry> make_inventory(const Examination& exam);
-
 }  // namespace rdmadoctor

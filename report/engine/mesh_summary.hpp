@@ -12,9 +12,9 @@ struct RankSummary {
   std::optional<std::string> host;
   Presence presence = Presence::absent;
   bool bad = false;
-  Strings findings;  // the first is why it is bad, if it is
+  Strings findings;  // for a bad host, the first is the reason
   std::uint32_t tests = 0;
-  // Of its worst port, and for that port with its best partner.
+  // The figures of its worst port, each with that port's best partner.
   std::optional<double> gbit_per_s;
   std::optional<double> latency_us;
   std::optional<double> share_of_usual;

@@ -30,20 +30,20 @@ void add_upper_interfaces(const Network& network, PortView& view) {
 
 // The kernel gives SoftRoCE the GIDs of every interface above its own, but it receives only on its
 // own and on VLANs of that.
-void keep_what_softroce_hears(const Network& network, PortView& view) {
+void drop_interfaces_softroce_misses(const Network& network, PortView& view) {
   const Netdev* master = view.netdev != nullptr ? network.numbered(view.netdev->master) : nullptr;
-  const auto is_deaf = [&](const Netdev* it) {
+  const auto is_missed = [&](const Netdev* it) {
     return it != nullptr && it != view.netdev && it->kind != "vlan";
   };
-  const auto* upper = find_where(view.interfaces, is_deaf);
-  const Netdev* deaf = upper != nullptr ? *upper : nullptr;
-  std::erase_if(view.interfaces, is_deaf);
+  const auto* upper = find_where(view.interfaces, is_missed);
+  const Netdev* missed = upper != nullptr ? *upper : nullptr;
+  std::erase_if(view.interfaces, is_missed);
   std::erase_if(view.gids,
-                [&](const Gid& gid) { return is_deaf(interface_holding(network, gid)); });
+                [&](const Gid& gid) { return is_missed(interface_holding(network, gid)); });
   if (master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
     view.bypassed_for = master;
   } else if (!view.has_routable_address()) {
-    view.bypassed_for = deaf;
+    view.bypassed_for = missed;
   }
 }
 
@@ -89,10 +89,28 @@ PortView view_of(const Machine& machine, const Device& device, const Port& port)
       add_once(view.interfaces, holder);
     }
   }
-  if (driven_by(device, "rdma_rxe")) {
-    keep_what_softroce_hears(network, view);
+  if (is_rxe(device)) {
+    drop_interfaces_softroce_misses(network, view);
   }
   return view;
+}
+
+int gid_rank(const Gid& gid) {
+  const int reach = gid.address.is_link_local_v6() ? 0 : 1;
+  return (gid.type == GidType::roce_v1 ? 0 : 4) + (gid.address.is_v4() ? 2 : reach);
+}
+
+const Gid* best_gid(const PortView& view) {
+  if (view.gids.empty()) {
+    return nullptr;
+  }
+  return view.fabric == Fabric::roce ? &*std::ranges::max_element(view.gids, {}, gid_rank)
+                                     : &view.gids.front();
+}
+
+std::optional<double> PortView::real_rate() const {
+  const bool has_link = port.state != PortState::down && port.state != PortState::unknown;
+  return has_link && !is_software(device) ? port.rate_gbit.value : std::nullopt;
 }
 
 }  // namespace rdmadoctor

@@ -5,19 +5,19 @@
 
 namespace rdmadoctor {
 
-// A port, with what follows from its facts and the network's.
+// A port, together with its network interfaces and the GIDs that work in this network namespace.
 struct PortView {
   const Device& device;
   const Port& port;
   std::string subject;
   Fabric fabric = Fabric::unknown;
   const Netdev* netdev = nullptr;  // its own interface, if that is in this namespace
-  // On RoCE, those whose address is assigned here; all of them where that is unknown or moot.
+  // On RoCE, the GIDs whose address is assigned here. On other fabrics, or if that is unknown, all.
   std::vector<Gid> gids;
   // The interfaces here that carry this port's traffic: its own, and VLANs, macvlans or a bond.
   std::vector<const Netdev*> interfaces;
 
-  // The bridge, bond or macvlan that takes a SoftRoCE port's packets and leaves it none.
+  // A bridge, bond or macvlan that receives the packets meant for this SoftRoCE port.
   const Netdev* bypassed_for = nullptr;
 
   [[nodiscard]] bool active() const {
@@ -26,20 +26,27 @@ struct PortView {
   [[nodiscard]] bool needs_netdev() const {
     return fabric == Fabric::roce || fabric == Fabric::iwarp;
   }
-  [[nodiscard]] bool bonded() const { return is_bond(device); }
+  // Absent for a software device or a port that is down, whose rates are placeholders.
+  [[nodiscard]] std::optional<double> real_rate() const;
   [[nodiscard]] bool has_address() const;
   [[nodiscard]] bool has_routable_address() const;
 };
 
-// The bit of a partition key without which two members may not talk to each other.
+// Two ports can talk only if at least one of them has this bit in its partition key.
 constexpr int full_member = 0x8000;
 
 std::optional<int> full_membership_index(const Port& port);
 
 PortView view_of(const Machine& machine, const Device& device, const Port& port);
 
-// The interface here to which a GID's address is assigned. Both must agree, since an index or a
-// name from another namespace can equal one of ours.
+// The interface here that has a GID's address. The GID's interface index or name is not enough,
+// because one from another namespace can equal one of ours.
 const Netdev* interface_holding(const Network& network, const Gid& gid);
+
+// Higher is better: RoCE v2 before v1, then IPv4, routable IPv6, link-local.
+int gid_rank(const Gid& gid);
+
+// The best of the GIDs that work from here, or null.
+const Gid* best_gid(const PortView& view);
 
 }  // namespace rdmadoctor

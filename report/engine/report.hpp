@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "probes/facts/facts.hpp"
 #include "probes/facts/options.hpp"
+#include "report/engine/command_report.hpp"
 #include "report/engine/comparison.hpp"
+#include "report/engine/finding.hpp"
 #include "report/engine/inventory.hpp"
 #include "report/engine/match.hpp"
 #include "report/engine/mesh_summary.hpp"
 #include "report/engine/test_result.hpp"
-#include "report/rules/catalogue.hpp"
 
 namespace rdmadoctor {
 
@@ -25,29 +28,32 @@ struct Error {
 };
 
 struct Report {
+  const CommandReport* command;
   Options options;
   std::optional<Error> error;
   std::string verdict;
+  bool answer_is_no = false;  // also when --ignore hides the reason
   std::vector<Check> checks;
-  std::vector<Finding> findings;  // the thing to fix first comes first
+  Findings findings;  // the one to fix first comes first
   Strings notes;
-  Fixes recipes;  // what to do next, where nothing need be wrong
+  Fixes recipes;  // what to do next, even if nothing is wrong
   std::vector<TestResult> tests;
   std::vector<DeviceEntry> devices;
-  std::vector<CatalogueEntry> explanations;
-  std::optional<std::vector<Match>> matches;  // when a log or a line was read
+  std::optional<Facts> facts;
+
+  // The results of `explain`, `mesh` and `diff`.
+  Kinds explanations;
+  std::optional<std::vector<Match>> matches;
   std::optional<MeshSummary> mesh;
   std::optional<Comparison> comparison;
-  std::optional<Facts> facts;
-  bool silent = false;  // another process delivers the report, and this one only its exit status
-  bool already_shown = false;  // as text, by a command that then ran for long
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] int exit_status() const;
+  [[nodiscard]] bool has_answer_yes() const { return !error && !answer_is_no; }
   // The first warning or failure that is not ignored.
-  [[nodiscard]] const Finding* lead() const;
+  [[nodiscard]] const Finding* lead() const {
+    return find_where(findings, std::mem_fn(&Finding::counts));
+  }
 };
-
-Report error_report(Options options, ErrorCode code, std::string message);
 
 }  // namespace rdmadoctor

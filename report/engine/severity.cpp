@@ -1,105 +1,120 @@
 #include "report/engine/severity.hpp"
 
-#include "report/rules/catalogue.hpp"
+#include <set>
+#include <tuple>
 
 namespace rdmadoctor {
 namespace {
 
-constexpr int withheld = 4;
+// What the ports that a fault blocks mean to the user.
+RDMADOCTOR_ENUM(BlockedPorts, not_wanted, one_of_several, needed);
 
-// How far a port is from being the one that the user means to use: not passed in at all is
-// furthest, then without its interface, then merely idle.
-int remoteness(const Fault& fault) {
-  if (fault.impact != Impact::blocks_by_intent) {
-    return 0;
+// Every finding gets its severity here. docs/findings.md states these rules for users.
+Severity severity_of(Impact impact, BlockedPorts ports, Relevance relevance) {
+  Severity severity = Severity::info;
+  switch (impact) {
+    case Impact::note:
+      break;
+    case Impact::warning:
+      severity = Severity::warn;
+      break;
+    case Impact::failure:
+      severity = Severity::fail;
+      break;
+    case Impact::blocks:
+    case Impact::blocks_unused_port:
+    case Impact::blocks_port_of_other_namespace:
+    case Impact::blocks_device_not_given:
+      severity = ports == BlockedPorts::needed           ? Severity::fail
+                 : ports == BlockedPorts::one_of_several ? Severity::warn
+                                                         : Severity::info;
   }
-  if (catalogue_entry(fault.id).layer <= Layer::nodes) {
-    return withheld;
+  if (relevance == Relevance::at_most_note) {
+    return Severity::info;
   }
-  return fault.id == "netns.no-netdev" ? 2 : 1;
+  return relevance == Relevance::at_most_warning && severity == Severity::fail ? Severity::warn
+                                                                               : severity;
 }
 
-class Scales {
+// In a pod that was given one device of fifty, the other 49 are not why RDMA fails. So when no port
+// is usable, the faults to report are those of the ports that the user most likely meant to use.
+class PortIntent {
  public:
-  Scales(const Examination& exam, const FaultFilter& bears_on_question) : exam_(exam) {
-    int nearest = std::numeric_limits<int>::max();
-    for (const auto& view : exam.ports) {
-      auto faults = exam.blocking(view);
-      std::erase_if(faults, [&](const Fault* fault) { return !bears_on_question(*fault); });
-      any_port_left_ |= faults.empty();
-      int distance = 0;
-      for (const Fault* fault : faults) {
-        distance |= remoteness(*fault);
-      }
-      on_any_port_.insert(faults.begin(), faults.end());
-      if (distance < withheld) {
-        some_port_given_ = true;
-        on_a_given_port_.insert(faults.begin(), faults.end());
-      }
-      if (distance < nearest) {
-        nearest = distance;
-        in_the_way_.clear();
-      }
-      if (distance == nearest) {
-        in_the_way_.insert(faults.begin(), faults.end());
-      }
+  PortIntent(const Assessment& host, const RelevanceOf& relevance_of) : host_(host) {
+    std::map<Signs, std::set<const Fault*>> faults_by_signs;
+    for (const auto& view : host.ports) {
+      auto faults = host.blockers_of(view);
+      std::erase_if(faults, [&](const Fault* it) { return relevance_of(*it) == Relevance::none; });
+      const auto has = [&](Impact impact) {
+        return std::ranges::count(faults, impact, &Fault::impact) > 0;
+      };
+      const bool not_given = has(Impact::blocks_device_not_given);
+      any_port_works_ |= faults.empty();
+      any_port_given_ |= !not_given;
+      (not_given ? on_ports_not_given_ : on_given_ports_).insert(faults.begin(), faults.end());
+      faults_by_signs[{not_given, has(Impact::blocks_port_of_other_namespace),
+                       has(Impact::blocks_unused_port)}]
+          .insert(faults.begin(), faults.end());
+    }
+    if (!faults_by_signs.empty()) {
+      on_likeliest_ports_ = std::move(faults_by_signs.begin()->second);
     }
   }
 
-  [[nodiscard]] Severity severity_of(const Fault& fault) const {
-    switch (fault.breaks_expectation ? Impact::failure : fault.impact) {
-      case Impact::note:
-        return Severity::info;
-      case Impact::warning:
-        return Severity::warn;
-      case Impact::failure:
-        return Severity::fail;
-      case Impact::blocks:
-        if (!exam_.names_devices() && concerns_only_withheld_ports(fault)) {
-          return Severity::info;
-        }
-        return any_port_left_ && !exam_.names_devices() ? Severity::warn : Severity::fail;
-      case Impact::blocks_by_intent:
-        break;
+  [[nodiscard]] BlockedPorts blocked_by(const Fault& fault) const {
+    if (host_.names_devices()) {
+      return BlockedPorts::needed;
     }
-    // In a pod that was given one device of fifty, the other 49 are not why it does not work.
-    const bool matters = !any_port_left_ && (in_the_way_.contains(&fault) || exam_.ports.empty());
-    return matters || exam_.names_devices() ? Severity::fail : Severity::info;
+    if (fault.impact != Impact::blocks) {
+      const bool needed =
+          !any_port_works_ && (on_likeliest_ports_.contains(&fault) || host_.ports.empty());
+      return needed ? BlockedPorts::needed : BlockedPorts::not_wanted;
+    }
+    if (any_port_given_ && on_ports_not_given_.contains(&fault) &&
+        !on_given_ports_.contains(&fault)) {
+      return BlockedPorts::not_wanted;
+    }
+    return any_port_works_ ? BlockedPorts::one_of_several : BlockedPorts::needed;
   }
 
  private:
-  [[nodiscard]] bool concerns_only_withheld_ports(const Fault& fault) const {
-    return some_port_given_ && on_any_port_.contains(&fault) && !on_a_given_port_.contains(&fault);
-  }
+  // The signs that a port was not meant to be used, the strongest first.
+  using Signs = std::tuple<bool, bool, bool>;
 
-  const Examination& exam_;
-  bool some_port_given_ = false;
-  std::set<const Fault*> on_any_port_;
-  std::set<const Fault*> on_a_given_port_;
-  bool any_port_left_ = false;
-  std::set<const Fault*> in_the_way_;
+  const Assessment& host_;
+  bool any_port_works_ = false;
+  bool any_port_given_ = false;
+  std::set<const Fault*> on_given_ports_;
+  std::set<const Fault*> on_ports_not_given_;
+  std::set<const Fault*> on_likeliest_ports_;
 };
 
 }  // namespace
 
-std::vector<Finding> weigh(const Examination& exam, const FaultFilter& bears_on_question) {
-  const Scales scales(exam, bears_on_question);
-  std::vector<Finding> findings;
-  for (const Fault& fault : exam.faults()) {
-    if (bears_on_question(fault)) {
-      findings.push_back({fault.id, scales.severity_of(fault), Side::local, std::nullopt,
-                          fault.subjects, fault.summary, fault.evidence, fault.fixes,
-                          contains(exam.options.ignore, fault.id)});
+Findings findings_of(const Assessment& host, const RelevanceOf& relevance_of) {
+  const PortIntent intent(host, relevance_of);
+  Findings findings;
+  for (const auto* faults : {&host.first_faults(), &host.second_results().faults}) {
+    for (const Fault& fault : *faults) {
+      if (relevance_of(fault) == Relevance::none) {
+        continue;
+      }
+      Finding& finding = findings.emplace_back(Finding{fault});
+      for (const auto& [about, evidence, makes_failure] : host.second_results().annotations) {
+        if (about == &fault) {
+          append(finding.evidence, evidence.empty() ? Strings() : Strings{evidence});
+          finding.impact = makes_failure ? Impact::failure : finding.impact;
+        }
+      }
+      finding.severity = severity_of(finding.impact, intent.blocked_by(fault), relevance_of(fault));
     }
   }
   return findings;
 }
 
-void sort_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::tuple(finding.ignored, -static_cast<int>(finding.severity),
-                      &catalogue_entry(finding.id));
-  });
+Finding finding_of(Fault fault, Side side) {
+  const Severity severity = severity_of(fault.impact, BlockedPorts::needed, Relevance::full);
+  return {std::move(fault), severity, side};
 }
 
 }  // namespace rdmadoctor

@@ -4,13 +4,17 @@
 
 namespace rdmadoctor {
 
-using FaultFilter = std::function<bool(const Fault&)>;
+// How much a fault matters to the question that a command asks.
+RDMADOCTOR_ENUM(Relevance, none, at_most_note, at_most_warning, full);
+using RelevanceOf = std::function<Relevance(const Fault&)>;
 
-// Turns the faults that bear on a question into findings. A fault that blocks ports is a failure
-// when no port is left, and otherwise a warning, or a note if it looks intended.
-std::vector<Finding> weigh(const Examination& exam, const FaultFilter& bears_on_question);
+constexpr Relevance relevant_if(bool matters) {
+  return matters ? Relevance::full : Relevance::none;
+}
 
-// By severity, then from the lowest layer up.
-void sort_findings(std::vector<Finding>& findings);
+// The relevant faults of a machine, each with its annotations and its severity.
+Findings findings_of(const Assessment& host, const RelevanceOf& relevance_of);
+// For a fault of a path or a cluster, which blocks no port of one machine.
+Finding finding_of(Fault fault, Side side);
 
 }  // namespace rdmadoctor

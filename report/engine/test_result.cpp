@@ -63,7 +63,7 @@ void add_figures(const TestRecord& record, const Machine& machine, TestResult& r
   }
 }
 
-std::string trouble_at(const EndResult& end) {
+std::string error_at(const EndResult& end) {
   if (end.incident) {
     const auto& incident = *end.incident;
     return incident.step.empty() ? "not run"
@@ -104,7 +104,7 @@ TestResult summarise(const TestRecord& record, const Machine& machine) {
     result.warm_up_messages +=
         end->timed > 0 && end->sent > end->timed ? end->sent - end->timed : 0;
   }
-  if (record.passed() && (spec.kind == TestKind::latency || spec.kind == TestKind::bandwidth)) {
+  if (record.passed() && is_measurement(spec.kind)) {
     add_figures(record, machine, result);
   }
   return result;
@@ -118,11 +118,11 @@ std::string what_went_wrong(const TestRecord& record) {
     return fmt::format("{} arrived with the wrong content",
                        counted(record.local.corrupt + record.remote.corrupt, "payload"));
   }
-  const bool gave_way = record.local.failure && record.local.failure->error == ECANCELED;
-  if (record.remote.failed() && (gave_way || !record.local.failed())) {
-    return "at the other end, " + trouble_at(record.remote);
+  const bool cancelled_here = record.local.failure && record.local.failure->error == ECANCELED;
+  if (record.remote.failed() && (cancelled_here || !record.local.failed())) {
+    return "at the other end, " + error_at(record.remote);
   }
-  return record.local.failed() ? trouble_at(record.local) : "no payload could be verified";
+  return record.local.failed() ? error_at(record.local) : "no payload could be verified";
 }
 
 std::string test_name(const TestSpec& spec) {
@@ -136,6 +136,10 @@ std::string test_name(const TestSpec& spec) {
     return fmt::format("{} {}transfer", bytes_text(spec.size), by);
   }
   return fmt::format("{} {}{} {}", bytes_text(spec.size), by, name_of(spec.op), name_of(spec.kind));
+}
+
+std::string describe_failed_test(const TestRecord& record) {
+  return fmt::format("{}: {}", test_name(record.plan.spec), what_went_wrong(record));
 }
 
 }  // namespace rdmadoctor

@@ -63,6 +63,8 @@ TestResult summarise(const TestRecord& record, const Machine& machine);
 // The first thing that went wrong, in words; empty for a test that passed.
 std::string what_went_wrong(const TestRecord& record);
 
+// "64 KiB write bandwidth: completion: transport retry counter exceeded"
+std::string describe_failed_test(const TestRecord& record);
 // "64 KiB write bandwidth"
 std::string test_name(const TestSpec& spec);
 

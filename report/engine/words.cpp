@@ -107,11 +107,8 @@ std::string_view address_kind_text(const Ip& ip) {
 }
 
 std::string increases_listing(const Counters& increases) {
-  Strings parts;
-  for (const auto& [name, increase] : increases) {
-    parts.push_back(fmt::format("{} +{}", name, increase));
-  }
-  return listing(parts);
+  return listing(
+      texts_of(increases, [](auto& it) { return fmt::format("{} +{}", it.first, it.second); }));
 }
 
 std::string shell_quote(std::string_view text) {

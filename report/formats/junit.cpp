@@ -5,10 +5,9 @@
 namespace rdmadoctor {
 namespace {
 
-// `trouble` is the element that says why it did not pass.
 struct JunitCase {
   std::string name;
-  std::string_view trouble;
+  std::string_view element;  // "failure", "error" or "skipped"; empty if it passed
   std::string message;
   std::string details;
 };
@@ -64,9 +63,9 @@ JunitCase junit_verdict(const Report& report, const std::string& text) {
 }
 
 std::string junit_element(const JunitCase& one, std::string_view suite) {
-  const auto body = one.trouble.empty()
+  const auto body = one.element.empty()
                         ? fmt::format("<system-out>{}</system-out>", xml_lines(one.details))
-                        : fmt::format("<{0} message=\"{1}\">{2}</{0}>", one.trouble,
+                        : fmt::format("<{0} message=\"{1}\">{2}</{0}>", one.element,
                                       xml_text(one.message), xml_lines(one.details));
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n      {}\n    </testcase>\n",
                      suite, xml_text(one.name), body);
@@ -83,9 +82,9 @@ std::string render_junit(const Report& report) {
   }
   cases.push_back(junit_verdict(report, text));
 
-  const auto suite = "rdmadoctor." + join(split(name_of(report.options.command), " "), "-");
-  const auto count = [&](std::string_view trouble) {
-    return std::ranges::count(cases, trouble, &JunitCase::trouble);
+  const auto suite = "rdmadoctor." + join(split(report.command->name, " "), "-");
+  const auto count = [&](std::string_view element) {
+    return std::ranges::count(cases, element, &JunitCase::element);
   };
   const auto totals = fmt::format(R"(tests="{}" failures="{}" errors="{}")", cases.size(),
                                   count("failure"), count("error"));

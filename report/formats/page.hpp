@@ -7,7 +7,7 @@ namespace rdmadoctor {
 
 enum class Ink { plain, bold, faint, green, yellow, red, cyan };
 
-// Text for a terminal. Everything written is made printable here, so no caller need remember to.
+// Text for a terminal. Everything written is made printable here, so that no caller has to.
 class Page {
  public:
   explicit Page(TextStyle style) : style_(style) {}
@@ -16,14 +16,14 @@ class Page {
   [[nodiscard]] std::size_t width() const { return style_.width; }
   std::string take() { return std::move(text_); }
 
-  // At most one in a row, and none at the top.
+  // Adds an empty line, unless the page is empty or already ends in one.
   void blank();
 
-  // Starts a line; what follows continues it.
+  // Adds text to the current line.
   Page& put(std::string_view text, Ink ink = Ink::plain);
   Page& pad_to(std::size_t column);
 
-  // Ends the line with words that wrap, and go on at column `hanging`.
+  // Ends the line with words that wrap, and continue at column `hanging`.
   void wrap(std::string_view text, std::size_t hanging, Ink ink = Ink::plain);
   // Ends the line with a shell command, continued with backslashes so that it can still be pasted.
   void command(std::string_view text, std::size_t hanging);

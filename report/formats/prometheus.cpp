@@ -19,7 +19,7 @@ struct Metric {
   WorstValue worst = WorstValue::highest;
 };
 
-// The names and labels are a promise: see docs/ci.md.
+// Dashboards depend on these names and their labels, which docs/ci.md lists: never rename one.
 namespace metric {
 using enum WorstValue;
 constexpr Metric info{"info", "Always 1, with the release that made this report."};
@@ -52,8 +52,8 @@ std::string metric_label(std::string_view name, std::string_view value) {
 class Exposition {
  public:
   // Every series names its command, so that several commands' files can share a directory.
-  explicit Exposition(Command command)
-      : first_label_(metric_label("command", name_of(command)).substr(1)) {}
+  explicit Exposition(std::string_view command)
+      : first_label_(metric_label("command", command).substr(1)) {}
 
   void add(const Metric& metric, const std::string& labels, double value) {
     Family* known = find_where(families_, [&](const Family& it) { return it.metric == &metric; });
@@ -99,7 +99,7 @@ class Exposition {
 void expose_finding(Exposition& out, const Finding& finding) {
   for (const auto& subject : finding.subjects.empty() ? Strings{""} : finding.subjects) {
     out.add(metric::finding,
-            metric_label("id", finding.id) + metric_label("severity", name_of(finding.severity)) +
+            metric_label("id", finding.id()) + metric_label("severity", name_of(finding.severity)) +
                 metric_label("ignored", finding.ignored ? "true" : "false") +
                 metric_label("side", name_of(finding.side)) +
                 metric_label("host", finding.host.value_or("")) + metric_label("subject", subject),
@@ -107,14 +107,11 @@ void expose_finding(Exposition& out, const Finding& finding) {
   }
 }
 
-// A run that never looked must not claim that there are no usable ports.
+// A run that did not try the ports must not claim that none is usable.
 bool knows_usable_ports(const Report& report) {
   const Machine& machine = report.facts.value().machine;
-  if (report.devices.empty()) {
-    return machine.surveyed && !report.mesh &&
-           (machine.view() != View::copy || machine.kernel.sysfs_has_rdma);
-  }
-  return report.options.command != Command::link;
+  return machine.surveyed && !report.mesh && !machine.lacks_device_list() &&
+         (report.devices.empty() || machine.tried_verbs());
 }
 
 void expose_ports(Exposition& out, const Report& report) {
@@ -162,7 +159,7 @@ void expose_test(Exposition& out, const TestResult& test) {
 }  // namespace
 
 std::string render_prometheus(const Report& report) {
-  Exposition out(report.options.command);
+  Exposition out(report.command->name);
   out.add(metric::info, metric_label("version", tool_version()), 1);
   out.add(metric::exit_status, "", report.exit_status());
   out.add_state(metric::status, "", report.status());

@@ -1,6 +1,6 @@
+#include "report/formats/text.hpp"
+
 #include "report/engine/words.hpp"
-#include "report/formats/text_matches.hpp"
-#include "report/formats/text_parts.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -9,25 +9,24 @@ constexpr std::size_t name_column = 8;
 constexpr std::size_t summary_column = 21;
 
 std::string place_text(const HostInfo& place) {
-  std::string text;
-  if (place.runtime == Runtime::kubernetes) {
-    text = "Kubernetes pod";
-  } else if (place.runtime > Runtime::container) {
-    text = fmt::format("{} container", name_of(place.runtime));
-  } else if (place.in_container()) {
-    text = "container";
-  } else {
-    text = place.systemd_unit.empty() ? "host" : place.systemd_unit + " on";
+  std::string text = place.systemd_unit.empty() ? "host" : place.systemd_unit + " on";
+  if (place.in_container()) {
+    // With the host's network, a container has the host's name, so that is not called its own.
+    text = (place.runtime == Runtime::kubernetes ? "Kubernetes pod"
+            : place.runtime == Runtime::container
+                ? "container"
+                : fmt::format("{} container", name_of(place.runtime))) +
+           " with host name";
   }
   return fmt::format("{}{} {}, Linux {}", place.slurm_job ? "Slurm job, " : "", text,
                      place.hostname, place.kernel_release);
 }
 
-std::string vantage_text(const FactSource& vantage, const HostInfo& place) {
+std::string source_text(const FactSource& vantage, const HostInfo& place) {
   if (vantage.view == View::process) {
     return fmt::format("process {} ({}) in {}", vantage.pid, vantage.program, place_text(place));
   }
-  return fmt::format("the copy in {}{}{}", vantage.root,
+  return fmt::format("the snapshot in {}{}{}", vantage.root,
                      place.hostname.empty() ? "" : ", of " + place.hostname,
                      place.kernel_release.empty() ? "" : ", Linux " + place.kernel_release);
 }
@@ -37,7 +36,7 @@ void write_heading(Page& page, const Machine& machine) {
     return;
   }
   auto heading =
-      machine.vantage ? vantage_text(*machine.vantage, machine.place) : place_text(machine.place);
+      machine.vantage ? source_text(*machine.vantage, machine.place) : place_text(machine.place);
   if (machine.user_space && machine.user_space->verbs.release) {
     heading += fmt::format(", rdma-core {}", *machine.user_space->verbs.release);
   }
@@ -45,9 +44,19 @@ void write_heading(Page& page, const Machine& machine) {
   page.blank();
 }
 
+// To the users of Kubernetes and Slurm a node is a machine, so only the JSON says "nodes".
+std::string_view check_label(std::string_view id) {
+  return id == name_of(Layer::nodes) ? "device files" : id;
+}
+
 void write_line(Page& page, std::string_view label, Ink ink, std::string_view name,
                 std::string_view summary) {
-  page.put("  ").put(label, ink).pad_to(name_column).put(name).put(" ").pad_to(summary_column);
+  page.put("  ")
+      .put(label, ink)
+      .pad_to(name_column)
+      .put(check_label(name))
+      .put(" ")
+      .pad_to(summary_column);
   page.wrap(summary, summary_column, ink == Ink::faint ? ink : Ink::plain);
 }
 
@@ -62,13 +71,12 @@ void write_fix(Page& page, const Fix& fix, std::string_view label, std::size_t i
   }
 }
 
-std::string whereabouts(const Fix& fix) {
+std::string where_text(const Fix& fix) {
   return fix.needs_root ? fix.where + ", as root" : fix.where;
 }
 
 void write_finding(Page& page, const Finding& finding) {
-  const auto layer =
-      finding.id.starts_with("peer.") ? "control" : name_of(catalogue_entry(finding.id).layer);
+  const auto layer = name_of(finding.kind->layer);
   const bool minor = finding.ignored || finding.severity == Severity::info;
   const auto summary = fmt::format("{}{}{}", finding.side == Side::peer ? "on the peer: " : "",
                                    finding.summary, finding.ignored ? " (ignored)" : "");
@@ -87,15 +95,9 @@ void write_finding(Page& page, const Finding& finding) {
   }
   for (const auto& fix : finding.fixes) {
     const bool elsewhere = finding.side == Side::peer && fix.where != "peer";
-    write_fix(page, fix, fmt::format("fix ({}{}):", elsewhere ? "peer, " : "", whereabouts(fix)),
+    write_fix(page, fix, fmt::format("fix ({}{}):", elsewhere ? "peer, " : "", where_text(fix)),
               name_column);
   }
-}
-
-bool lists_passing_checks(const Report& report) {
-  const Command command = report.options.command;
-  return command == Command::check || command == Command::container ||
-         (command == Command::rxe_setup && !report.tests.empty());
 }
 
 void write_skips(Page& page, const std::vector<Check>& checks) {
@@ -104,7 +106,7 @@ void write_skips(Page& page, const std::vector<Check>& checks) {
     if (check.status == CheckStatus::skip) {
       auto* group = find_where(groups, [&](const auto& it) { return it.first == check.reason; });
       (group != nullptr ? *group : groups.emplace_back(check.reason, Strings()))
-          .second.push_back(check.id);
+          .second.emplace_back(check_label(check.id));
     }
   }
   for (const auto& [reason, names] : groups) {
@@ -114,95 +116,67 @@ void write_skips(Page& page, const std::vector<Check>& checks) {
 }
 
 void write_checks(Page& page, const Report& report) {
-  const bool all = lists_passing_checks(report) || page.verbose();
-  for (const std::string_view layer : enum_names(Layer{})) {
-    const Check* check = find_where(report.checks, [&](const Check& it) { return it.id == layer; });
-    // The note on the memlock limit says all that the check would.
-    const bool noted = layer == name_of(Layer::limits) &&
-                       std::ranges::count(report.findings, "memlock.low", &Finding::id) > 0;
-    if (check != nullptr && all && check->status == CheckStatus::ok && !noted) {
-      write_line(page, "ok", Ink::green, layer, check->summary);
+  for (const Layer layer : layers_bottom_up) {
+    // A check whose summary is that of a note would only repeat it.
+    const Check* check = find_where(report.checks, [&](const Check& it) {
+      return it.id == name_of(layer) && it.status == CheckStatus::ok &&
+             std::ranges::count(report.findings, it.summary, &Finding::summary) == 0;
+    });
+    if (check != nullptr && (report.command->lists_passed_checks || page.verbose())) {
+      write_passed_check(page, *check);
     }
     for (const auto& finding : report.findings) {
-      if (name_of(catalogue_entry(finding.id).layer) == layer) {
+      if (finding.kind->layer == layer) {
         write_finding(page, finding);
       }
     }
   }
-  if (all || report.options.command == Command::peer) {
+  if (report.command->lists_skipped_checks || page.verbose()) {
     write_skips(page, report.checks);
   }
 }
 
-void write_own_part(Page& page, const Report& report, const Facts& facts) {
-  switch (report.options.command) {
-    case Command::devices:
-      return write_devices(page, report);
-    case Command::container:
-      return write_container(page, facts.machine);
-    case Command::link:
-      return write_links(page, report);
-    case Command::gids:
-      return write_gids(page, report);
-    case Command::rxe:
-      return write_softroce(page, report);
-    default:
-      break;
-  }
-  if (facts.peer && report.checks.at(0).status == CheckStatus::ok) {
-    write_line(page, "ok", Ink::green, "control", report.checks[0].summary);
-  }
-  if (facts.lookup) {
-    write_lookup(page, *facts.lookup);
-  }
-  if (facts.rxe) {
-    write_rxe_change(page, report, *facts.rxe);
-  }
-  write_tests(page, report);
-}
-
 void write_ending(Page& page, const Report& report) {
-  if (report.options.command == Command::container && !report.recipes.empty()) {
-    page.blank();
-    page.wrap("The least that a container or service needs:", 0);
-  } else {
-    page.blank();
-  }
-  for (const auto& recipe : report.recipes) {
-    write_fix(page, recipe, whereabouts(recipe) + ":", 2);
-  }
   page.blank();
   if (!report.verdict.empty()) {
-    page.wrap(report.verdict, 0, report.status() == Status::fail ? Ink::red : Ink::bold);
+    page.wrap(report.verdict, 0, report.answer_is_no ? Ink::red : Ink::bold);
   }
   for (const auto& note : report.notes) {
     page.wrap(note, 0);
   }
   if (const Finding* lead = report.lead()) {
-    page.put("More: ").command("rdmadoctor explain " + lead->id, 2);
+    page.put("More: ").command("rdmadoctor explain " + lead->id(), 2);
+  }
+  if (!report.recipes.empty()) {
+    page.blank();
+    if (!report.command->recipes_heading.empty()) {
+      page.wrap(report.command->recipes_heading, 0);
+    }
+  }
+  for (const auto& recipe : report.recipes) {
+    write_fix(page, recipe, where_text(recipe) + ":", 2);
   }
 }
 
 }  // namespace
 
+void write_passed_check(Page& page, const Check& check) {
+  write_line(page, "ok", Ink::green, check.id, check.summary);
+}
+
 std::string render_text(const Report& report, TextStyle style) {
+  if (report.error && !report.facts) {
+    return {};
+  }
   Page page(style);
-  write_explanations(page, report);
-  if (report.matches) {
-    write_matches(page, *report.matches);
-  }
-  if (report.comparison) {
-    write_comparison(page, *report.comparison);
-  } else if (report.mesh) {
-    write_mesh(page, report, *report.mesh);
-  } else if (report.facts && !report.already_shown) {
+  if (report.facts && !report.mesh) {
     write_heading(page, report.facts->machine);
-    write_own_part(page, report, *report.facts);
-  } else {
-    return page.take();
   }
-  write_checks(page, report);
-  write_ending(page, report);
+  report.command->write_text(page, report);
+  if (!report.checks.empty()) {
+    write_checks(page, report);
+    write_ending(page, report);
+  }
   return page.take();
 }
 

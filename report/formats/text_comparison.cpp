@@ -1,5 +1,5 @@
 #include "report/engine/words.hpp"
-#include "report/formats/text_parts.hpp"
+#include "report/formats/text.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -36,7 +36,8 @@ void write_differences(Page& page, const Comparison& comparison, bool that_matte
 
 }  // namespace
 
-void write_comparison(Page& page, const Comparison& comparison) {
+void write_comparison(Page& page, const Report& report) {
+  const Comparison& comparison = report.comparison.value();
   for (const auto& side : comparison.compared) {
     page.put(&side == comparison.compared.data() ? "A: " : "B: ", Ink::bold);
     page.wrap(fmt::format("{}{}: {}", side.file, side.host.empty() ? "" : " (" + side.host + ")",

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "report/rules/catalogue.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -54,7 +54,7 @@ void write_details(Page& page, const Match& match) {
 void write_causes(Page& page, const Match& match) {
   std::string_view name = "causes";
   for (const auto& id : match.causes) {
-    const auto* entry = find_in_catalogue(id);
+    const auto* entry = find_kind(id);
     label(page, std::exchange(name, ""))
         .wrap(entry != nullptr ? fmt::format("{}: {}", id, entry->title) : id, detail_column + 2);
   }

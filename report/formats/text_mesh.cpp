@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include "report/engine/words.hpp"
-#include "report/formats/text_parts.hpp"
+#include "report/formats/text.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 constexpr std::size_t heat_cell_width = 3;
-constexpr std::size_t most_offenders_shown = 8;
+constexpr std::size_t most_hosts_shown = 8;
 
 using ShownRanks = std::vector<const RankSummary*>;
 
@@ -16,11 +16,14 @@ std::string rank_label(const RankSummary& rank) {
 }
 
 void write_mesh_heading(Page& page, const MeshSummary& mesh) {
-  constexpr std::array launchers{"", " under Slurm", " under Open MPI", " under torchrun",
-                                 " under Kubernetes"};
+  using enum Launcher;
+  const char* launcher = mesh.launcher == slurm        ? " under Slurm"
+                         : mesh.launcher == open_mpi   ? " under Open MPI"
+                         : mesh.launcher == torchrun   ? " under torchrun"
+                         : mesh.launcher == kubernetes ? " under Kubernetes"
+                                                       : "";
   auto heading =
-      fmt::format("{}{}, {}", counted(mesh.ranks.size(), "rank"),
-                  launchers.at(static_cast<std::size_t>(mesh.launcher)),
+      fmt::format("{}{}, {}", counted(mesh.ranks.size(), "rank"), launcher,
                   counted(mesh.rounds - std::min(mesh.rounds, mesh.retest_rounds), "round"));
   if (mesh.retest_rounds > 0) {
     heading += fmt::format(" and {} of retests", mesh.retest_rounds);
@@ -48,7 +51,7 @@ void write_heat_cell(Page& page, const PairSummary* pair) {
   }
 }
 
-// Each pair by its latest test, and its worst rail.
+// Each cell shows the worst rail in that pair's latest test.
 void write_heat_map(Page& page, const MeshSummary& mesh, const ShownRanks& ranks,
                     std::size_t margin) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, const PairSummary*> latest;
@@ -71,17 +74,18 @@ void write_heat_map(Page& page, const MeshSummary& mesh, const ShownRanks& ranks
     }
     page.end_line();
   }
-  page.put("  ").wrap(". usual bandwidth, 0-8 tenths of it, ! outlier, X failed, - not tested", 2,
+  page.put("  ").wrap(". median bandwidth, 0-8 tenths of it, ! outlier, X failed, - not tested", 2,
                       Ink::faint);
   page.blank();
 }
 
-void write_worst_offenders(Page& page, ShownRanks ranks) {
+void write_worst_hosts(Page& page, ShownRanks ranks) {
   std::ranges::stable_sort(ranks, {}, [](const RankSummary* it) {
     return std::pair(!it->bad, it->share_of_usual.value_or(0));
   });
-  ranks.resize(std::min(ranks.size(), most_offenders_shown));
-  std::vector<Strings> rows{{"rank", "worst hosts", "bandwidth", "of usual", "latency", "finding"}};
+  ranks.resize(std::min(ranks.size(), most_hosts_shown));
+  std::vector<Strings> rows{
+      {"rank", "worst hosts", "bandwidth", "of median", "latency", "finding"}};
   for (const RankSummary* rank : ranks) {
     rows.push_back(
         {std::to_string(rank->rank), rank->host.value_or("?"),
@@ -95,7 +99,8 @@ void write_worst_offenders(Page& page, ShownRanks ranks) {
 
 }  // namespace
 
-void write_mesh(Page& page, const Report& /*report*/, const MeshSummary& mesh) {
+void write_mesh(Page& page, const Report& report) {
+  const MeshSummary& mesh = report.mesh.value();
   write_mesh_heading(page, mesh);
   ShownRanks ranks;
   std::size_t margin = 0;
@@ -111,7 +116,7 @@ void write_mesh(Page& page, const Report& /*report*/, const MeshSummary& mesh) {
   if (margin + heat_cell_width * ranks.size() <= page.width()) {
     write_heat_map(page, mesh, ranks, margin);
   } else {
-    write_worst_offenders(page, std::move(ranks));
+    write_worst_hosts(page, std::move(ranks));
   }
 }
 

@@ -1,12 +1,12 @@
 #include <cmath>
 
 #include "report/engine/words.hpp"
-#include "report/formats/text_parts.hpp"
+#include "report/formats/text.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-using Results = std::vector<const TestResult*>;
+using TestResults = std::vector<const TestResult*>;
 
 constexpr double longest_bar = 24;
 
@@ -60,7 +60,7 @@ void write_row(Page& page, bool passed, const std::string& name, const std::stri
   page.put(name).put(" ").pad_to(detail_column).wrap(detail, detail_column);
 }
 
-// The way of connecting is named when it is not the one in the heading.
+// The method of connecting is named when it is not the one in the heading.
 void write_result(Page& page, const TestResult& result, Connect usual) {
   const bool plain = result.connect == usual && result.kind != TestKind::connect;
   const auto name = test_name({.kind = result.kind,
@@ -78,7 +78,7 @@ void write_result(Page& page, const TestResult& result, Connect usual) {
   write_row(page, result.status == CheckStatus::ok, name, detail);
 }
 
-void write_sizes(Page& page, const Results& results) {
+void write_sizes(Page& page, const TestResults& results) {
   Strings parts;
   bool passed = true;
   for (const Direction direction : {Direction::out, Direction::in}) {
@@ -92,15 +92,16 @@ void write_sizes(Page& page, const Results& results) {
     }
     if (largest_tried > 0) {
       passed &= largest_passed == largest_tried;
-      parts.push_back(fmt::format("{} {} {}", largest_passed == largest_tried ? "to" : "only to",
-                                  bytes_text(largest_passed), name_of(direction)));
+      parts.push_back(fmt::format("{}up to {} {}", largest_passed == largest_tried ? "" : "only ",
+                                  bytes_text(largest_passed),
+                                  direction == Direction::out ? "sent" : "received"));
     }
   }
-  write_row(page, passed, "size ladder", join(parts, ", "));
+  write_row(page, passed, "message sizes", join(parts, ", "));
 }
 
-// Short of --verbose, the sizes share a line and retests that passed have none.
-void write_results(Page& page, const Results& results) {
+// Without --verbose, the size tests share one line, and retests that passed are left out.
+void write_results(Page& page, const TestResults& results) {
   bool sizes_written = false;
   for (const TestResult* result : results) {
     if (page.verbose() || (result->kind != TestKind::size &&
@@ -130,14 +131,14 @@ void write_histogram(Page& page, const TestResult& result) {
   page.table(table);
 }
 
-void write_sweep(Page& page, const Results& results) {
+void write_sweep(Page& page, const TestResults& results) {
   double best = 0;
   for (const TestResult* result : results) {
     best = std::max(best, result->gbit_per_s.value_or(0));
   }
   std::vector<Strings> latency{{"SIZE", "MIN", "MEDIAN", "P99", "P99.9", "MAX"}};
   std::vector<Strings> bandwidth{{"SIZE", "BANDWIDTH", "MESSAGES", ""}};
-  Results others;
+  TestResults others;
   for (const TestResult* result : results) {
     if (result->retest || !result->seconds) {
       others.push_back(result);
@@ -157,8 +158,8 @@ void write_sweep(Page& page, const Results& results) {
   page.table(bandwidth);
 }
 
-void write_group(Page& page, const Report& report, const Results& results) {
-  write_path(page, *results[0], report.options.command == Command::peer);
+void write_group(Page& page, const Report& report, const TestResults& results) {
+  write_path(page, *results[0], report.facts.value().peer.has_value());
   if (report.options.traffic.sweep) {
     write_sweep(page, results);
   } else {
@@ -175,14 +176,14 @@ void write_group(Page& page, const Report& report, const Results& results) {
 }  // namespace
 
 void write_tests(Page& page, const Report& report) {
-  Results group;
+  TestResults group;
   for (const auto& result : report.tests) {
     if (!group.empty() &&
         (group[0]->subject != result.subject || group[0]->remote != result.remote)) {
       write_group(page, report, std::exchange(group, {}));
     }
-    // A brief transfer has its line among the checks.
-    if (result.kind != TestKind::transfer || report.options.command == Command::peer ||
+    // The brief transfer of `check` is shown as its loopback check.
+    if (result.kind != TestKind::transfer || report.facts.value().peer.has_value() ||
         page.verbose()) {
       group.push_back(&result);
     }

@@ -1,7 +1,7 @@
 #include "report/plan/loopback_plan.hpp"
 
 #include "report/plan/test_specs.hpp"
-#include "report/rules/rules.hpp"
+#include "report/rules/host/limits.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -10,9 +10,8 @@ constexpr std::uint32_t transfer_size = 8192;        // more than one packet at 
 constexpr std::uint64_t check_memory = 512U << 10U;  // for each end; queues take the rest of 2 MiB
 constexpr double seconds_per_test = 0.5;
 
-std::vector<TestSpec> specs_for(const Options& options, const SpecMaker& maker) {
-  if (options.command == Command::loopback || options.min_bandwidth_gbit ||
-      options.max_latency_us) {
+std::vector<TestSpec> specs_for(const Options& options, LoopbackGoal goal, const SpecMaker& maker) {
+  if (goal == LoopbackGoal::measure || options.min_bandwidth_gbit || options.max_latency_us) {
     return maker.measurements(seconds_per_test);
   }
   TestSpec transfer = maker.plain(TestKind::transfer, transfer_size);
@@ -22,18 +21,18 @@ std::vector<TestSpec> specs_for(const Options& options, const SpecMaker& maker) 
 
 }  // namespace
 
-std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& options) {
+std::vector<TestPlan> plan_loopback(const Assessment& host, LoopbackGoal goal) {
+  const Options& options = host.options;
   if (options.no_traffic) {
     return {};
   }
-  Examination exam(machine, options);
-  examine_machine(exam);
-  auto memory = memory_for_one_end(pinnable_bytes(machine) / 2, options.traffic);
-  if (options.command != Command::loopback) {
+
+  auto memory = memory_for_one_end(pinnable_bytes(host.machine) / 2, options.traffic);
+  if (goal == LoopbackGoal::verify) {
     memory = std::min(memory, check_memory);
   }
   std::vector<TestPlan> plans;
-  for (const PortView* view : exam.usable_ports()) {
+  for (const PortView* view : host.usable_ports()) {
     const Gid* gid = chosen_gid(*view, options.traffic);
     const bool limited_member = !view->port.pkeys.empty() && !full_membership_index(view->port);
     if ((gid == nullptr && view->fabric == Fabric::roce) || limited_member) {
@@ -41,7 +40,7 @@ std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& optio
     }
     const auto address = address_of(*view, gid);
     for (const auto& spec :
-         specs_for(options, SpecMaker(options.traffic, address, address, memory))) {
+         specs_for(options, goal, SpecMaker(options.traffic, address, address, memory))) {
       plans.push_back({spec, address, address});
     }
   }

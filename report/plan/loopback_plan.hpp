@@ -1,11 +1,13 @@
 #pragma once
 
-#include "probes/facts/machine.hpp"
-#include "probes/facts/options.hpp"
+#include "report/engine/assessment.hpp"
 
 namespace rdmadoctor {
 
-// For each usable port: measurements for `loopback` or an expectation, otherwise a brief transfer.
-std::vector<TestPlan> plan_loopback(const Machine& machine, const Options& options);
+// To verify takes one brief transfer, unless --min-bandwidth or --max-latency needs measurements.
+enum class LoopbackGoal { verify, measure };
+
+// The tests for every usable port.
+std::vector<TestPlan> plan_loopback(const Assessment& host, LoopbackGoal goal);
 
 }  // namespace rdmadoctor

@@ -7,7 +7,7 @@ namespace {
 constexpr std::uint32_t most_retests_of_a_pair = 2;
 constexpr std::uint32_t rounds_for_slow_pairs = 6;
 constexpr std::uint32_t rounds_for_the_untested = 3;
-// Flows that collide on a healthy fabric are slow too, so slow pairs are retested few at a time.
+// Congestion also makes pairs slow, so only a few slow pairs are retested at a time.
 constexpr std::uint32_t ranks_for_each_slow_pair = 16;
 
 class RetestPlanner {
@@ -17,10 +17,10 @@ class RetestPlanner {
         earlier_(earlier),
         diagnoses_(diagnose_cluster(cluster, options)),
         busy_(cluster.size()),
-        doubtful_(cluster.size()),
+        suspected_(cluster.size()),
         reached_(cluster.size()) {
     for (const auto& diagnosis : diagnoses_) {
-      note_doubts(diagnosis);
+      note_suspected_ranks(diagnosis);
     }
     read_tests();
   }
@@ -45,19 +45,19 @@ class RetestPlanner {
         ++retests_[std::minmax(test.from, test.to)];
       }
       if (cluster_.counts(test) && !test.trouble) {
-        reached_[test.from] = reached_[test.from] || !doubtful_[test.to];
-        reached_[test.to] = reached_[test.to] || !doubtful_[test.from];
+        reached_[test.from] = reached_[test.from] || !suspected_[test.to];
+        reached_[test.to] = reached_[test.to] || !suspected_[test.from];
       }
     }
   }
 
-  void note_doubts(const Diagnosis& diagnosis) {
+  void note_suspected_ranks(const Diagnosis& diagnosis) {
     for (const auto& faulty : diagnosis.blame.faulty_members) {
-      doubtful_[diagnosis.rank_of(faulty.member, cluster_)] = true;
+      suspected_[diagnosis.rank_of(faulty.member, cluster_)] = true;
     }
-    for (const auto& question : diagnosis.blame.wanted_tests) {
-      if (const auto& group = diagnosis.blame.groups[question.group]; group.size() == 1) {
-        doubtful_[diagnosis.rank_of(group[0], cluster_)] = true;
+    for (const auto& wanted : diagnosis.blame.wanted_tests) {
+      if (const auto& group = diagnosis.blame.groups[wanted.group]; group.size() == 1) {
+        suspected_[diagnosis.rank_of(group[0], cluster_)] = true;
       }
     }
   }
@@ -73,13 +73,13 @@ class RetestPlanner {
     return true;
   }
 
-  // They are taken from the back: the known good first, and others in each round.
+  // Ranks are taken from the back: those known to be good first, and different ones in each round.
   [[nodiscard]] Ranks in_order_of_choice(Ranks ranks) const {
     if (!ranks.empty()) {
       std::ranges::rotate(ranks,
                           ranks.begin() + static_cast<std::ptrdiff_t>(earlier_ % ranks.size()));
     }
-    std::ranges::stable_partition(ranks, [&](std::uint32_t rank) { return doubtful_[rank]; });
+    std::ranges::stable_partition(ranks, [&](std::uint32_t rank) { return suspected_[rank]; });
     return ranks;
   }
 
@@ -119,8 +119,8 @@ class RetestPlanner {
       most = earlier_ < rounds_for_slow_pairs
                  ? std::max(2U, cluster_.size() / ranks_for_each_slow_pair)
                  : 0;
-      std::ranges::stable_sort(wanted, {},
-                               [&](const PairResult& it) { return merit(it, diagnosis.symptom); });
+      std::ranges::stable_sort(
+          wanted, {}, [&](const PairResult& it) { return share_of_median(it, diagnosis.symptom); });
     }
     for (const auto& result : wanted) {
       const PairTest& test = cluster_.run.tests[result.test];
@@ -128,7 +128,7 @@ class RetestPlanner {
     }
   }
 
-  [[nodiscard]] double merit(const PairResult& result, Symptom symptom) const {
+  [[nodiscard]] double share_of_median(const PairResult& result, Symptom symptom) const {
     const PairTest& test = cluster_.run.tests[result.test];
     const RailReading& reading = test.rails[result.rail];
     const UsualFigures usual = cluster_.usual(test, reading);
@@ -136,12 +136,12 @@ class RetestPlanner {
                                              : usual.latency_us / reading.latency_us;
   }
 
-  // Those that rested, or whose partners were all lost, out of reach or bad themselves.
+  // These ranks had no partner yet, or only partners that were lost, unreachable or bad.
   void test_the_untested() {
     Ranks untested;
     Ranks partners;
     for (std::uint32_t rank = 0; rank < cluster_.size(); ++rank) {
-      if (cluster_.testable(rank) && !doubtful_[rank]) {
+      if (cluster_.testable(rank) && !suspected_[rank]) {
         (reached_[rank] ? partners : untested).push_back(rank);
       }
     }
@@ -157,7 +157,7 @@ class RetestPlanner {
   std::uint32_t earlier_;
   std::vector<Diagnosis> diagnoses_;
   std::vector<bool> busy_;
-  std::vector<bool> doubtful_;
+  std::vector<bool> suspected_;
   std::vector<bool> reached_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> retests_;
   std::vector<RankPair> pairs_;

@@ -10,16 +10,16 @@ constexpr std::uint32_t most_ranks_for_all_pairs = 16;
 constexpr std::uint32_t usual_rounds = 4;
 constexpr std::uint32_t most_retest_rounds = 20;
 
-// The circle method: one player stays, and the others turn. With an odd number, the one that would
-// meet the missing player rests.
+// The circle method of round-robin scheduling: one participant is fixed, and the others rotate.
+// With an odd number, one of them has no partner in each round.
 std::vector<RankPair> circle_pairs(std::uint32_t participants, std::uint32_t round) {
-  const std::uint32_t turning = rounds_for_all_pairs(participants);
+  const std::uint32_t rotating = rounds_for_all_pairs(participants);
   std::vector<RankPair> pairs;
-  if (turning < participants) {
-    pairs.push_back({round, turning});
+  if (rotating < participants) {
+    pairs.push_back({round, rotating});
   }
-  for (std::uint32_t step = 1; step <= turning / 2; ++step) {
-    pairs.push_back({(round + step) % turning, (round + turning - step) % turning});
+  for (std::uint32_t step = 1; step <= rotating / 2; ++step) {
+    pairs.push_back({(round + step) % rotating, (round + rotating - step) % rotating});
   }
   return pairs;
 }
@@ -48,23 +48,23 @@ std::uint32_t rounds_for_all_pairs(std::uint32_t participants) {
   return participants < 2 ? 0 : participants - 1 + participants % 2;
 }
 
-std::uint32_t survey_rounds(std::uint32_t participants, const MeshOptions& options) {
+std::uint32_t scheduled_rounds(std::uint32_t participants, const MeshOptions& options) {
   const std::uint32_t all = rounds_for_all_pairs(participants);
   return std::min(
       all, options.rounds.value_or(
                options.all_pairs || participants <= most_ranks_for_all_pairs ? all : usual_rounds));
 }
 
-std::vector<RankPair> survey_pairs(std::uint32_t participants, std::uint32_t round,
-                                   std::uint32_t rounds) {
+std::vector<RankPair> scheduled_pairs(std::uint32_t participants, std::uint32_t round,
+                                      std::uint32_t rounds) {
   return rounds == rounds_for_all_pairs(participants) ? circle_pairs(participants, round)
                                                       : sampled_pairs(participants, round);
 }
 
 std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& options) {
-  // The survey needs no results, and reading them all in each of its rounds would be slow.
-  const MeshRun roll{.ranks = run.ranks, .profiles = run.profiles};
-  const Cluster cluster(roll);
+  // The rounds before the retests do not depend on results, and reading all of them would be slow.
+  const MeshRun without_results{.ranks = run.ranks, .profiles = run.profiles};
+  const Cluster cluster(without_results);
   std::vector<std::uint32_t> participants;
   for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
     if (cluster.enrolled(rank)) {
@@ -72,7 +72,7 @@ std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& opti
     }
   }
   const auto count = static_cast<std::uint32_t>(participants.size());
-  const std::uint32_t rounds = survey_rounds(count, options.mesh.value_or(MeshOptions{}));
+  const std::uint32_t rounds = scheduled_rounds(count, options.mesh.value_or(MeshOptions{}));
   if (run.rounds >= rounds) {
     const std::uint32_t earlier = run.rounds - rounds;
     MeshRound round{earlier < most_retest_rounds ? plan_retests(Cluster(run), options, earlier)
@@ -81,7 +81,7 @@ std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& opti
     return round.pairs.empty() ? std::nullopt : std::optional(std::move(round));
   }
   MeshRound round;
-  for (const auto [from, to] : survey_pairs(count, run.rounds, rounds)) {
+  for (const auto [from, to] : scheduled_pairs(count, run.rounds, rounds)) {
     if (cluster.testable(participants[from]) && cluster.testable(participants[to])) {
       round.pairs.push_back({participants[from], participants[to]});
     }

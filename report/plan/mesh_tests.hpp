@@ -5,12 +5,12 @@
 
 namespace rdmadoctor {
 
-// A short ladder on each rail between two ranks: a connection, latency, and bandwidth each way. It
-// does no I/O: `run` does. If that throws, `report` has the rails that were finished.
-void test_mesh_rails(const UntestedEnds& ends, const PeerRun& partner, const RunTest& run,
+// Tests each rail between two ranks: a connection, latency, and bandwidth each way. The `run`
+// callback performs each test. If it throws, `report` has the rails that were finished.
+void test_mesh_rails(const TwoEnds& ends, const PeerRun& partner, const RunTest& run,
                      PairReport& report);
 
-// Longer than one rail's tests can take, failures included.
+// An upper bound on the time for one rail's tests, even if they fail.
 double longest_rail_tests_s(const TrafficOptions& traffic);
 
 }  // namespace rdmadoctor

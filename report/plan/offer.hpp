@@ -3,13 +3,13 @@
 #include "probes/facts/machine.hpp"
 #include "probes/facts/options.hpp"
 
-// What a server shows and lends to its clients.
 namespace rdmadoctor {
 
-// The RDMA facts alone: no environment, and no interface or device that is not on offer.
-Machine shareable_facts(Machine machine, const Options& options);
+// The facts that are sent to a peer: no environment, and only the devices that --device selects.
+Machine shareable_facts(const Machine& machine, const Options& options);
 
-// Our own account of the port, GID and address that a client chose; nothing unless it is usable.
+// A client names one of the server's ports and addresses. This is the server's own record of it, so
+// that nothing else of the client's is trusted; nothing if it is not a usable port.
 std::optional<PortAddress> offered_address(const Machine& machine, const Options& options,
                                            const PortAddress& chosen);
 

@@ -4,50 +4,45 @@
 
 #include "report/plan/test_specs.hpp"
 #include "report/rules/path/thresholds.hpp"
-#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 constexpr double seconds_per_measurement = 0.3;
-constexpr std::uint32_t echo_size = 16U << 10U;  // several packets at any MTU
+constexpr std::uint32_t transfer_size_for_cm = 16U << 10U;  // several packets at any MTU
 
-// Seven tries take about 0.9 s and 0.23 s.
+// With seven retries, a lost packet fails a test after about 0.9 s and 0.23 s.
 constexpr std::uint8_t size_ack_timeout = 15;
 constexpr std::uint8_t search_ack_timeout = 13;
 
 class RailTests {
  public:
-  RailTests(const Examination& local, const Examination& remote, const Rail& rail,
-            const RunTest& run)
+  RailTests(const TwoEnds& ends, const Rail& rail, const RunTest& run)
       : rail_(rail),
         run_(run),
-        traffic_(local.options.traffic),
-        maker_(
-            traffic_, rail.local, rail.remote,
-            memory_for_one_end(
-                std::min(pinnable_bytes(local.machine), pinnable_bytes(remote.machine)), traffic_)),
-        tries_cm_(reason_to_skip_cm(local, remote, rail).empty()) {}
+        traffic_(ends.local.options.traffic),
+        maker_(ends, rail),
+        tries_cm_(reason_to_skip_cm(ends, rail).empty()) {}
 
-  void climb() {
-    const Connect way = maker_.plain(TestKind::connect, connect_test_size).connect;
-    if (!connects(way)) {
+  void run_all() {
+    const Connect method = maker_.plain(TestKind::connect, connect_test_size).connect;
+    if (!connects(method)) {
       return;
     }
     auto measurements = maker_.measurements(seconds_per_measurement);
-    // A small ping-pong comes before the sizes; one of the user's size must wait for them.
+    // The latency test runs before the size tests only if it is too small for the MTU to matter.
     const bool small =
         measurements[0].kind == TestKind::latency && measurements[0].size <= connect_test_size;
     if (small && !measure(measurements[0])) {
       return;
     }
-    if (way != Connect::rsocket && !(test_sizes(Direction::out) && test_sizes(Direction::in))) {
+    if (method != Connect::rsocket && !(test_sizes(Direction::out) && test_sizes(Direction::in))) {
       return;
     }
     if (std::all_of(measurements.begin() + (small ? 1 : 0), measurements.end(),
                     [&](auto& it) { return measure(it); })) {
-      retest_if_doubtful();
-      try_other_ways(way);
+      retest_loss_and_stalls();
+      test_cm_and_rsockets(method);
     }
   }
 
@@ -60,13 +55,13 @@ class RailTests {
     return run_({spec, rail_.local, rail_.remote});
   }
 
-  bool connects(Connect way) {
+  bool connects(Connect method) {
     TestSpec spec = maker_.plain(TestKind::connect, connect_test_size);
-    spec.connect = way == Connect::rsocket ? Connect::cm : way;
+    spec.connect = method == Connect::rsocket ? Connect::cm : method;
     return test(spec).passed();
   }
 
-  // After a failure, connecting again tells a path that has died from a test that failed.
+  // After a failure, connecting again shows whether the whole path has gone down.
   bool measure(const TestSpec& spec) {
     measured_.push_back(test(spec));
     if (!measured_.back().passed()) {
@@ -92,7 +87,7 @@ class RailTests {
       if (!passes(size, direction, size_ack_timeout) &&
           !passes(size, direction, size_ack_timeout)) {
         return passes(good, direction, size_ack_timeout) && size <= mtu &&
-               work_around(good, size, direction);
+               find_smaller_mtu(good, size, direction);
       }
       good = size;
     }
@@ -101,7 +96,7 @@ class RailTests {
 
   // Finds the largest size that passes; payloads are padded to four bytes. If a smaller MTU fits
   // within it, the remaining tests use that, which proves the diagnosis.
-  bool work_around(std::uint32_t good, std::uint32_t bad, Direction direction) {
+  bool find_smaller_mtu(std::uint32_t good, std::uint32_t bad, Direction direction) {
     while (bad - good > 4 && rail_.local.fabric != Fabric::iwarp) {
       const std::uint32_t middle = good + (bad - good) / 8 * 4;
       if (middle == good) {
@@ -113,13 +108,8 @@ class RailTests {
     return good >= 256 && maker_.plain(TestKind::size, 1).connect == Connect::verbs;
   }
 
-  void retest_if_doubtful() {
-    std::vector<const TestRecord*> records;
-    records.reserve(measured_.size());
-    for (const auto& record : measured_) {
-      records.push_back(&record);
-    }
-    const bool lossy = loss_in(records).has_value();
+  void retest_loss_and_stalls() {
+    const bool lossy = loss_in(pointers_to(measured_)).has_value();
     for (const auto& record : measured_) {
       if ((lossy && loss_events(record) > 0) || stall_in(record)) {
         TestSpec spec = record.plan.spec;
@@ -130,18 +120,18 @@ class RailTests {
     }
   }
 
-  bool echoes(Connect way) {
-    TestSpec spec = maker_.plain(TestKind::transfer, echo_size);
-    spec.connect = way;
+  bool transfers(Connect method) {
+    TestSpec spec = maker_.plain(TestKind::transfer, transfer_size_for_cm);
+    spec.connect = method;
     spec.iterations = 2;
     return test(spec).passed();
   }
 
-  // rdma_cm chooses its own MTU, so behind a black hole only its connection is tried.
-  void try_other_ways(Connect way) {
-    if (tries_cm_ &&
-        (way == Connect::cm || (connects(Connect::cm) && !safe_mtu_ && echoes(Connect::cm)))) {
-      echoes(Connect::rsocket);
+  // rdma_cm chooses its own MTU, so if large packets are dropped, only its connection is tested.
+  void test_cm_and_rsockets(Connect method) {
+    if (tries_cm_ && (method == Connect::cm ||
+                      (connects(Connect::cm) && !safe_mtu_ && transfers(Connect::cm)))) {
+      transfers(Connect::rsocket);
     }
   }
 
@@ -156,24 +146,8 @@ class RailTests {
 
 }  // namespace
 
-std::string reason_to_skip_cm(const Examination& local, const Examination& remote,
-                              const Rail& rail) {
-  const TrafficOptions& traffic = local.options.traffic;
-  if (traffic.connect || traffic.transport == Transport::ud) {
-    return traffic.connect ? "--connect names another way" : "--transport is ud";
-  }
-  if (rail.local.fabric == Fabric::efa) {
-    return "EFA has no rdma_cm";
-  }
-  if (local.find("cm.unavailable") != nullptr || remote.find("cm.unavailable") != nullptr) {
-    return "rdma_cm is not available at both ends";
-  }
-  return rail.local.ip && rail.remote.ip ? "" : "it needs an IPoIB address at both ends";
-}
-
-void run_rail_tests(const Examination& local, const Examination& remote, const Rail& rail,
-                    const RunTest& run) {
-  RailTests(local, remote, rail, run).climb();
+void run_rail_tests(const TwoEnds& ends, const Rail& rail, const RunTest& run) {
+  RailTests(ends, rail, run).run_all();
 }
 
 }  // namespace rdmadoctor

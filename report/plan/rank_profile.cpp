@@ -1,21 +1,10 @@
 #include "report/plan/rank_profile.hpp"
 
-#include "report/engine/severity.hpp"
-#include "report/engine/words.hpp"
-#include "report/plan/test_specs.hpp"
-#include "report/rules/host/link.hpp"
-#include "report/rules/path/two_ends.hpp"
-#include "report/rules/rules.hpp"
+#include "report/rules/mesh/mesh_assessment.hpp"
+#include "report/rules/path/addresses.hpp"
 
 namespace rdmadoctor {
 namespace {
-
-std::vector<Finding> weigh_for_mesh(Examination& exam) {
-  examine_machine(exam);
-  auto findings = weigh(exam, bears_on_two_ends);
-  sort_findings(findings);
-  return findings;
-}
 
 std::string kind_of_gid(const PortAddress& address) {
   if (address.fabric != Fabric::roce || !address.gid) {
@@ -37,7 +26,7 @@ MeshPort describe_mesh_port(const PortView& view, const PortAddress& address,
                               : "",
           .firmware = device.firmware.value_or({}),
           .gid_type = kind_of_gid(address),
-          .rate_gbit = real_rate(view),
+          .rate_gbit = view.real_rate(),
           .mtu = address.mtu,
           .netdev = netdev != nullptr ? netdev->name : "",
           .netdev_mtu = netdev != nullptr ? netdev->mtu : 0};
@@ -45,23 +34,19 @@ MeshPort describe_mesh_port(const PortView& view, const PortAddress& address,
 
 }  // namespace
 
-std::vector<Finding> findings_of_rank(const Machine& machine, const Options& options) {
-  Examination exam(machine, options);
-  return weigh_for_mesh(exam);
-}
-
-RankArrival describe_rank(const Machine& machine, const Options& options) {
+RankArrival describe_rank(const Assessment& host) {
+  const Machine& machine = host.machine;
   RankArrival arrival{.host = machine.place.hostname, .profile = {.cloud = machine.place.cloud}};
   RankProfile& profile = arrival.profile;
-  Examination exam(machine, options);
-  for (auto& finding : weigh_for_mesh(exam)) {
+
+  for (auto& finding : findings_of_rank(host)) {
     finding.subjects.resize(std::min(finding.subjects.size(), most_mesh_ports));
     profile.findings.push_back(
-        {finding.id, std::string(name_of(finding.severity)), finding.subjects, finding.summary});
+        {finding.id(), std::string(name_of(finding.severity)), finding.subjects, finding.summary});
   }
-  for (const PortView* view : exam.usable_ports()) {
+  for (const PortView* view : host.usable_ports()) {
     if (profile.ports.size() < most_mesh_ports) {
-      const PortAddress address = address_of(*view, chosen_gid(*view, options.traffic));
+      const PortAddress address = address_of(*view, chosen_gid(*view, host.options.traffic));
       profile.ports.push_back(describe_mesh_port(*view, address, machine.network));
       arrival.gids.push_back(address.gid.value_or(Gid{}).address);
     }

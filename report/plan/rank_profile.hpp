@@ -1,15 +1,11 @@
 #pragma once
 
 #include "probes/facts/mesh_exchange.hpp"
-#include "probes/facts/options.hpp"
-#include "report/engine/finding.hpp"
+#include "report/engine/assessment.hpp"
 
 namespace rdmadoctor {
 
-// What stands between this machine and the others. Settings for other programs do not.
-std::vector<Finding> findings_of_rank(const Machine& machine, const Options& options);
-
-// What a rank tells rank 0 about its machine; its place in the job is left to the caller.
-RankArrival describe_rank(const Machine& machine, const Options& options);
+// What a rank tells rank 0 about its machine. The caller adds the rank and the job.
+RankArrival describe_rank(const Assessment& host);
 
 }  // namespace rdmadoctor

@@ -2,7 +2,8 @@
 
 #include <cerrno>
 
-#include "report/rules/softroce/softroce.hpp"
+#include "probes/facts/drivers.hpp"
+#include "report/engine/words.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -37,10 +38,7 @@ std::string free_name(const Machine& machine) {
 
 }  // namespace
 
-RxeChange plan_rxe_change(const Machine& machine, const Options& options) {
-  if (options.command == Command::rxe_remove) {
-    return {.name = options.name, .steps = {{RxeAction::delete_link}}};
-  }
+RxeChange plan_rxe_setup(const Machine& machine, const Options& options) {
   RxeChange change{options.netdev.empty() ? obvious_netdev(machine.network) : options.netdev,
                    options.name.empty() ? free_name(machine) : options.name};
   for (const auto& device : machine.devices) {

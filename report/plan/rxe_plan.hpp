@@ -5,11 +5,10 @@
 
 namespace rdmadoctor {
 
-// The steps of `rxe setup` or `rxe remove`, none yet tried. A link that is already there needs
-// none.
-RxeChange plan_rxe_change(const Machine& machine, const Options& options);
+// The steps of `rxe setup`. There are none if the interface already has a link.
+RxeChange plan_rxe_setup(const Machine& machine, const Options& options);
 
-// The steps that take back those of a setup that may have had an effect, last first.
+// The steps that undo every step of a setup that may have had an effect, in reverse order.
 std::vector<RxeStep> plan_undo(const RxeChange& change);
 
 }  // namespace rdmadoctor

@@ -3,8 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "probes/base/text.hpp"
-#include "report/rules/apps/gid_choice.hpp"
+#include "report/rules/host/limits.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -15,42 +14,7 @@ constexpr std::uint32_t largest_swept = 1U << 20U;
 constexpr std::uint64_t usual_memory = 4U << 20U;
 constexpr std::uint64_t overhead = 4096;  // the control area, and rounding to pages
 
-void add_ip(const PortView& view, const Gid* gid, PortAddress& address) {
-  int best = -1;
-  for (const Netdev* netdev : view.interfaces) {
-    for (const auto& each : netdev->addresses) {
-      const int rank = gid_rank({.address = each.ip});
-      if (view.fabric == Fabric::roce ? gid != nullptr && each.ip == gid->address : rank > best) {
-        address.ip = each.ip;
-        address.ifindex = netdev->index;
-        best = rank;
-      }
-    }
-  }
-}
-
 }  // namespace
-
-PortAddress address_of(const PortView& view, const Gid* gid) {
-  PortAddress address{.device = view.device.name,
-                      .port = view.port.number,
-                      .fabric = view.fabric,
-                      .gid = gid != nullptr ? std::optional(*gid) : std::nullopt,
-                      .lid = view.port.lid.value_or(0),
-                      .pkey_index = full_membership_index(view.port).value_or(0),
-                      .mtu = view.port.mtu.value_or(1024),
-                      .needs_grh = view.port.needs_grh,
-                      .software = is_software(view.device)};
-  add_ip(view, gid, address);
-  return address;
-}
-
-const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic) {
-  if (!traffic.gid_index) {
-    return best_gid(view);
-  }
-  return find_where(view.gids, [&](const Gid& gid) { return gid.index == traffic.gid_index; });
-}
 
 // Half of the limit is left for what an adapter pins for its queues.
 std::uint64_t memory_for_one_end(std::uint64_t pinnable, const TrafficOptions& traffic) {
@@ -80,6 +44,12 @@ SpecMaker::SpecMaker(const TrafficOptions& traffic, const PortAddress& local,
         std::min<std::uint32_t>(largest_, traffic.mtu.value_or(std::min(local.mtu, remote.mtu)));
   }
 }
+
+SpecMaker::SpecMaker(const TwoEnds& ends, const Rail& rail)
+    : SpecMaker(ends.local.options.traffic, rail.local, rail.remote,
+                memory_for_one_end(std::min(pinnable_bytes(ends.local.machine),
+                                            pinnable_bytes(ends.remote.machine)),
+                                   ends.local.options.traffic)) {}
 
 TestSpec SpecMaker::plain(TestKind kind, std::uint32_t size) const {
   TestSpec spec = base_;

@@ -1,15 +1,8 @@
 #pragma once
 
-#include "probes/facts/options.hpp"
-#include "report/engine/port_view.hpp"
+#include "report/rules/path/rails.hpp"
 
 namespace rdmadoctor {
-
-// The end of a path that uses this GID; on RoCE and iWARP also its IP address, for rdma_cm.
-PortAddress address_of(const PortView& view, const Gid* gid);
-
-// The GID that --gid-index names, or else the best.
-const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic);
 
 // What one end may pin for buffers, given how much its process may pin in all.
 std::uint64_t memory_for_one_end(std::uint64_t pinnable, const TrafficOptions& traffic);
@@ -19,8 +12,9 @@ class SpecMaker {
  public:
   SpecMaker(const TrafficOptions& traffic, const PortAddress& local, const PortAddress& remote,
             std::uint64_t memory);
+  SpecMaker(const TwoEnds& ends, const Rail& rail);
 
-  // A size that memory or a datagram cannot hold is reduced.
+  // The size is reduced if it does not fit in the memory that may be pinned, or in a datagram.
   [[nodiscard]] TestSpec plain(TestKind kind, std::uint32_t size) const;
 
   // Latency, then bandwidth for each operation; with --sweep, at each size.

@@ -2,6 +2,8 @@
 
 #include "report/engine/finding.hpp"
 
+// The kinds of finding that other files refer to. Each is defined beside its rule, and named after
+// its id. A kind that only its own file uses need not be here.
 namespace rdmadoctor::kinds {
 
 extern const FindingKind kernel_no_rdma, device_none, device_driver_missing, device_removed,
@@ -17,5 +19,11 @@ extern const FindingKind kernel_no_rdma, device_none, device_driver_missing, dev
     path_loss, path_stalls, path_corrupt, path_slow, cm_failed, rsocket_failed, mesh_absent,
     mesh_lost, mesh_fabric, mesh_partition, mesh_host, mesh_port, mesh_pair, mesh_slow,
     mesh_latency, mesh_drift;
+
+// Cases that share their id with one of the above.
+extern const FindingKind named_device_missing;  // device.none, for --device or `rxe remove`
+extern const FindingKind too_few_ports;         // device.none, for --expect-ports
+extern const FindingKind run_timed_out;         // probe.timeout, when --timeout ended the run
+extern const FindingKind gid_index_option;      // env.gid-index, for our own --gid-index
 
 }  // namespace rdmadoctor::kinds

@@ -1,55 +1,84 @@
 #include "report/rules/rules.hpp"
 
-#include "report/engine/test_result.hpp"
-
 namespace rdmadoctor {
-
 namespace {
 
-void examine_copy(Examination& exam) {
-  examine_kernel(exam);
-  examine_user_space(exam);
-  examine_cm(exam);
-  examine_links(exam);
+// `survey` is any look at the machine that was finished, and `live` one that is not of a snapshot.
+RDMADOCTOR_ENUM(Needs, nothing, survey, live);
+
+struct ListedRules {
+  const RuleSet* rules;
+  Needs needs = Needs::nothing;
+};
+
+// Within a layer, findings are reported in this order.
+constexpr auto all_rules = std::to_array<ListedRules>({{&kernel_rules, Needs::survey},
+                                                       {&incident_rules},
+                                                       {&device_file_rules, Needs::live},
+                                                       {&rdma_cm_rules, Needs::survey},
+                                                       {&user_space_rules, Needs::survey},
+                                                       {&middleware_rules, Needs::survey},
+                                                       {&limit_rules, Needs::live},
+                                                       {&link_state_rules, Needs::survey},
+                                                       {&link_speed_rules, Needs::survey},
+                                                       {&link_history_rules, Needs::survey},
+                                                       {&link_identity_rules, Needs::survey},
+                                                       {&bond_rules, Needs::survey},
+                                                       {&pcie_rules, Needs::survey},
+                                                       {&port_count_rules, Needs::survey},
+                                                       {&addressing_rules, Needs::live},
+                                                       {&lookup_rules},
+                                                       {&environment_rules, Needs::live},
+                                                       {&softroce_rules, Needs::live},
+                                                       {&rxe_change_rules},
+                                                       {&loopback_rules, Needs::survey},
+                                                       {&control_rules},
+                                                       {&pairing_rules},
+                                                       {&path_mtu_rules},
+                                                       {&path_failure_rules},
+                                                       {&path_quality_rules},
+                                                       {&expectation_rules},
+                                                       {&attendance_rules},
+                                                       {&blame_rules},
+                                                       {&drift_rules}});
+
+void skip_live_layers(const MachineView& /*host*/, Results& out) {
   for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
-    exam.skip(layer, not_in_a_copy);
-  }
-  if (copy_lacks_device_list(exam.machine)) {
-    exam.skip(Layer::link, not_in_a_copy);
-    exam.revise_each([](Fault& fault) {
-      for (auto& fix : fault.fixes) {
-        fix.where = fix.where == "host" ? "image" : fix.where;
-      }
-    });
+    out.skip(layer, not_in_snapshot);
   }
 }
 
 }  // namespace
 
-void examine_machine(Examination& exam) {
-  if (exam.machine.view() == View::copy) {
-    examine_copy(exam);
-  } else if (exam.machine.surveyed) {
-    examine_kernel(exam);
-    examine_nodes(exam);
-    examine_user_space(exam);
-    examine_limits(exam);
-    examine_links(exam);
-    examine_addressing(exam);
-    examine_softroce(exam);
-    examine_environment(exam);
+Assessment assess(MachineView view, const CommandRule& command_rule) {
+  static const RuleSet snapshot_rules({}, skip_live_layers);
+  const Machine& machine = view.machine;
+  std::vector<const RuleSet*> chosen(machine.is_snapshot() ? 1 : 0, &snapshot_rules);
+  for (const auto& [rules, needs] : all_rules) {
+    if (needs == Needs::nothing ||
+        (machine.surveyed && !(needs == Needs::live && machine.is_snapshot()))) {
+      chosen.push_back(rules);
+    }
   }
-  examine_incidents(exam);
+  return {std::move(view), chosen, command_rule};
 }
 
-void note_test_end(Examination& exam, const TestSpec& spec, const PortAddress& port,
-                   const EndResult& end) {
-  if (end.failure) {
-    exam.failed_calls.push_back({port.subject(), test_name(spec), *end.failure});
-  }
-  if (end.incident) {
-    exam.incidents.push_back(*end.incident);
-  }
+const Kinds& catalogue() {
+  static const Kinds all = [] {
+    Kinds sorted;
+    for (const auto& listed : all_rules) {
+      append(sorted, listed.rules->kinds);
+    }
+    std::ranges::stable_sort(
+        sorted, {}, [](auto* it) { return std::ranges::find(layers_bottom_up, it->layer); });
+    return sorted;
+  }();
+  return all;
+}
+
+const FindingKind* find_kind(std::string_view id) {
+  const auto found = std::ranges::find(catalogue(), id, &FindingKind::id);
+  return found != catalogue().end() ? *found : nullptr;
 }
 
 }  // namespace rdmadoctor

@@ -1,45 +1,37 @@
 #pragma once
 
-#include "probes/facts/facts.hpp"
+#include "report/advice/advice.hpp"
 #include "report/engine/assessment.hpp"
-#include "report/rules/host/limits.hpp"
+#include "report/engine/words.hpp"
+#include "report/rules/kinds.hpp"
 
-// One function for each layer. Each adds its faults, and passes or skips its check.
 namespace rdmadoctor {
 
-inline constexpr const char* not_in_a_copy = "the copy does not show this";
+// One for each file of rules. rules.cpp gives their order.
+extern const RuleSet kernel_rules, incident_rules, device_file_rules, rdma_cm_rules,
+    user_space_rules, middleware_rules, limit_rules, link_state_rules, link_speed_rules,
+    link_history_rules, link_identity_rules, bond_rules, pcie_rules, port_count_rules,
+    addressing_rules, lookup_rules, environment_rules, softroce_rules, rxe_change_rules,
+    loopback_rules, control_rules, pairing_rules, path_mtu_rules, path_failure_rules,
+    path_quality_rules, expectation_rules, attendance_rules, blame_rules, drift_rules;
 
-// As in an image: not that there are none.
-bool copy_lacks_device_list(const Machine& machine);
+// The reason for a check that --root cannot make.
+inline constexpr const char* not_in_snapshot = "the snapshot does not show this";
 
-void examine_kernel(Examination& exam);
-void examine_incidents(Examination& exam);
-void examine_nodes(Examination& exam);
-void examine_cm(Examination& exam, bool node_already_reported = false);
-void examine_user_space(Examination& exam);
-void examine_limits(Examination& exam);
-void examine_middleware(Examination& exam);
-void examine_links(Examination& exam);
-void examine_addressing(Examination& exam);
-void examine_softroce(Examination& exam);
-void examine_environment(Examination& exam);
+// Runs all the rules about one machine, and then the command's own.
+Assessment assess(MachineView view, const CommandRule& command_rule = {});
 
-// All of the above, in an order in which each finds what it depends on.
-void examine_machine(Examination& exam);
+// Every kind of finding, from the lowest layer up: the order in which they are worth fixing.
+const Kinds& catalogue();
+// Null for an id that this release does not know.
+const FindingKind* find_kind(std::string_view id);
 
-// Hands a test's failure at this machine's end to the rules above; call it before them.
-void note_test_end(Examination& exam, const TestSpec& spec, const PortAddress& port,
-                   const EndResult& end);
-
-void examine_loopback(Examination& exam, const std::vector<TestRecord>& tests);
-void examine_expectations(Examination& exam, const std::vector<TestRecord>& tests);
-// --expect-ports and --expect-rate; call it when all that can block a port is known.
-void examine_port_expectations(Examination& exam);
-// Under --pid, adds to each fault what the host has in its place.
-void contrast_with_host(Examination& exam, const Machine& host);
-void examine_lookup(Examination& exam, const AddressLookup& lookup);
-
-// Whether a failure is the memlock limit's or the rdma cgroup's doing, and so reported there.
-bool is_due_to_limits(const Machine& machine, const Failure& failure);
+// Rules that only some commands run.
+void examine_lookup(const Assessment& host, const AddressLookup& lookup, Results& out);
+// --min-bandwidth and --max-latency.
+void examine_expectations(const MachineView& host, const std::vector<TestRecord>& tests,
+                          Results& out);
+// Under --pid, adds to each fault of the process what the host has instead.
+void contrast_with_host(const Assessment& process, const Machine& outside, Results& out);
 
 }  // namespace rdmadoctor

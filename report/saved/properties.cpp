@@ -1,7 +1,7 @@
 #include "report/saved/properties.hpp"
 
 #include "report/engine/words.hpp"
-#include "report/rules/rules.hpp"
+#include "report/rules/host/limits.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -10,7 +10,7 @@ std::string gid_kind(const GidEntry& gid) {
   return fmt::format("{}, {}", gid_type_text(gid.type), address_kind_text(gid.address));
 }
 
-std::string node_state(const std::optional<DeviceFile>& node) {
+std::string device_file_state(const std::optional<DeviceFile>& node) {
   if (!node || !node->file.known()) {
     return node && node->opens() ? "opens" : "missing";
   }
@@ -43,7 +43,7 @@ class PropertyList {
   std::vector<Property> take() { return std::move(properties_); }
 
  private:
-  [[nodiscard]] bool is_live() const { return machine_.surveyed && machine_.view() != View::copy; }
+  [[nodiscard]] bool is_live() const { return machine_.surveyed && !machine_.is_snapshot(); }
 
   void add(std::string what, std::string_view value, bool matters = true) {
     if (!value.empty() && value != "unknown") {
@@ -77,12 +77,9 @@ class PropertyList {
     if (const auto limit = pinnable_bytes(machine_); process.memlock_soft.known()) {
       add("pinnable memory", limit == unlimited ? "unlimited" : bytes_text(limit));
     }
-    add("rdma_cm node", machine_.devices.empty() ? "" : node_state(machine_.cm_node));
+    add("rdma_cm node", machine_.devices.empty() ? "" : device_file_state(machine_.cm_node));
     add("ibacm", machine_.ibacm.empty() ? "absent" : "present", false);
-    Strings limits;
-    for (const auto& limit : machine_.cgroup_limits) {
-      limits.push_back(fmt::format("{} {}={}", limit.device, limit.resource, limit.max));
-    }
+    const auto limits = texts_of(machine_.cgroup_limits, &CgroupLimit::text);
     add("rdma cgroup", limits.empty() ? "no limit" : listing(limits));
   }
 
@@ -101,7 +98,7 @@ class PropertyList {
     add("model", device.model);
     add("board", device.board);
     add("firmware", entry.firmware.value_or(""));
-    add("node", is_live() ? node_state(device.node) : "");
+    add("node", is_live() ? device_file_state(device.node) : "");
     if (const auto& found = machine_.user_space; found && found->providers && entry.provider) {
       add("provider", found->providers->file_for(*entry.provider) ? "installed" : "missing");
     }
@@ -123,11 +120,8 @@ class PropertyList {
     add_number("MTU", entry.mtu);
     add("interface", !is_live() ? "" : entry.netdev ? "present" : "absent");
     add_flag("IPoIB", port.ipoib_up.value, "up", "down");
-    Strings pkeys;
-    for (const int pkey : port.pkeys) {
-      pkeys.push_back(fmt::format("{:#06x}", pkey));
-    }
-    add("partition keys", join(pkeys, " "));
+    add("partition keys",
+        join(texts_of(port.pkeys, [](int it) { return fmt::format("{:#06x}", it); }), " "));
     if (entry.gids) {
       const auto* best =
           find_where(*entry.gids, [&](auto& it) { return it.index == entry.gid_index; });

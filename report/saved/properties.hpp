@@ -4,8 +4,8 @@
 
 namespace rdmadoctor {
 
-// One thing about a place that is worth comparing. What always differs, such as names, addresses,
-// LIDs and counters, is no trait; nor is what a report does not know.
+// Something about a machine that `diff` compares. What always differs, such as names, addresses,
+// LIDs and counters, is left out, and so is what a report does not know.
 struct Property {
   std::string subject;  // empty for the whole machine
   std::string what;

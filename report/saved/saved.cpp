@@ -1,7 +1,7 @@
 #include "report/saved/saved.hpp"
 
 #include "probes/base/json.hpp"
-#include "report/commands/judge.hpp"
+#include "report/engine/report.hpp"
 #include "report/logs/text_decoder.hpp"
 
 namespace rdmadoctor {
@@ -9,9 +9,9 @@ namespace {
 
 constexpr std::size_t deepest_saved_report = 32;
 
-// Without what came along with it: a Markdown fence, lines of stderr, or a DOS end-of-file mark.
+// Strips what may be around the JSON: a Markdown fence, lines of stderr, or a DOS end-of-file mark.
 std::string_view document_within(std::string_view text) {
-  text = trim(text.substr(0, text.find_last_not_of(std::string_view("\0\x1a` \t\r\n", 7)) + 1));
+  text = trim(text.substr(0, text.find_last_not_of("\x1a` \t\r\n") + 1));
   if (!text.starts_with('{')) {
     const auto start = text.find("\n{");
     if (start == std::string_view::npos) {
@@ -49,7 +49,7 @@ SavedReport saved_report_from(const Json& document) {
   const auto release =
       document.contains("tool_version") ? member_of<std::string>(document, "tool_version") : "";
   if (number(document, "schema_version") < 1) {
-    throw MalformedJson("it has no schema_version, so it is no rdmadoctor report");
+    throw MalformedJson("it has no schema_version, so it is not an rdmadoctor report");
   }
   refuse_newer("schema version", number(document, "schema_version"), schema_version, release);
   if (!document.contains("facts") || !document.contains("options") || document["facts"].empty()) {
@@ -60,17 +60,6 @@ SavedReport saved_report_from(const Json& document) {
   return {release, member_of<Options>(document, "options"), member_of<Facts>(document, "facts")};
 }
 
-bool only_looks(Command command) {
-  return contains(
-      std::array{Command::devices, Command::container, Command::link, Command::gids, Command::rxe},
-      command);
-}
-
-template <class T>
-void override_with(std::optional<T>& saved, const std::optional<T>& given) {
-  saved = given ? given : saved;
-}
-
 }  // namespace
 
 tl::expected<SavedReport, std::string> read_saved_report(std::string_view bytes) {
@@ -79,58 +68,11 @@ tl::expected<SavedReport, std::string> read_saved_report(std::string_view bytes)
         fmt::format("it is larger than {} MiB", largest_saved_report >> 20U));
   }
   try {
-    return saved_report_from(
-        parse_bounded(document_within(decode_text(bytes)), deepest_saved_report));
+    auto text = decode_text(bytes);
+    std::erase(text, '\0');  // what is left of UTF-16 that has no byte order mark
+    return saved_report_from(parse_bounded(document_within(text), deepest_saved_report));
   } catch (const MalformedJson& error) {
     return tl::make_unexpected(error.what());
-  }
-}
-
-tl::expected<Options, std::string> options_for_rejudging(const SavedReport& saved,
-                                                         const Options& given, bool command_given) {
-  Options options = saved.options;
-  // `check`, as the default, asks a report's own question.
-  const bool keeps_question =
-      !command_given || given.command == options.command || given.command == Command::check;
-  if (!keeps_question) {
-    const bool of_one_machine = !saved.facts.peer && !saved.facts.mesh;
-    const bool needs_verbs =
-        given.command != Command::link && saved.facts.machine.view() != View::copy;
-    if (!of_one_machine || !only_looks(given.command) ||
-        (needs_verbs && options.command == Command::link)) {
-      return tl::make_unexpected(fmt::format("it is a report of `{}`, and cannot answer `{}`",
-                                             name_of(options.command), name_of(given.command)));
-    }
-    options = {.command = given.command,
-               .devices = options.devices,
-               .ignore = options.ignore,
-               .timeout_s = options.timeout_s,
-               .no_traffic = options.no_traffic};
-    if (given.command == Command::link) {
-      options.expect_ports = saved.options.expect_ports;
-      options.expect_rate_gbit = saved.options.expect_rate_gbit;
-    }
-  }
-  options.devices = given.devices.empty() ? options.devices : given.devices;
-  append(options.ignore, given.ignore);
-  options.strict |= given.strict;
-  override_with(options.min_bandwidth_gbit, given.min_bandwidth_gbit);
-  override_with(options.max_latency_us, given.max_latency_us);
-  override_with(options.expect_ports, given.expect_ports);
-  override_with(options.expect_rate_gbit, given.expect_rate_gbit);
-  if ((options.expect_ports || options.expect_rate_gbit) && options.command != Command::check &&
-      options.command != Command::link) {
-    return tl::make_unexpected(fmt::format("--expect-ports and --expect-rate do not apply to `{}`",
-                                           name_of(options.command)));
-  }
-  return options;
-}
-
-tl::expected<Report, std::string> judge_saved(Facts facts, const Options& options) {
-  try {
-    return judge(std::move(facts), options);
-  } catch (const std::exception& error) {
-    return tl::make_unexpected(fmt::format("its facts contradict each other ({})", error.what()));
   }
 }
 

@@ -8,7 +8,7 @@
 #include "probes/mesh/coordinator.hpp"
 #include "probes/peer/control_connection.hpp"
 #include "probes/system/worker.hpp"
-#include "report/commands/mesh.hpp"
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 #include "tests/unit/mesh_cluster.hpp"
 
@@ -149,9 +149,8 @@ MeshRun coordinate(const SimulatedCluster& cluster, const Options& options) {
 
 // Returns whether every planted fault was found, and nothing else.
 bool measure(std::uint32_t size, std::uint16_t rails) {
-  const Options options{.command = Command::mesh};
-  const Report report =
-      judge_mesh({.mesh = coordinate(faulty_cluster(size, rails), options)}, options);
+  const Options options{.command = "mesh"};
+  const Report report = judge({.mesh = coordinate(faulty_cluster(size, rails), options)}, options);
   const auto json_bytes = render_json(report).size();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

@@ -1,7 +1,7 @@
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
 #include "probes/system/frames.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 
 namespace {
@@ -16,7 +16,7 @@ void use_message(std::string_view payload) {
   }
   if (message && message->machine) {
     const Facts facts{.machine = *message->machine, .peer = PeerRun{.machine = message->machine}};
-    render_text(judge(facts, {.command = Command::peer}), {.verbose = true});
+    render_text(judge(facts, {.command = "peer"}), {.verbose = true});
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "probes/mesh/recorder.hpp"
 #include "probes/peer/control_connection.hpp"
-#include "report/commands/mesh.hpp"
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 #include "report/plan/mesh_schedule.hpp"
 
@@ -44,9 +44,9 @@ MeshRun run_from(std::string_view lines, const Options& options) {
 
 // The input is one message a line. Whatever the ranks send, there must be a report.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const Options options{.command = Command::mesh};
+  const Options options{.command = "mesh"};
   const Report report =
-      judge_mesh({.mesh = run_from({reinterpret_cast<const char*>(data), size}, options)}, options);
+      judge({.mesh = run_from({reinterpret_cast<const char*>(data), size}, options)}, options);
   render_text(report, {.verbose = true});
   return 0;
 }

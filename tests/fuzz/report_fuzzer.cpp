@@ -1,4 +1,5 @@
 #include "probes/base/json.hpp"
+#include "report/commands/commands.hpp"
 #include "report/commands/diff.hpp"
 #include "report/formats/formats.hpp"
 #include "report/saved/redact.hpp"
@@ -34,13 +35,19 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   auto saved = read_saved_report({reinterpret_cast<const char*>(data), size});
-  const auto report = saved ? judge_saved(saved->facts, saved->options) : tl::make_unexpected("");
-  if (!report) {
+  if (!saved) {
+    return 0;
+  }
+  // Any other exception is a bug in a rule, and ends the run.
+  std::optional<Report> report;
+  try {
+    report = judge(saved->facts, saved->options);
+  } catch (const ContradictoryFacts&) {
     return 0;
   }
   render(*report, static_cast<Format>(size % enum_names(Format{}).size()), {.verbose = true});
   if (size % 3 == 0 && report->facts && !report->mesh) {
-    render_text(compare({"a", *report}, {"b", *report}, {.command = Command::diff}), {});
+    render_text(compare({"a", *report}, {"b", *report}, {.command = "diff"}), {});
     Aliases aliases;
     redact(saved->facts, saved->options, aliases);
   }

@@ -1,7 +1,7 @@
 #include "probes/host/sysfs_values.hpp"
 #include "probes/targets/target.hpp"
 #include "probes/targets/tool_output.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/saved/aliases.hpp"
 
 using namespace rdmadoctor;

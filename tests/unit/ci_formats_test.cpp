@@ -1,7 +1,7 @@
 #include <fstream>
 #include <set>
 
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 #include "tests/unit/scenarios.hpp"
 
@@ -16,21 +16,25 @@ Report report_about_a_port_named(const std::string& name) {
   return judge({.machine = machine}, {});
 }
 
+Report error_report(ErrorCode code, std::string message) {
+  return {.command = &check_report, .error = Error{code, std::move(message)}};
+}
+
 Report measured_report() {
   Facts facts{.machine = healthy_machine()};
   facts.tests = {passed_test(TestKind::latency), passed_test(TestKind::bandwidth)};
-  return judge(facts, {.command = Command::loopback});
+  return judge(facts, {.command = "loopback"});
 }
 
 std::map<std::string, Report> sample_reports() {
   std::map<std::string, Report> samples{
       {"healthy", judge({.machine = healthy_machine()}, {.no_traffic = true})},
       {"measured", measured_report()},
-      {"error", error_report({}, ErrorCode::usage, "'<\xff\n' is not a command")},
+      {"error", error_report(ErrorCode::usage, "'<\xff\n' is not a command")},
       {"hostile", report_about_a_port_named("a\"} 1\n<b>&]]>\\\x1b\xff\xef\xbf\xbf\xc3\xa9")},
   };
   for (const auto& scenario : all_scenarios()) {
-    samples.emplace(fmt::format("scenario{}", samples.size()), scenario.report());
+    samples.emplace(scenario.name, scenario.report());
   }
   Dice dice;
   for (int round = 0; round < 20; ++round) {
@@ -94,7 +98,7 @@ TEST_CASE("a finding has one series for each host") {
 }
 
 TEST_CASE("an error report claims nothing about ports") {
-  const Report report = error_report({}, ErrorCode::timeout, "too slow");
+  const Report report = error_report(ErrorCode::timeout, "too slow");
   CHECK(only_value_of(report, "exit_status") == "3");
   CHECK(only_value_of(report, R"(code="timeout")") == "1");
   CHECK(lines_with(render_prometheus(report), "port").empty());
@@ -117,6 +121,9 @@ TEST_CASE("only a command that tries the ports says how many are usable") {
     return mentions(render_prometheus(report), "usable_ports");
   };
   CHECK(says(judge({.machine = healthy_machine()}, {})));
-  CHECK(!says(judge({.machine = healthy_machine()}, {.command = Command::link})));
+  Machine untried = healthy_machine();
+  untried.user_space.reset();
+  untried.devices[0].verbs.reset();
+  CHECK(!says(judge({.machine = untried}, {.command = "link"})));
   CHECK(!says(mesh_scenarios().at(0).report()));
 }

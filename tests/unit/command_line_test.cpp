@@ -1,8 +1,5 @@
-#include "cli/parsing/command_line.hpp"
-
+#include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
-#include "cli/parsing/definitions.hpp"
-#include "cli/parsing/values.hpp"
 #include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;
@@ -10,7 +7,8 @@ using namespace rdmadoctor;
 namespace {
 
 CommandLine parse(std::string_view line) {
-  return parse_command_line(split(line, " "));
+  static const CommandSpecs commands = all_commands();
+  return parse_command_line(commands, split(line, " "));
 }
 
 }  // namespace
@@ -20,11 +18,11 @@ TEST_CASE("options stand before or after the command") {
        {"--device a --json link --device=b/1", "link --device a --device b/1 --format json"}) {
     const auto parsed = parse(line);
     CHECK(parsed.error.empty());
-    CHECK(parsed.invocation.options.command == Command::link);
+    CHECK(parsed.invocation.options.command == "link");
     CHECK(parsed.invocation.options.devices == Strings{"a", "b/1"});
     CHECK(parsed.invocation.format == Format::json);
   }
-  CHECK(parse("rxe --dry-run setup").invocation.options.command == Command::rxe_setup);
+  CHECK(parse("rxe --dry-run setup").invocation.options.command == "rxe setup");
   CHECK(parse("--color gids").invocation.color == Color::always);
   CHECK(parse("--color never gids").invocation.color == Color::never);
 }
@@ -48,6 +46,13 @@ TEST_CASE("bad usage names what is valid") {
       {"addrinfo", "ENDPOINT"},
       {"addrinfo 1.2.3.4/24:1234", "write 1.2.3.4:1234"},
       {"link eth0", "not expected"},
+      {"rxe create", "is not a command. Commands"},
+      {"ping", "is not a command. Commands"},
+      {"--user", "is not an option. Options"},
+      {"--fix", "is not an option. Options"},
+      {"--pid 0", "not running"},
+      {"--min-bandwidth 100G", "Gb/s"},
+      {"--ignore memlock", "did you mean memlock.low? `rdmadoctor explain --list`"},
       {"--no-traffic --min-bandwidth 1", "need traffic"},
   };
   for (const auto& entry : errors) {
@@ -58,12 +63,32 @@ TEST_CASE("bad usage names what is valid") {
 }
 
 TEST_CASE("every example in the help is valid") {
-  for (const auto& definition : command_definitions()) {
-    for (auto example : definition.examples) {
+  for (const auto& command : all_commands()) {
+    for (auto example : command.examples) {
       std::erase(example, '\'');
-      const auto parsed = parse(fmt::format("{} {}", name_of(definition.command), example));
+      const auto parsed = parse(fmt::format("{} {}", command.name(), example));
       CHECK(parsed.error == "");  // NOLINT(*-size-empty): shows the text when it fails
-      CHECK(parsed.invocation.options.command == definition.command);
+      CHECK(parsed.invocation.options.command == command.name());
+    }
+  }
+}
+
+TEST_CASE("what follows -- is passed on unchanged") {
+  const auto parsed = parse("explain -- ibv_reg_mr failed --color --json --");
+  CHECK(parsed.invocation.arguments == Strings{"ibv_reg_mr", "failed", "--color", "--json", "--"});
+  CHECK(parsed.invocation.format == Format::text);
+}
+
+TEST_CASE(
+    "the two lists of commands agree, and an option takes a value in all commands or in none") {
+  const CommandSpecs commands = all_commands();
+  REQUIRE(commands.size() == command_reports.size());
+  const OptionList all = options_of(commands);
+  for (const auto& command : commands) {
+    CAPTURE(command.name());
+    CHECK(find_command(command.name()) == &command.report.get());
+    for (const auto& option : command.all_options()) {
+      CHECK(std::ranges::find(all, option.name, &Option::name)->value == option.value);
     }
   }
 }
@@ -96,7 +121,8 @@ TEST_CASE("an endpoint that parses means the same when written out") {
     if (const auto endpoint = parse_endpoint(dice.text("[]::::.%/01fd", 10))) {
       const auto again = parse_endpoint(endpoint->text());
       REQUIRE_MESSAGE(again, endpoint->text());
-      CHECK((again->host == endpoint->host && again->port == endpoint->port));
+      CHECK(again->host == endpoint->host);
+      CHECK(again->port == endpoint->port);
       ++accepted;
     }
   }

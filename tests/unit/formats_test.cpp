@@ -2,7 +2,7 @@
 
 #include "probes/base/json.hpp"
 #include "probes/base/pack.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/engine/words.hpp"
 #include "report/formats/page.hpp"
 #include "tests/unit/scenarios.hpp"
@@ -55,7 +55,7 @@ TEST_CASE("any bytes in a name leave JSON valid and the terminal safe") {
     Machine machine = healthy_machine();
     machine.devices[0].name = machine.place.hostname = dice.bytes(12);
     machine.devices[0].ports[0].state = PortState::down;
-    const Report report = judge({.machine = machine}, {.command = Command::devices});
+    const Report report = judge({.machine = machine}, {.command = "devices"});
     CHECK(Json::accept(render_json(report)));
     for (const auto& line : split(render_text(report, {.verbose = true}), "\n")) {
       CHECK(printable(line) == line);
@@ -88,7 +88,7 @@ TEST_CASE("words for lists and sizes") {
 
 TEST_CASE("the manual lists every finding") {
   const auto manual = *FileTree(SOURCE_DIRECTORY).read("/docs/findings.md");
-  for (const auto& entry : catalogue()) {
-    CHECK_MESSAGE(mentions(manual, fmt::format("| `{}` | {} |", entry.id, entry.title)), entry.id);
+  for (const FindingKind* kind : catalogue()) {
+    CHECK_MESSAGE(mentions(manual, fmt::format("| `{}` | {} |", kind->id, kind->title)), kind->id);
   }
 }

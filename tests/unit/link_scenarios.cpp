@@ -32,7 +32,7 @@ Scenario on_first_rail(Case expected, const std::function<void(Device&, Port&)>&
 
 Scenario watching(Case expected, const PortWatch& watch, PortState last = PortState::active) {
   return on_four_rails(expected, [=](auto& devices, Options& options) {
-    options = {.command = Command::link, .watch_s = watch.seconds};
+    options = {.command = "link", .watch_s = watch.seconds};
     devices[0].ports[0].watch = watch;
     devices[0].ports[0].state = last;
   });
@@ -167,7 +167,7 @@ std::vector<Scenario> history_scenarios() {
     return PortWatch{
         seconds, true, {{name, increase}, {"port_xmit_packets", 100000}}, {{name, samples}}};
   };
-  const auto with_totals = [](Command command) {
+  const auto with_totals = [](const char* command) {
     return [=](std::vector<Device>& devices, Options& options) {
       options.command = command;
       devices[0].ports[0].counters = Counters{{"link_downed", 255}, {"symbol_error", 65535}};
@@ -190,8 +190,8 @@ std::vector<Scenario> history_scenarios() {
       watching({"watch-loss-below-threshold", ""}, rose("packet_seq_err", 9, 2, 10)),
       watching({"watch-congestion-counter", ""}, rose("port_xmit_wait", 1000000, 20, 10)),
       on_four_rails({"totals-since-boot-in-link", "info link.errors, info link.flapping"},
-                    with_totals(Command::link)),
-      on_four_rails({"totals-since-boot-in-check", ""}, with_totals(Command::check)),
+                    with_totals("link")),
+      on_four_rails({"totals-since-boot-in-check", ""}, with_totals("check")),
   };
 }
 
@@ -200,6 +200,15 @@ std::vector<Scenario> expectation_scenarios() {
   const auto halved = [](Port& it) { it.rate_gbit = 50.0; };
   const auto down = [](Port& it) { it.state = PortState::down; };
   return {
+      on_four_rails({"expect-rate-keeps-other-warning", "fail link.slow, warn link.slow"},
+                    [](auto& devices, Options& options) {
+                      options.expect_rate_gbit = 50;
+                      for (auto& device : devices) {
+                        device.board = "MT_1";
+                      }
+                      devices[0].ports[0].rate_gbit = 25.0;
+                      devices[1].ports[0].rate_gbit = 50.0;
+                    }),
       expecting({"expect-met", ""}, 4, 100, as_is),
       expecting({"expect-more-ports", "fail device.none"}, 5, {}, as_is),
       expecting({"expect-higher-rate", "fail link.slow"}, {}, 200, as_is),

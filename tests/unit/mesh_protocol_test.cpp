@@ -6,7 +6,7 @@
 #include "probes/mesh/member.hpp"
 #include "probes/peer/client.hpp"
 #include "probes/system/worker.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "tests/unit/mesh_cluster.hpp"
 #include "tests/unit/support.hpp"
 
@@ -47,7 +47,7 @@ class LoopbackMesh {
   }
 
   Report run() {
-    const Options options{.command = Command::mesh};
+    const Options options{.command = "mesh"};
     MeshRun run{.ranks = std::vector<MeshRank>(cluster_.size)};
     coordinate_mesh(
         listener_, {},

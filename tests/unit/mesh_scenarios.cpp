@@ -7,7 +7,7 @@ namespace {
 Scenario in_cluster(Case expected, const SimulatedCluster& cluster, const Options& asked = {}) {
   return {expected, [=](Facts& facts, Options& options) {
             options = asked;
-            options.command = Command::mesh;
+            options.command = "mesh";
             facts.mesh = cluster.run(options);
           }};
 }
@@ -71,6 +71,17 @@ std::vector<Scenario> mesh_scenarios() {
       with_rails_that_fail(
           {"mesh-pair-blocked", "fail mesh.pair"},
           [](RankPair pair, auto) { return touches(pair, 2) && touches(pair, 0); }),
+      in_cluster({"mesh-roce-v1-blocked", "fail mesh.host"},
+                 {.stage_rank =
+                      [](RankArrival& it) {
+                        it.profile.ports[0].gid_type = "RoCE v1 IPv4";
+                        return true;
+                      },
+                  .stage_rail =
+                      [](RankPair pair, std::uint16_t, RailReading& reading) {
+                        reading.trouble =
+                            touches(pair, 2) ? std::optional(no_answer()) : std::nullopt;
+                      }}),
       with_rails_that_fail({"mesh-two-groups", "fail mesh.partition"},
                            [](RankPair pair, auto) { return pair.from / 2 != pair.to / 2; }),
       with_rails_that_fail({"mesh-rail-blocked", "fail mesh.fabric"},

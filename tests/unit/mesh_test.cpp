@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 #include "report/plan/mesh_tests.hpp"
 #include "report/plan/rank_profile.hpp"
@@ -12,7 +12,7 @@ using namespace rdmadoctor;
 namespace {
 
 Report report_on(const SimulatedCluster& cluster, Options options = {}) {
-  options.command = Command::mesh;
+  options.command = "mesh";
   return judge({.mesh = cluster.run(options)}, options);
 }
 
@@ -38,7 +38,7 @@ std::optional<PathFault> trouble_on_path(const std::function<bool(const TestSpec
   const Options options;
   PairReport report;
   test_mesh_rails(
-      UntestedEnds(ours, options, theirs), {},
+      TwoEnds(ours, options, theirs), {},
       [&](const TestPlan& plan) {
         TestRecord record = passed_test(plan.spec.kind);
         record.plan = plan;
@@ -58,11 +58,11 @@ std::optional<PathFault> trouble_on_path(const std::function<bool(const TestSpec
 TEST_CASE("a mesh round has no rank twice and all pairs meet exactly once") {
   for (std::uint32_t participants = 2; participants <= 41; ++participants) {
     for (const bool all_pairs : {false, true}) {
-      const auto rounds = survey_rounds(participants, {.all_pairs = all_pairs});
+      const auto rounds = scheduled_rounds(participants, {.all_pairs = all_pairs});
       std::set<std::pair<std::uint32_t, std::uint32_t>> met;
       for (std::uint32_t round = 0; round < rounds; ++round) {
         std::set<std::uint32_t> busy;
-        for (const auto& [from, to] : survey_pairs(participants, round, rounds)) {
+        for (const auto& [from, to] : scheduled_pairs(participants, round, rounds)) {
           busy.insert({from, to});
           met.insert(std::minmax(from, to));
         }
@@ -217,9 +217,9 @@ TEST_CASE("a fault of every rank is reported once with its fix and drains nothin
   Machine machine = healthy_machine();
   machine.place.slurm_job = true;
   machine.process.memlock_soft = machine.process.memlock_hard = 65536;
-  const Options options{.command = Command::mesh};
+  const Options options{.command = "mesh"};
   const SimulatedCluster cluster{.stage_rank = [&](RankArrival& it) {
-    it.profile = describe_rank(machine, options).profile;
+    it.profile = describe_rank(assess({machine, options})).profile;
     return true;
   }};
   MeshRun run = cluster.run(options);
@@ -253,11 +253,11 @@ TEST_CASE("mesh facts that contradict each other are refused") {
                            [](MeshRun& it) { it.examples = {{4}}; }}) {
     MeshRun run = SimulatedCluster{}.run({});
     damage(run);
-    CHECK_THROWS_AS(judge({.mesh = run}, {}), std::runtime_error);
+    CHECK_THROWS_AS(judge({.mesh = run}, {.command = "mesh"}), ContradictoryFacts);
   }
 }
 
-TEST_CASE("a rail's trial tells a block and its direction from a small MTU") {
+TEST_CASE("the tests of a rail tell a block and its direction from a small MTU") {
   CHECK(!trouble_on_path([](const TestSpec&) { return false; }));
   CHECK(trouble_on_path([](const TestSpec&) { return true; }) == PathFault::blocked);
   CHECK(trouble_on_path([](const TestSpec&) { return true; }, 1) == PathFault::blocked_in);

@@ -25,7 +25,7 @@ Scenario with_peer(Case expected, const std::function<void(Machine&)>& stage) {
 
 Scenario ending_with(Case expected, const PeerRun& run) {
   return {expected, [run](Facts& facts, Options& options) {
-            options = {.command = Command::peer, .endpoint = Endpoint{"other"}};
+            options = {.command = "peer", .endpoint = Endpoint{"other"}};
             facts.peer = run;
           }};
 }
@@ -61,16 +61,12 @@ Machine other_machine() {
 
 void simulate_peer(Facts& facts, Options& options, const Machine& peer,
                    const std::function<void(TestRecord&)>& path) {
-  options.command = Command::peer;
+  options.command = "peer";
   options.endpoint = Endpoint{"other"};
   facts.peer = {.stage = ControlStage::done, .release = "1", .machine = peer};
-  const Options none;
-  Examination local(facts.machine, options);
-  Examination remote(peer, none);
-  examine_machine(local);
-  examine_machine(remote);
-  for (const Rail& rail : find_rails(local, remote, *facts.peer)) {
-    run_rail_tests(local, remote, rail, [&](const TestPlan& plan) {
+  const TwoEnds ends(facts.machine, options, peer);
+  for (const Rail& rail : find_rails(ends, *facts.peer)) {
+    run_rail_tests(ends, rail, [&](const TestPlan& plan) {
       TestRecord& record = facts.tests.emplace_back(passed_test(plan.spec.kind));
       record.plan = plan;
       record.local.mtu = 4096;
@@ -134,6 +130,25 @@ std::vector<Scenario> peer_scenarios() {
            it.local.corrupt = it.plan.spec.kind == TestKind::transfer ? 1 : 0;
          });
        }},
+      // Both rails start at mlx5_0/1, and the fast one must not hide the slow one.
+      {{"peer-slow-rail-on-shared-port", "fail path.slow"},
+       [](Facts& facts, Options& options) {
+         Machine peer = other_machine();
+         add_roce_device(peer, 1);
+         netdev(peer, "eth1").addresses = {{ip("10.0.0.3"), 24}};
+         netdev(peer, "eth1").answers_arp_for_others = false;
+         peer.devices[1].ports[0].gids = std::vector<Gid>{{3, ip("10.0.0.3"), GidType::roce_v2, 3}};
+         options.min_bandwidth_gbit = 100;
+ options.traffic = {.only = TestKind::bandwidth, .op = Op::write, .connect = Connect::verbs};
+         simulate_peer(facts, options, peer, [](TestRecord& it) {
+           it.local.elapsed_ns *= it.plan.remote.device == "mlx5_1" ? 100 : 1;
+         });
+       }},
+      over_path({"peer-no-arp-answer", "fail path.blocked"},
+                [](TestRecord& it) {
+                  it.local = {.stage = Stage::connect,
+                              .failure = Failure{"ibv_modify_qp to RTR", ETIMEDOUT}};
+                }),
       // Old SoftRoCE says EINVAL where it means ENOMEM.
       {{"peer-low-memlock-here", "fail memlock.low"},
        [](Facts& facts, Options& options) {

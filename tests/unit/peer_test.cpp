@@ -1,9 +1,11 @@
+#include "probes/base/json.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
 #include "probes/peer/secret.hpp"
 #include "probes/system/random.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/plan/offer.hpp"
+#include "tests/unit/every_field.hpp"
 #include "tests/unit/scenarios.hpp"
 
 using namespace rdmadoctor;
@@ -47,7 +49,8 @@ TEST_CASE("a test with a value of a later release is read, and refused") {
   }
 }
 
-TEST_CASE("the ladder asks only for what a server allows and finds any ceiling exactly") {
+TEST_CASE(
+    "the tests of a rail ask only for what a server allows, and find any size limit exactly") {
   Dice dice;
   for (int round = 0; round < 60; ++round) {
     const auto ceiling = static_cast<std::uint32_t>(4 * (16 + dice.below(1000)));
@@ -99,19 +102,31 @@ TEST_CASE("InfiniBand ends find a partition that they share") {
   Facts facts{.machine = with_pkeys({0x7fff, 0x8001, 0x0002})};
   Options options;
   simulate_peer(facts, options, with_pkeys({0x7fff, 0x8002}), [](TestRecord&) {});
-  CHECK(
-      (facts.tests.at(0).plan.local.pkey_index == 2 && facts.tests[0].plan.remote.pkey_index == 1));
+  CHECK(facts.tests.at(0).plan.local.pkey_index == 2);
+  CHECK(facts.tests[0].plan.remote.pkey_index == 1);
   facts.tests.clear();
   simulate_peer(facts, options, with_pkeys({0x7fff, 0x0002}), [](TestRecord&) {});
   CHECK(findings_of(judge(facts, options)) ==
         "fail path.no-common-gid, warn link.pkey, warn link.pkey");
 }
 
-TEST_CASE("a server lends only the ports and addresses that it has") {
+TEST_CASE("a server offers only the ports and addresses that it has") {
   const Machine machine = healthy_machine();
   PortAddress chosen{.device = "mlx5_0", .gid = Gid{3}, .mtu = 1, .ip = ip("10.0.0.1")};
   CHECK(offered_address(machine, {}, chosen)->mtu == 4096);
   CHECK(!offered_address(machine, {.devices = {"mlx5_1"}}, chosen));
   chosen.ip = ip("10.0.0.9");
   CHECK(!offered_address(machine, {}, chosen));
+}
+
+// A new fact fails this test if it would be sent. If that is intended, add it to the file.
+TEST_CASE("a peer is sent only the listed fields") {
+  auto machine = with_every_field<Machine>("text");
+  machine.network.netdevs.value->at(0).addresses[0].ip = ip("10.0.0.1");
+  const Json sent = to_sparse_json(shareable_facts(machine, {})).flatten();
+  std::string fields;
+  for (const auto& [pointer, value] : sent.items()) {
+    fields += pointer + "\n";
+  }
+  check_golden("fields-sent-to-a-peer.list", fields);
 }

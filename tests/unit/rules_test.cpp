@@ -1,5 +1,5 @@
 
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/plan/loopback_plan.hpp"
 #include "tests/unit/support.hpp"
 
@@ -60,7 +60,7 @@ TEST_CASE("nothing passes when nothing could be learned") {
   CHECK(judge({.machine = machine}, {}).exit_status() == 3);
 }
 
-TEST_CASE("the fix for a missing node fits the place") {
+TEST_CASE("the fix for a missing device file suits the runtime") {
   Machine machine = healthy_machine();
   withhold_node(machine.devices[0]);
   const auto in = [&](Runtime runtime) {
@@ -83,7 +83,7 @@ TEST_CASE("the fix for a small limit is where the limit comes from") {
   machine.process.memlock_soft = 65536;
   CHECK(fixes_of(machine) == "shell: ulimit -l unlimited");
   machine.process.memlock_hard = 65536;
-  CHECK(mentions(fixes_of(machine), "1000:1000 - memlock unlimited"));
+  CHECK(mentions(fixes_of(machine), "$(id -nu 1000) - memlock unlimited"));
   machine.place.runtime = Runtime::kubernetes;
   CHECK(mentions(fixes_of(machine), "containerd"));
   CHECK(!mentions(fixes_of(machine), "IPC_LOCK"));  // it has no effect on a user other than root
@@ -112,10 +112,8 @@ TEST_CASE("a cloud kernel's extra package is named") {
   Machine machine = healthy_machine();
   machine.devices.clear();
   machine.kernel.modules = {{"rdma_rxe", false, true}};
-  CHECK(judge({.machine = machine}, {.command = Command::rxe})
-            .findings.at(0)
-            .fixes.at(0)
-            .commands.at(0) == "apt-get install -y linux-modules-extra-6.8.0-1-aws");
+  CHECK(judge({.machine = machine}, {.command = "rxe"}).findings.at(0).fixes.at(0).commands.at(0) ==
+        "apt-get install -y linux-modules-extra-6.8.0-1-aws");
 }
 
 TEST_CASE("programs pick GIDs by their own rules") {
@@ -131,7 +129,10 @@ TEST_CASE("programs pick GIDs by their own rules") {
 
 TEST_CASE("loopback suits the fabric") {
   Machine machine = healthy_machine();
-  const auto plan = [&] { return plan_loopback(machine, {.command = Command::loopback}); };
+  const Options options;
+  const auto plan = [&] {
+    return plan_loopback(assess({machine, options}), LoopbackGoal::measure);
+  };
   CHECK(plan().size() == 4);
   CHECK(plan()[0].local.gid->index == 3);
   machine.devices[0].protocol = "iw";

@@ -1,10 +1,8 @@
 #include "report/saved/saved.hpp"
 
 #include "cli/commands/commands.hpp"
-#include "cli/parsing/command_line.hpp"
 #include "probes/base/json.hpp"
 #include "report/commands/diff.hpp"
-#include "report/commands/judge.hpp"
 #include "report/saved/redact.hpp"
 #include "tests/unit/every_field.hpp"
 #include "tests/unit/scenarios.hpp"
@@ -19,10 +17,17 @@ std::string fixture(const std::string& name) {
   return *FileTree().read(fixtures + name);
 }
 
-Invocation invoked(const Strings& arguments) {
-  const CommandLine line = parse_command_line(arguments);
-  REQUIRE(line.error == "");
-  return line.invocation;
+Report run(const Strings& arguments) {
+  const CommandSpecs commands = all_commands();
+  return run_command(parse_command_line(commands, arguments)).report;
+}
+
+std::string error_of(const Report& report) {
+  return report.error ? report.error->message : "no error";
+}
+
+Report redacted(const Report& report) {
+  return judge_redacted(report.facts.value(), report.options);
 }
 
 // Later releases may add fields, and must keep all that was there.
@@ -39,7 +44,7 @@ std::string refusal_of(const std::string& bytes) {
 
 Report compared(const Machine& a, const Machine& b) {
   return compare({"a", judge({.machine = a}, {})}, {"b", judge({.machine = b}, {})},
-                 {.command = Command::diff});
+                 {.command = "diff"});
 }
 
 }  // namespace
@@ -50,7 +55,7 @@ TEST_CASE("every report of schema 1 opens whole, with its findings") {
   for (const auto& name : names) {
     CAPTURE(name);
     const auto saved = Json::parse(fixture(name));
-    const auto now = Json::parse(render_json(run_saved(invoked({"--from", fixtures + name}))));
+    const auto now = Json::parse(render_json(run({"--from", fixtures + name})));
     for (const char* part : {"command", "status", "facts", "options", "tests", "devices"}) {
       check_holds_all_of(now[part], saved[part]);
     }
@@ -75,7 +80,7 @@ TEST_CASE("a report saved on Windows or pasted reads the same") {
   const auto facts_in = [](const std::string& bytes) {
     return to_sparse_json(read_saved_report(bytes).value().facts);
   };
-  for (const auto& bytes : {crlf, "\xef\xbb\xbf" + crlf, utf16, crlf + "\x1a",
+  for (const auto& bytes : {crlf, "\xef\xbb\xbf" + crlf, utf16, utf16.substr(2), crlf + "\x1a",
                             "```json\n" + clean + "```\n", "a warning\n" + clean + "exit 1\n"}) {
     CHECK(facts_in(bytes) == facts_in(clean));
   }
@@ -100,7 +105,7 @@ TEST_CASE("a report that cannot be read says why") {
   };
   CHECK(refusal_of("") == "it is empty");
   CHECK(mentions(refusal_of("host node1, Linux 6.1"), "--json"));
-  CHECK(mentions(refusal_of("{}"), "no rdmadoctor report"));
+  CHECK(mentions(refusal_of("{}"), "not an rdmadoctor report"));
   CHECK(mentions(refusal_of("{\"a\":" + std::string(40, '[')), "more than 32 deep"));
   CHECK(mentions(changed("/schema_version", 2), "schema version 2"));
   CHECK(mentions(changed("/facts/version", 2), "upgrade"));
@@ -116,16 +121,52 @@ TEST_CASE("a report that cannot be read says why") {
 TEST_CASE("a saved report takes new questions and expectations") {
   const auto asked = [](const char* name, Strings arguments) {
     append(arguments, {"--from", fixtures + name});
-    return run_saved(invoked(arguments));
+    return run(arguments);
   };
-  CHECK(asked("check.json", {"gids"}).options.command == Command::gids);
-  CHECK(asked("peer.json", {"check"}).options.command == Command::peer);
+  CHECK(asked("check.json", {"gids"}).options.command == "gids");
+  CHECK(asked("peer.json", {"check"}).options.command == "peer");
   CHECK(asked("peer.json", {"peer"}).exit_status() == 0);
-  CHECK(asked("peer.json", {"--min-bandwidth", "100"}).lead()->id == "path.slow");
+  CHECK(asked("peer.json", {"--min-bandwidth", "100"}).lead()->id() == "path.slow");
   CHECK(asked("check.json", {"--expect-ports", "2"}).exit_status() == 1);
-  CHECK(asked("peer-blocked.json", {"--ignore", "path.blocked"}).findings.back().ignored);
-  CHECK_THROWS_WITH(asked("link.json", {"gids"}), doctest::Contains("cannot answer `gids`"));
-  CHECK_THROWS_WITH(asked("check.json", {"peer"}), doctest::Contains("cannot answer `peer`"));
+
+  CHECK(mentions(error_of(asked("link.json", {"gids"})), "cannot answer `gids`"));
+  CHECK(mentions(error_of(asked("check.json", {"peer"})), "cannot answer `peer`"));
+}
+
+TEST_CASE("ignoring a finding does not make RDMA work") {
+  const Report blocked =
+      run({"--from", fixtures + "peer-blocked.json", "--ignore", "path.blocked"});
+  CHECK(blocked.findings.back().ignored);
+  CHECK(blocked.verdict.starts_with("RDMA to 192.0.2.2 does not work"));
+  CHECK(blocked.exit_status() == 1);
+
+  Machine machine = healthy_machine();
+  const Report slow = judge({.machine = machine},
+                            {.command = "link", .ignore = {"link.slow"}, .expect_rate_gbit = 200});
+  CHECK(slow.verdict == "1 of 1 port up.");
+  CHECK(slow.exit_status() == 0);
+  machine.devices[0].ports[0].state = PortState::down;
+  CHECK(judge({.machine = machine}, {.ignore = {"link.down"}}).exit_status() == 1);
+}
+
+TEST_CASE("a saved report says that it is one, and what it did not gather") {
+  const auto text = render_text(run({"link", "--from", fixtures + "check.json", "--redact"}), {});
+  CHECK(mentions(text, "saved, judged again"));
+  CHECK(mentions(text, "were replaced"));
+  CHECK(mentions(text, "no error counters were read"));
+  CHECK(!mentions(render_text(run({"--from", fixtures + "link.json"}), {}), "no error counters"));
+}
+
+TEST_CASE(
+    "a report of an unknown command is judged as a machine, and one without its results is "
+    "refused") {
+  const Report later = judge({.machine = healthy_machine()}, {.command = "later"});
+  CHECK(later.exit_status() == 0);
+  CHECK(mentions(later.notes.back(), "no command `later`"));
+  for (const char* command : {"peer", "mesh", "addrinfo", "rxe setup", "rxe remove", "diff"}) {
+    CHECK_THROWS_AS(judge({.machine = healthy_machine()}, {.command = command}),
+                    ContradictoryFacts);
+  }
 }
 
 TEST_CASE("redaction leaves the findings, and none of the names or addresses") {
@@ -196,11 +237,11 @@ TEST_CASE("an enum value of a later release reads as unknown") {
 TEST_CASE("the address of a peer that cannot be reached is replaced too") {
   const PeerRun peer{.stage = ControlStage::connect,
                      .failure = Failure{"TCP connection to 198.51.100.7:18600", ECONNREFUSED}};
-  const auto text =
-      render_json(redacted(judge({.machine = healthy_machine(), .peer = peer},
-                                 {.command = Command::peer, .endpoint = Endpoint{"gpu7"}})));
-  CHECK((mentions(text, "TCP connection to 24") && !mentions(text, "198.51") &&
-         !mentions(text, "gpu7")));
+  const auto text = render_json(redacted(judge({.machine = healthy_machine(), .peer = peer},
+                                               {.command = "peer", .endpoint = Endpoint{"gpu7"}})));
+  CHECK(mentions(text, "TCP connection to 24"));
+  CHECK(!mentions(text, "198.51"));
+  CHECK(!mentions(text, "gpu7"));
 }
 
 TEST_CASE("a host named as a device is does not change a device filter") {
@@ -221,7 +262,8 @@ TEST_CASE("aliases keep equality, family and common prefixes") {
     pairs.emplace_back(original, aliases.address(original));
   }
   for (const auto& [first, first_alias] : pairs) {
-    CHECK((first_alias != first && first_alias.is_v4() == first.is_v4()));
+    CHECK(first_alias != first);
+    CHECK(first_alias.is_v4() == first.is_v4());
     for (const auto& [second, second_alias] : pairs) {
       const int prefix = first.is_v4() ? 8 + static_cast<int>(dice.below(25))
                                        : 32 + static_cast<int>(dice.below(97));
@@ -277,11 +319,11 @@ TEST_CASE("diff shows what matters, once, and not what always differs") {
 TEST_CASE("explain reads a line, a file or an id from the command line") {
   const std::string log = "step 1\r\n\x1b[31mNo IB devices found\x1b[0m\r\n";
   const TemporaryTree tree({{"/job.log", log}});
-  const auto from_file = run_explain(invoked({"explain", "--file", tree.root() + "/job.log"}));
-  const auto from_words = run_explain(invoked({"explain", "No", "IB", "devices", "found"}));
+  const auto from_file = run({"explain", "--file", tree.root() + "/job.log"});
+  const auto from_words = run({"explain", "No", "IB", "devices", "found"});
   CHECK(from_file.matches->at(0).causes == from_words.matches->at(0).causes);
-  CHECK(run_explain(invoked({"explain", "link.slow"})).explanations.at(0).id == "link.slow");
-  CHECK_THROWS_WITH(run_explain(invoked({"explain", "link.slwo"})), doctest::Contains("link.slow"));
-  CHECK_THROWS_WITH(run_explain(invoked({"explain", "--file", tree.root() + "/none"})),
-                    doctest::Contains("ENOENT"));
+  CHECK(run({"explain", "link.slow"}).explanations.at(0)->id == "link.slow");
+  CHECK(mentions(error_of(run({"explain", "link.slwo"})), "link.slow"));
+  CHECK(mentions(error_of(run({"explain", "memlock"})), "did you mean memlock.low?"));
+  CHECK(mentions(error_of(run({"explain", "--file", tree.root() + "/none"})), "ENOENT"));
 }

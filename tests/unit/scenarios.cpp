@@ -1,6 +1,6 @@
 #include "tests/unit/scenarios.hpp"
 
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "report/plan/rxe_plan.hpp"
 
 namespace rdmadoctor {
@@ -40,20 +40,29 @@ Scenario testing(Case expected, const std::function<void(TestRecord&, Options&)>
           }};
 }
 
+// In a container, which may have a cgroup limit that it cannot see, with 512 MiB of memlock.
+Scenario failing_under_limits(Case expected, const Failure& failure) {
+  return {expected, [=](Facts& facts, Options&) {
+            facts.machine.place.runtime = Runtime::docker;
+            facts.machine.process.memlock_soft = 512U << 20U;
+            facts.tests.emplace_back(passed_test(TestKind::transfer)).local.failure = failure;
+          }};
+}
+
 Scenario looking_up(Case expected, const AddressLookup& lookup) {
   return {expected, [lookup](Facts& facts, Options& options) {
-            options = {.command = Command::addrinfo, .endpoint = Endpoint{"peer"}};
+            options = {.command = "addrinfo", .endpoint = Endpoint{"peer"}};
             facts.lookup = lookup;
           }};
 }
 
 Scenario setting_up(Case expected, const std::function<void(Machine&, Options&)>& stage) {
   return {expected, [stage](Facts& facts, Options& options) {
-            options.command = Command::rxe_setup;
+            options.command = "rxe setup";
             options.dry_run = true;
             facts.machine.process.cap_net_admin = true;
             stage(facts.machine, options);
-            facts.rxe = plan_rxe_change(facts.machine, options);
+            facts.rxe = plan_rxe_setup(facts.machine, options);
           }};
 }
 
@@ -141,7 +150,25 @@ std::vector<Scenario> user_space_and_limits() {
       verbs_gives({"driver-refuses-provider", "fail provider.mismatch"}, "ibv_open_device",
                   EOPNOTSUPP),
       verbs_gives({"registration-fails", "fail device.unusable"}, "ibv_reg_mr", EIO),
-      verbs_gives({"cgroup-refuses-open", "fail cgroup.limit"}, "ibv_open_device", EAGAIN),
+      verbs_gives({"eagain-without-cgroup-limit", "fail device.unusable"}, "ibv_open_device",
+                  EAGAIN),
+      on_machine({"cgroup-refuses-open", "fail cgroup.limit"},
+                 [](Machine& it) {
+                   it.cgroup_limits = {{"/cg", "mlx5_0", "hca_handle", 2, 1}};
+                   it.devices[0].verbs = {.listed = true,
+                                          .failure = Failure{Call::ibv_open_device, EAGAIN}};
+                 }),
+      on_machine({"cgroup-limit-hidden-from-container", "fail cgroup.limit"},
+                 [](Machine& it) {
+                   it.place.runtime = Runtime::docker;
+                   it.devices[0].verbs = {.listed = true,
+                                          .failure = Failure{Call::ibv_open_device, EAGAIN}};
+                 }),
+      failing_under_limits({"eagain-from-modify-qp", "fail loopback.failed, warn memlock.low"},
+                           {"ibv_modify_qp to RTR", EAGAIN}),
+      failing_under_limits({"enomem-from-post-send", "fail loopback.failed, warn memlock.low"},
+                           {Call::ibv_post_send, ENOMEM}),
+      failing_under_limits({"enomem-from-reg-mr", "fail memlock.low"}, {Call::ibv_reg_mr, ENOMEM}),
       on_machine(
           {"ucx-without-verbs", "info fabric.no-verbs"},
           [](Machine& it) { it.user_space->middleware = {{"UCX", "/lib/libuct.so.0", false}}; }),
@@ -211,6 +238,7 @@ std::vector<Scenario> links_and_addresses() {
       with_variable({"gid-index-roce-v1", "info env.gid-index"}, "NCCL_IB_GID_INDEX", "2"),
       with_variable({"gid-index-link-local", "warn env.gid-index"}, "NCCL_IB_GID_INDEX", "1"),
       with_variable({"gid-index-empty-slot", "fail env.gid-index"}, "NCCL_IB_GID_INDEX", "4"),
+      with_variable({"nccl-ib-disabled", "info env.device-filter"}, "NCCL_IB_DISABLE", "1"),
       with_variable({"nccl-hca-prefix", ""}, "NCCL_IB_HCA", "mlx5"),
       with_variable({"nccl-hca-matches-nothing", "fail env.device-filter"}, "NCCL_IB_HCA", "=mlx5"),
       with_variable({"nccl-hca-names-absent-port", "info env.device-filter"}, "NCCL_IB_HCA",

@@ -24,7 +24,7 @@ std::vector<Scenario> mesh_scenarios();
 
 Machine other_machine();
 
-// Plans the real ladder between two machines. Each test passes unless `path` changes its record.
+// Plans the real tests between two machines. Each test passes unless `path` changes its record.
 void simulate_peer(Facts& facts, Options& options, const Machine& peer,
                    const std::function<void(TestRecord&)>& path);
 

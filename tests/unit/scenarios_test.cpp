@@ -2,10 +2,9 @@
 
 #include <doctest/doctest.h>
 
-#include <cstdlib>
-#include <fstream>
 #include <set>
 
+#include "report/commands/commands.hpp"
 #include "report/formats/formats.hpp"
 
 using namespace rdmadoctor;
@@ -18,32 +17,48 @@ TEST_CASE("each scenario gives exactly its findings and every id has one") {
     CHECK(findings_of(report) == scenario.findings);
     CHECK(!report.error);
     for (const auto& finding : report.findings) {
-      CAPTURE(finding.id);
-      fired.insert(finding.id);
+      CAPTURE(finding.id());
+      fired.insert(finding.id());
       CHECK(!finding.summary.empty());
       CHECK(!finding.evidence.empty());
       CHECK(!finding.fixes.empty());
     }
   }
-  for (const auto& id : finding_ids()) {
-    CHECK_MESSAGE(fired.contains(id), id);
+  for (const FindingKind* kind : catalogue()) {
+    CHECK_MESSAGE(fired.erase(std::string(kind->id)) == 1, kind->id);
+  }
+  CHECK_MESSAGE(fired.empty(),
+                "a kind is in no RuleSet: ", join({fired.begin(), fired.end()}, " "));
+}
+
+TEST_CASE("the verdict, the status and the exit status agree, whatever is ignored") {
+  for (const auto& scenario : all_scenarios()) {
+    CAPTURE(std::string(scenario.name));
+    const Report report = scenario.report();
+    CHECK((report.exit_status() == 1) == (report.status() == Status::fail));
+    if (report.lead() == nullptr) {
+      continue;
+    }
+    CHECK(mentions(report.verdict, report.lead()->summary));
+
+    Options ignoring = report.options;
+    for (const auto& finding : report.findings) {
+      ignoring.ignore.push_back(finding.id());
+    }
+    const Report quiet = judge(*report.facts, ignoring);
+    const bool gives_a_reason = mentions(quiet.verdict, report.lead()->summary);
+    CHECK(quiet.status() == (gives_a_reason ? Status::fail : Status::ok));
+    CHECK(quiet.exit_status() == (gives_a_reason ? 1 : 0));
   }
 }
 
-// With RDMADOCTOR_REWRITE_GOLDEN set, it writes the files instead, for `git diff` to show.
 TEST_CASE("each scenario's text report is its golden file") {
-  const std::string directory = SOURCE_DIRECTORY "/tests/unit/golden/";
   Strings files;
   for (const auto& scenario : all_scenarios()) {
-    const std::string file = files.emplace_back(std::string(scenario.name) + ".txt");
-    CAPTURE(file);
-    const auto text = render_text(scenario.report(), {.verbose = true});
-    if (std::getenv("RDMADOCTOR_REWRITE_GOLDEN") != nullptr) {
-      std::ofstream(directory + file) << text;
-    }
-    CHECK(FileTree().read(directory + file).value_or("no such file") == text);
+    check_golden(files.emplace_back(std::string(scenario.name) + ".txt"),
+                 render_text(scenario.report(), {.verbose = true}));
   }
-  Strings present = *FileTree().list(directory, ".txt");
+  Strings present = *FileTree().list(golden_directory, ".txt");
   std::ranges::sort(files);
   std::ranges::sort(present);
   CHECK(present == files);

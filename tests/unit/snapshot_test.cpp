@@ -3,7 +3,7 @@
 #include "probes/link_watch.hpp"
 #include "probes/targets/survey.hpp"
 #include "probes/targets/target.hpp"
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 #include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;
@@ -20,7 +20,7 @@ Files copied_port(const std::string& devices, const std::string& name, const std
           {device + "/ports/1/link_layer", "InfiniBand\n"}};
 }
 
-Report judged_copy(const Files& files) {
+Report judged_snapshot(const Files& files) {
   const TemporaryTree tree(files);
   return judge({.machine = survey_snapshot(tree.root(), Deadline::never()).value()}, {});
 }
@@ -74,7 +74,7 @@ TEST_CASE("a copy is read wherever it was cut from") {
                               "/sosreport-node/sys/class/infiniband"}) {
     Files files = copied_port(devices, "mlx5_0", "4: ACTIVE\r\n");
     files.merge(copied_port(devices, "mlx5_1", "2: INIT"));
-    CHECK_MESSAGE(findings_of(judged_copy(files)) == "warn link.no-sm", devices);
+    CHECK_MESSAGE(findings_of(judged_snapshot(files)) == "warn link.no-sm", devices);
   }
   const TemporaryTree tree(Files{{"/notes.txt", ""}});
   CHECK(
@@ -93,14 +93,15 @@ TEST_CASE("what a copy lacks is unknown, and nothing of this machine is in it") 
             {"/etc", "-> /etc"},
             {"/usr", "-> /usr"},
             {"/proc", "-> /proc"}});
-  const Report report = judged_copy(files);
+  const Report report = judged_snapshot(files);
   CHECK(report.exit_status() == 0);
   CHECK(findings_of(report).empty());
   const Machine& machine = report.facts->machine;
   CHECK((machine.place.hostname.empty() && machine.place.os_ids.empty() && !machine.user_space));
-  CHECK(judged_copy({{"/sys/class/net/lo/mtu", "65536"}}).exit_status() == 3);
-  CHECK(judged_copy({{"/sys/class/infiniband/mlx5_0", "-> ../../devices/gone"}}).exit_status() ==
-        3);
+  CHECK(judged_snapshot({{"/sys/class/net/lo/mtu", "65536"}}).exit_status() == 3);
+  CHECK(
+      judged_snapshot({{"/sys/class/infiniband/mlx5_0", "-> ../../devices/gone"}}).exit_status() ==
+      3);
 }
 
 TEST_CASE("each PCIe link is read up to the root, and not those inside a switch") {
@@ -115,7 +116,7 @@ TEST_CASE("each PCIe link is read up to the root, and not those inside a switch"
   add_pci_node(files, downstream, "2.5 GT/s PCIe\n", "1\n");
   add_pci_node(files, upstream, "8.0 GT/s PCIe\n", "16\n");
   add_pci_node(files, root_port, "8.0 GT/s PCIe\n", "16\n");
-  const Report report = judged_copy(files);
+  const Report report = judged_snapshot(files);
   REQUIRE(findings_of(report) == "warn pcie.degraded");
   CHECK(
       report.findings[0].evidence ==
@@ -123,7 +124,7 @@ TEST_CASE("each PCIe link is read up to the root, and not those inside a switch"
 }
 
 TEST_CASE("an sosreport's devices come from the output of ibstat and ibv_devinfo") {
-  const Report report = judged_copy(
+  const Report report = judged_snapshot(
       {{"/uname", "Linux gpu7 5.14.0-427.el9.x86_64 #1 SMP\n"},
        {"/sos_commands/infiniband/ibv_devinfo_-v",
         "hca_id:\tmlx5_0\n\tfw_ver:\t\t20.39.1002\n\tphys_port_cnt:\t1\n\t\tport:\t1\n"
@@ -145,10 +146,10 @@ TEST_CASE("an sosreport's devices come from the output of ibstat and ibv_devinfo
 }
 
 TEST_CASE("EFA is known by its vendor, whatever its name and link layer") {
-  const Report report =
-      judged_copy({{"/sos_commands/infiniband/ibv_devinfo_-v",
-                    "hca_id: rdmap0s6\nnode_guid: 0000:0000:0000:0000\nvendor_id: 0x1d0f\nport: 1\n"
-                    "state: PORT_ACTIVE (4)\nlink_layer: InfiniBand\n"}});
+  const Report report = judged_snapshot(
+      {{"/sos_commands/infiniband/ibv_devinfo_-v",
+        "hca_id: rdmap0s6\nnode_guid: 0000:0000:0000:0000\nvendor_id: 0x1d0f\nport: 1\n"
+        "state: PORT_ACTIVE (4)\nlink_layer: InfiniBand\n"}});
   CHECK(findings_of(report).empty());
   CHECK(report.devices.at(0).ports.at(0).fabric == Fabric::efa);
 }
@@ -157,15 +158,15 @@ TEST_CASE("an image is judged by its libraries") {
   const auto elf = *FileTree().read_at("/proc/self/exe", 0, 64);
   using namespace std::string_literals;
   Files files{{"/usr/lib64/libc.so.6", elf}, {"/etc/os-release", "ID=rocky\n"}};
-  CHECK(findings_of(judged_copy(files)) == "fail library.missing");
-  CHECK(judged_copy(files).findings[0].fixes.at(0).where == "image");
+  CHECK(findings_of(judged_snapshot(files)) == "fail library.missing");
+  CHECK(judged_snapshot(files).findings[0].fixes.at(0).where == "image");
   files["/usr/lib64/libibverbs.so.1"] =
       elf + "\0/etc/libibverbs.d\0/usr/lib64/libibverbs/lib%s-rdmav34.so\0"s;
-  CHECK(findings_of(judged_copy(files)) == "fail provider.missing, warn cm.unavailable");
+  CHECK(findings_of(judged_snapshot(files)) == "fail provider.missing, warn cm.unavailable");
   files.merge(Files{{"/usr/lib64/librdmacm.so.1", elf},
                     {"/usr/lib64/libibverbs/libmlx5-rdmav34.so", elf},
                     {"/etc/libibverbs.d/mlx5.driver", "driver mlx5\n"}});
-  CHECK(judged_copy(files).status() == Status::ok);
+  CHECK(judged_snapshot(files).status() == Status::ok);
 }
 
 TEST_CASE("a process cannot disguise itself by its name") {

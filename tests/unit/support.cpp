@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "report/commands/judge.hpp"
+#include "report/commands/commands.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -124,13 +124,21 @@ TestRecord passed_test(TestKind kind, const std::string& device) {
 std::string findings_of(const Report& report) {
   Strings parts;
   for (const auto& finding : report.findings) {
-    parts.push_back(fmt::format("{} {}", name_of(finding.severity), finding.id));
+    parts.push_back(fmt::format("{} {}", name_of(finding.severity), finding.id()));
   }
   return join(parts, ", ");
 }
 
 std::string findings_of(const Machine& machine, const Options& options) {
   return findings_of(judge({.machine = machine}, options));
+}
+
+void check_golden(const std::string& file, const std::string& text) {
+  CAPTURE(file);
+  if (std::getenv("RDMADOCTOR_REWRITE_GOLDEN") != nullptr) {
+    std::ofstream(golden_directory + file) << text;
+  }
+  CHECK(FileTree().read(golden_directory + file).value_or("no such file") == text);
 }
 
 TemporaryTree::TemporaryTree(const std::map<std::string, std::string>& files)

@@ -25,6 +25,10 @@ TestRecord passed_test(TestKind kind, const std::string& device = "mlx5_0");
 std::string findings_of(const Report& report);
 std::string findings_of(const Machine& machine, const Options& options = {});
 
+inline const std::string golden_directory = SOURCE_DIRECTORY "/tests/unit/golden/";
+// With RDMADOCTOR_REWRITE_GOLDEN set, it first writes the file, for `git diff` to show the change.
+void check_golden(const std::string& file, const std::string& text);
+
 // A directory with these files, gone with the object. A content of "-> TARGET" makes a link.
 class TemporaryTree {
  public:

@@ -4,6 +4,7 @@
 #include "probes/traffic/path.hpp"
 #include "probes/traffic/payload.hpp"
 #include "report/plan/loopback_plan.hpp"
+#include "report/rules/rules.hpp"
 #include "tests/unit/support.hpp"
 
 using namespace rdmadoctor;
@@ -106,19 +107,19 @@ TEST_CASE("loopback buffers fit the memlock limit and those of check fit 2 MiB")
     Machine machine = healthy_machine();
     const std::uint64_t limit = 16384 + dice.below(std::uint64_t{1} << (14 + dice.below(14)));
     machine.process.memlock_soft = limit;
-    Options options{.command = round % 2 == 0 ? Command::check : Command::loopback,
-                    .min_bandwidth_gbit = 1};
+    Options options{.min_bandwidth_gbit = 1};
     options.traffic.size = 1 + dice.below(1U << 24U);
     options.traffic.bidirectional = true;
-    const auto plans = plan_loopback(machine, options);
+    const auto plans = plan_loopback(assess({machine, options}),
+                                     round % 2 == 0 ? LoopbackGoal::verify : LoopbackGoal::measure);
     CHECK(plans.size() == 4);
     for (const auto& plan : plans) {
       const auto pages = [&](Role role) {
         return (make_layout(plan.spec, role).bytes() + 4095) / 4096;
       };
       const auto pinned = 4096 * (pages(Role::initiator) + pages(Role::responder));
-      CHECK(pinned <= (options.command == Command::check ? std::min<std::uint64_t>(limit, 2U << 20U)
-                                                         : limit));
+      CHECK(pinned <=
+            (round % 2 == 0 ? std::min<std::uint64_t>(limit, 2U << 20U) : limit));
     }
   }
 }

@@ -57,7 +57,7 @@ bool DeviceFilter::matches(const Entry& entry, const PortView& view) const {
          entry.port.value_or(view.port.number) == view.port.number;
 }
 
-bool DeviceFilter::admits(const PortView& view) const {
+bool DeviceFilter::selects(const PortView& view) const {
   return excludes !=
          std::ranges::any_of(entries, [&](const Entry& it) { return matches(it, view); });
 }

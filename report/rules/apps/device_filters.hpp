@@ -5,8 +5,7 @@
 
 namespace rdmadoctor {
 
-// An environment variable with which a library is told which devices to use, read as that library
-// reads it.
+// An environment variable that tells a library which devices to use, parsed as that library does.
 struct DeviceFilter {
   struct Entry {
     std::string name;
@@ -22,10 +21,10 @@ struct DeviceFilter {
   std::vector<Entry> entries;
 
   [[nodiscard]] bool matches(const Entry& entry, const PortView& view) const;
-  [[nodiscard]] bool admits(const PortView& view) const;
+  [[nodiscard]] bool selects(const PortView& view) const;
 };
 
-// Those that are set and restrict anything.
+// The filters that are set, except those that select every device.
 std::vector<DeviceFilter> device_filters(const Process& process);
 
 }  // namespace rdmadoctor

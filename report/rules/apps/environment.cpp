@@ -1,9 +1,24 @@
-#include "report/engine/words.hpp"
 #include "report/rules/apps/device_filters.hpp"
-#include "report/rules/apps/gid_choice.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::env_gid_index(
+    "env.gid-index", Layer::environment, "a GID index is pinned to a slot that will not work",
+    "NCCL_IB_GID_INDEX, UCX_IB_GID_INDEX or the like names a slot that is empty, belongs to "
+    "another namespace, or is only link-local. Indexes differ between hosts and pods, and move "
+    "when addresses change.",
+    "Unset it: NCCL from 2.21.5 and UCX choose a good GID themselves. `rdmadoctor gids` shows "
+    "which.");
+
+const FindingKind kinds::env_device_filter(
+    "env.device-filter", Layer::environment,
+    "a device filter in the environment selects no usable port",
+    "NCCL_IB_HCA, UCX_NET_DEVICES or the like names devices that are absent or unusable here. NCCL "
+    "then goes on over TCP, far slower.",
+    "Unset it, or name the usable ports that `rdmadoctor devices` lists.");
+const FindingKind kinds::gid_index_option = env_gid_index;
+
 namespace {
 
 constexpr std::array<std::pair<const char*, const char*>, 5> gid_variables{{
@@ -14,26 +29,43 @@ constexpr std::array<std::pair<const char*, const char*>, 5> gid_variables{{
     {"FI_VERBS_GID_IDX", "libfabric"},
 }};
 
+// What can be wrong with the GID at a given index.
+struct SlotProblem {
+  Impact impact;
+  const char* text;
+};
+constexpr SlotProblem empty_slot{Impact::failure, "an empty slot"};
+constexpr SlotProblem foreign_gid{Impact::failure, "a GID whose address is not assigned here"};
+constexpr SlotProblem link_local_gid{Impact::warning,
+                                     "a link-local GID, which routers do not forward"};
+constexpr SlotProblem roce_v1_gid{Impact::note, "a RoCE v1 GID, which routers do not forward"};
+
+std::string best_gid_text(const PortView* view) {
+  const Gid& best = *best_gid(*view);
+  return fmt::format("the GID to use on {} is {}, {} ({})", view->subject, best.index,
+                     best.address.text(), gid_type_text(best.type));
+}
+
 class EnvironmentRules {
  public:
-  explicit EnvironmentRules(Examination& exam)
-      : exam_(exam),
-        process_(exam.machine.process),
+  EnvironmentRules(const Assessment& host, Results& out)
+      : host_(host),
+        out_(out),
+        process_(host.machine.process),
         filters_(device_filters(process_)),
-        working_(ports_where(
-            exam, [&](const PortView& it) { return it.active() && exam.blocking(it).empty(); })) {}
+        working_(host.ports_where(
+            [&](const PortView& it) { return it.active() && host.blockers_of(it).empty(); })) {}
 
   [[nodiscard]] bool has_ports() const { return !working_.empty(); }
   [[nodiscard]] const Strings& settings_seen() const { return seen_; }
 
   void judge() {
-    if (nccl_avoids_rdma()) {
-      exam_.add({"env.device-filter",
-                 Impact::note,
-                 {},
-                 "NCCL is told not to use RDMA",
-                 {"NCCL_IB_DISABLE=1 or NCCL_NET=Socket is set"},
-                 {{"shell", "if that is not meant", {"unset NCCL_IB_DISABLE NCCL_NET"}}}});
+    if (const auto name = nccl_avoids_rdma()) {
+      out_.add(
+          kinds::env_device_filter, Impact::note, {},
+          fmt::format("{}={} makes NCCL use TCP, not RDMA", *name, process_.environment.at(*name)),
+          {"it is set in this environment"},
+          {{"shell", "if that is not intended", {"unset " + *name}}});
     }
     for (const auto& filter : filters_) {
       if (filter.library != "NCCL" || !nccl_avoids_rdma()) {
@@ -43,51 +75,45 @@ class EnvironmentRules {
     for (const auto& [variable, library] : gid_variables) {
       const auto value = process_.variable(variable);
       if (value && (std::string_view(library) != "NCCL" || !nccl_avoids_rdma())) {
-        judge_pin(variable, library, *value);
+        judge_gid_variable(variable, library, *value);
       }
     }
-    if (const auto index = exam_.options.traffic.gid_index) {
+    if (const auto index = host_.options.traffic.gid_index) {
       judge_index(
           fmt::format("--gid-index {}", *index), *index, roce_ports_of(""),
           {"shell", "leave --gid-index out, or name a slot that this lists", {"rdmadoctor gids"}},
-          true);
+          kinds::gid_index_option);
     }
   }
 
  private:
-  [[nodiscard]] bool nccl_avoids_rdma() const {
-    return process_.variable("NCCL_IB_DISABLE") == "1" ||
-           lowercase(process_.variable("NCCL_NET").value_or("")) == "socket";
+  // The variable that turns RDMA off for NCCL, if there is one.
+  [[nodiscard]] std::optional<std::string> nccl_avoids_rdma() const {
+    if (process_.variable("NCCL_IB_DISABLE") == "1") {
+      return "NCCL_IB_DISABLE";
+    }
+    return lowercase(process_.variable("NCCL_NET").value_or("")) == "socket"
+               ? std::optional("NCCL_NET")
+               : std::nullopt;
   }
 
-  // A port that --device left unexamined is presumed to work if it is active.
-  [[nodiscard]] bool admits_unexamined_port(const DeviceFilter& filter) const {
-    for (const auto& device : exam_.machine.devices) {
-      for (const auto& port : device.ports) {
-        if (!exam_.options.selects(device, port) && port.state == PortState::active &&
-            filter.admits(view_of(exam_.machine, device, port))) {
-          return true;
-        }
-      }
-    }
-    return false;
+  // A port that --device leaves out was not examined, so it is assumed to work if it is active.
+  [[nodiscard]] bool selects_unexamined_port(const DeviceFilter& filter) const {
+    return std::ranges::any_of(host_.all_ports, [&](const PortView& it) {
+      return !host_.options.selects(it.device, it.port) && it.active() && filter.selects(it);
+    });
   }
 
   [[nodiscard]] Fixes fixes_for(const DeviceFilter& filter) const {
     Fixes fixes{
         {"shell", fmt::format("let {} choose", filter.library), {"unset " + filter.variable}}};
-    const bool takes_list = filter.library != "libfabric";
-    Strings names;
-    for (const PortView* view : working_) {
-      if (takes_list && names.size() < 16) {
-        names.push_back(fmt::format("{}:{}", view->device.name, view->port.number));
-      }
-    }
-    if (!names.empty()) {
+    Strings names = texts_of(
+        working_, [](auto* it) { return fmt::format("{}:{}", it->device.name, it->port.number); });
+    names.resize(std::min<std::size_t>(names.size(), 16));
+    if (filter.library != "libfabric") {  // it takes only one name
       fixes.push_back(
-          {"shell",
-           "or name ports that work",
-           {fmt::format("export {}={}", filter.variable, shell_quote(join(names, ",")))}});
+          Fix("shell", "or name ports that work",
+              {fmt::format("export {}={}", filter.variable, shell_quote(join(names, ",")))}));
     }
     return fixes;
   }
@@ -95,35 +121,35 @@ class EnvironmentRules {
   void judge_filter(const DeviceFilter& filter) {
     seen_.push_back(filter.variable);
     const auto setting = fmt::format("{}={}", filter.variable, filter.value);
-    Strings idle_entries;
+    Strings unusable_entries;
     for (const auto& entry : filter.entries) {
       if (std::ranges::none_of(working_,
                                [&](auto* view) { return filter.matches(entry, *view); })) {
-        idle_entries.push_back(entry.name);
+        unusable_entries.push_back(entry.name);
       }
     }
-    Fault fault{.id = "env.device-filter",
+    Fault fault{.kind = &kinds::env_device_filter,
                 .evidence = {"usable here: " + listing(subjects_of(working_), 8)},
                 .fixes = fixes_for(filter)};
-    const bool admits_some =
-        std::ranges::any_of(working_, [&](auto* it) { return filter.admits(*it); });
-    if (admits_unexamined_port(filter) ||
-        (admits_some && (filter.excludes || idle_entries.empty()))) {
+    const bool selects_some =
+        std::ranges::any_of(working_, [&](auto* it) { return filter.selects(*it); });
+    if (selects_unexamined_port(filter) ||
+        (selects_some && (filter.excludes || unusable_entries.empty()))) {
       return;
     }
-    if (admits_some) {
-      fault.summary =
-          fmt::format("{} also names {}, not usable here", filter.variable, listing(idle_entries));
+    if (selects_some) {
+      fault.summary = fmt::format("{} also names {}, not usable here", filter.variable,
+                                  listing(unusable_entries));
     } else if (filter.library == "UCX" && !filter.excludes &&
                std::ranges::all_of(filter.entries, [&](auto& it) {
-                 return exam_.machine.network.named(it.name) != nullptr;
+                 return host_.machine.network.named(it.name) != nullptr;
                })) {
       fault.summary = setting + " names only network interfaces, so UCX will use TCP";
     } else {
       fault.impact = Impact::failure;
       fault.summary = fmt::format("{} leaves {} no usable port", setting, filter.library);
     }
-    exam_.add(std::move(fault));
+    out_.add(std::move(fault));
   }
 
   [[nodiscard]] PortList roce_ports_of(std::string_view library) const {
@@ -131,96 +157,87 @@ class EnvironmentRules {
     std::erase_if(ports, [&](const PortView* view) {
       return view->fabric != Fabric::roce || view->gids.empty() ||
              std::ranges::any_of(
-                 filters_, [&](auto& it) { return it.library == library && !it.admits(*view); });
+                 filters_, [&](auto& it) { return it.library == library && !it.selects(*view); });
     });
     return ports;
   }
 
-  void judge_pin(const std::string& variable, std::string_view library, const std::string& value) {
+  void judge_gid_variable(const std::string& variable, std::string_view library,
+                          const std::string& value) {
     seen_.push_back(variable);
     const auto ports = roce_ports_of(library);
-    const Fix unset{
-        "shell",
-        fmt::format("let {} choose; an index differs between hosts, and moves", library),
-        {"unset " + variable}};
+    const Fix unset(
+        "shell", fmt::format("let {} choose; an index differs between hosts, and moves", library),
+        {"unset " + variable});
     if (const auto index = parse_number<int>(trim(value))) {
       if (*index >= 0) {
         judge_index(fmt::format("{}={}", variable, value), *index, ports, unset);
       }
     } else if (lowercase(value) != "auto" && !ports.empty() && best_gid(*ports[0])->index != 0) {
-      // NCCL alone treats an empty value as unset.
-      exam_.add({"env.gid-index",
-                 library == "NCCL" && value.empty() ? Impact::note : Impact::warning,
-                 subjects_of(ports),
-                 fmt::format("{} is set to '{}', which some programs read as 0", variable, value),
-                 {fmt::format("the GID to use on {} is {}, not 0", ports[0]->subject,
-                              best_gid(*ports[0])->index)},
-                 {unset}});
+      // Only NCCL treats an empty value as unset.
+      out_.add(kinds::env_gid_index,
+               library == "NCCL" && value.empty() ? Impact::note : Impact::warning,
+               subjects_of(ports),
+               fmt::format("{} is set to '{}', which some programs read as 0", variable, value),
+               {fmt::format("the GID to use on {} is {}, not 0", ports[0]->subject,
+                            best_gid(*ports[0])->index)},
+               {unset});
     }
   }
 
-  static std::pair<Impact, std::string> trouble_with_slot(const PortView& view, int index) {
+  static const SlotProblem* problem_with_slot(const PortView& view, int index) {
     const auto at_index = [&](const Gid& gid) { return gid.index == index; };
     const Gid* gid = find_where(view.gids, at_index);
     const Gid& best = *best_gid(view);
     if (gid == nullptr) {
-      return {Impact::failure, find_where(*view.port.gids, at_index) == nullptr
-                                   ? "an empty slot"
-                                   : "a GID whose address is not assigned here"};
+      return find_where(*view.port.gids, at_index) == nullptr ? &empty_slot : &foreign_gid;
     }
     if (gid->address.is_link_local_v6() && !best.address.is_link_local_v6()) {
-      return {Impact::warning, "a link-local GID, which no router passes"};
+      return &link_local_gid;
     }
-    return {Impact::note, gid->type != best.type ? "a RoCE v1 GID, which no router passes" : ""};
+    return gid->type != best.type ? &roce_v1_gid : nullptr;
   }
 
-  void judge_index(const std::string& setting, int index, PortList ports, const Fix& fix,
-                   bool from_option = false) {
-    std::pair<Impact, std::string> worst;
-    for (const PortView* view : ports) {
-      worst = std::max(worst, trouble_with_slot(*view, index));
-    }
-    std::erase_if(ports,
-                  [&](const PortView* view) { return trouble_with_slot(*view, index) != worst; });
-    if (!worst.second.empty()) {
-      exam_.add(
-          {"env.gid-index",
-           worst.first,
-           subjects_of(ports),
-           fmt::format("{} names {}, on {}", setting, worst.second, listing(subjects_of(ports), 3)),
-           first_few(ports,
-                     [](const PortView* view) {
-                       const Gid& best = *best_gid(*view);
-                       return fmt::format("the GID to use on {} is {}, {} ({})", view->subject,
-                                          best.index, best.address.text(),
-                                          gid_type_text(best.type));
-                     }),
-           {fix},
-           from_option});
+  void judge_index(const std::string& setting, int index, const PortList& ports, const Fix& fix,
+                   const FindingKind& kind = kinds::env_gid_index) {
+    for (const SlotProblem* worst : {&empty_slot, &foreign_gid, &link_local_gid, &roce_v1_gid}) {
+      const auto affected =
+          only(ports, [&](auto* it) { return problem_with_slot(*it, index) == worst; });
+      if (const auto subjects = subjects_of(affected); !affected.empty()) {
+        out_.add(kind, worst->impact, subjects,
+                 fmt::format("{} names {}, on {}", setting, worst->text, listing(subjects, 3)),
+                 first_few(affected, best_gid_text), {fix});
+        return;
+      }
     }
   }
 
-  Examination& exam_;
+  const Assessment& host_;
+  Results& out_;
   const Process& process_;
   std::vector<DeviceFilter> filters_;
   PortList working_;
   Strings seen_;
 };
 
-}  // namespace
-
-void examine_environment(Examination& exam) {
-  EnvironmentRules rules(exam);
+void examine_environment(const Assessment& host, Results& out) {
+  EnvironmentRules rules(host, out);
   if (!rules.has_ports()) {
-    exam.skip(Layer::environment,
-              exam.ports.empty() ? "no device to examine" : "no port is usable");
+    out.skip(Layer::environment, host.ports.empty() ? "no device to examine" : "no port is usable");
     return;
   }
   rules.judge();
   const auto& seen = rules.settings_seen();
-  exam.pass(Layer::environment,
-            seen.empty() ? "no variable pins a device or a GID"
-                         : fmt::format("{} {}", listing(seen), agreeing(seen, "fits", "fit")));
+  out.pass(Layer::environment, !out.faults.empty() ? out.faults[0].summary
+                               : seen.empty()
+                                   ? "no variable selects a device or a GID"
+                                   : fmt::format("{} {} what is usable here", listing(seen),
+                                                 agreeing(seen, "selects", "select")));
 }
+
+}  // namespace
+
+const RuleSet environment_rules({&kinds::env_gid_index, &kinds::env_device_filter}, nullptr,
+                                examine_environment);
 
 }  // namespace rdmadoctor

@@ -19,8 +19,8 @@ bool in_subnet(const Ip& ip, std::string_view subnet) {
   return base && prefix && ip.network(*prefix) == base->network(*prefix);
 }
 
-// It starts at slot 0 and moves on to a better entry: first of the wanted family, then routable
-// and of the wanted version.
+// NCCL starts at slot 0, and replaces its choice by a later entry that is better: first one of the
+// wanted address family, and then a routable one of the wanted RoCE version.
 int nccl_pick(const Gids& gids, const Process& process) {
   const bool wants_v4 = process.variable("NCCL_IB_ADDR_FAMILY") != "AF_INET6";
   const auto wanted_type =
@@ -64,19 +64,6 @@ int perftest_pick(const Gids& gids) {
 }
 
 }  // namespace
-
-int gid_rank(const Gid& gid) {
-  const int reach = gid.address.is_link_local_v6() ? 0 : 1;
-  return (gid.type == GidType::roce_v1 ? 0 : 4) + (gid.address.is_v4() ? 2 : reach);
-}
-
-const Gid* best_gid(const PortView& view) {
-  if (view.gids.empty()) {
-    return nullptr;
-  }
-  return view.fabric == Fabric::roce ? &*std::ranges::max_element(view.gids, {}, gid_rank)
-                                     : &view.gids.front();
-}
 
 std::vector<std::pair<std::string, int>> picks_of_programs(const PortView& view,
                                                            const Process& process) {

@@ -1,7 +1,15 @@
-#include "report/advice/advice.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::fabric_no_verbs(
+    "fabric.no-verbs", Layer::userspace, "libfabric or UCX was built without verbs",
+    "The library cannot use any RDMA device, however healthy: `fi_info -p verbs` prints \"No data "
+    "available\", and UCX falls back to TCP. It is a warning only when the environment selects "
+    "that library.",
+    "Install the distribution's build, or rebuild it with the headers of libibverbs and librdmacm "
+    "present.");
+
 namespace {
 
 std::string variable_selecting(const Process& process, bool libfabric) {
@@ -25,29 +33,29 @@ std::string variable_selecting(const Process& process, bool libfabric) {
 Fault built_without_verbs(const Machine& machine, const Middleware& library) {
   const bool fabric = library.name == "libfabric";
   const auto selector = variable_selecting(machine.process, fabric);
-  Fault fault{"fabric.no-verbs",
-              selector.empty() ? Impact::note : Impact::warning,
-              {},
+  Fault fault(&kinds::fabric_no_verbs, selector.empty() ? Impact::note : Impact::warning, {},
               library.name + " was built without verbs, so it cannot use RDMA",
               {library.path + " neither links libibverbs nor has a verbs plugin"},
-              install_package(machine.place, fabric ? Package::libfabric : Package::ucx)};
+              install_package(machine, fabric ? Package::libfabric : Package::ucx));
   if (!selector.empty()) {
     fault.evidence.push_back(selector + " shows that it is meant to be used");
   }
-  fault.fixes.push_back({software_home(machine.place),
-                         fmt::format("or rebuild it with {}, and rdma-core's headers installed",
-                                     fabric ? "--enable-verbs" : "--with-verbs")});
+  fault.fixes.push_back(Fix(software_home(machine),
+                            fmt::format("or rebuild it with {}, and rdma-core's headers installed",
+                                        fabric ? "--enable-verbs" : "--with-verbs")));
   return fault;
+}
+
+void examine_middleware(const MachineView& host, Results& out) {
+  for (const auto& library : host.machine.user_space.value_or(UserSpace{}).middleware) {
+    if (library.has_verbs.is(false)) {
+      out.add(built_without_verbs(host.machine, library));
+    }
+  }
 }
 
 }  // namespace
 
-void examine_middleware(Examination& exam) {
-  for (const auto& library : exam.machine.user_space.value().middleware) {
-    if (library.has_verbs.is(false)) {
-      exam.add(built_without_verbs(exam.machine, library));
-    }
-  }
-}
+const RuleSet middleware_rules({&kinds::fabric_no_verbs}, examine_middleware);
 
 }  // namespace rdmadoctor

@@ -1,12 +1,40 @@
-#include "report/advice/advice.hpp"
-#include "report/engine/words.hpp"
-#include "report/rules/apps/gid_choice.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::netns_no_netdev(
+    "netns.no-netdev", Layer::addressing, "a port's network interface is in another namespace",
+    "RoCE and iWARP take their addresses from a network interface, and this namespace has none of "
+    "the port's. The port looks ACTIVE, but rdma_cm fails with ENODEV. Programs that do not use "
+    "rdma_cm may still work with the host's GID, but not with a vendor's kernel modules.",
+    "Use the host's network, or give the container an interface on the adapter: a macvlan, or a "
+    "virtual function.");
+
+const FindingKind kinds::gid_no_address(
+    "gid.no-address", Layer::addressing, "a port's interface has no IP address",
+    "A RoCE GID works only while its address is assigned, and iWARP needs an address too. The "
+    "default GID in slot 0 is listed even when it is not assigned.",
+    "Give the interface an IP address.");
+
+const FindingKind kinds::gid_link_local_only(
+    "gid.link-local-only", Layer::addressing, "a port has only a link-local GID",
+    "With no IPv4 or routable IPv6 address, the port reaches only its own Ethernet segment, and "
+    "programs that look for an IPv4 GID find none.",
+    "Give the interface an IP address; a GID for it appears at once.");
+
+const FindingKind kinds::route_shared_subnet(
+    "route.shared-subnet", Layer::addressing,
+    "several interfaces share a subnet, and answer ARP for each other",
+    "Linux answers ARP for any of its addresses on any interface. TCP is not affected, but RoCE "
+    "packets that reach the wrong adapter are dropped, so connections fail or are rejected now and "
+    "then.",
+    "Give each interface its own subnet, or set arp_ignore and arp_announce and route by source "
+    "address.");
+
 namespace {
 
-// A port whose table was not read, and whose interface is not here, may still have a macvlan here.
+// If a port's GID table was not read, any macvlan or VLAN here might be on it, so nothing is
+// claimed.
 bool has_no_interface(const Machine& machine, const PortView& view) {
   const auto is_stacked = [](const Netdev& it) {
     return it.lower == 0 && mentions(it.kind, "vlan");
@@ -15,38 +43,34 @@ bool has_no_interface(const Machine& machine, const PortView& view) {
          (view.port.gids.known() || std::ranges::none_of(*machine.network.netdevs, is_stacked));
 }
 
-void report_no_netdev(Examination& exam) {
-  const auto ports =
-      ports_where(exam, [&](auto& it) { return has_no_interface(exam.machine, it); });
+void report_no_netdev(const MachineView& host, Results& out) {
+  const auto ports = host.ports_where([&](auto& it) { return has_no_interface(host.machine, it); });
   if (ports.empty()) {
     return;
   }
-  Strings here;
-  for (const auto& netdev : *exam.machine.network.netdevs) {
-    here.push_back(netdev.name);
-  }
+  const Strings here = texts_of(*host.machine.network.netdevs, &Netdev::name);
   Strings evidence{here.empty() ? "none of its interfaces is in this network namespace"
-                                : "this network namespace has only its own " + listing(here)};
+                                : "this network namespace has only " + listing(here)};
   if (const auto gids = ports[0]->port.gids.value_or({});
       !gids.empty() && ports[0]->fabric == Fabric::roce) {
-    evidence.push_back(fmt::format("GID {} of {} belongs to another",
-                                   std::ranges::max(gids, {}, gid_rank).address.text(),
-                                   ports[0]->subject));
+    evidence.push_back(
+        fmt::format("the address of {}, {}, is in another network namespace, such as the host's",
+                    ports[0]->subject, std::ranges::max(gids, {}, gid_rank).address.text()));
     evidence.emplace_back(
-        "plain verbs can borrow that GID on an upstream kernel; rdma_cm and vendor kernels cannot");
+        "programs that use rdma_cm will fail here; others may work, but not with a vendor's kernel "
+        "modules");
   }
   const auto subjects = subjects_of(ports);
-  exam.add({"netns.no-netdev", Impact::blocks_by_intent, subjects,
-            fmt::format("{} {} no network interface here", listing(subjects, 3),
-                        agreeing(subjects, "has", "have")),
-            evidence,
-            exam.machine.process.initial_net_namespace.is(true)
-                ? Fixes{{"host",
-                         "run the program in the namespace that has the interface, or move the "
-                         "interface back",
-                         {"lsns --type net"},
-                         true}}
-                : share_host_network(exam.machine)});
+  out.add(kinds::netns_no_netdev, Impact::blocks_port_of_other_namespace, subjects,
+          fmt::format("{} {} no network interface here", listing(subjects, 3),
+                      agreeing(subjects, "has", "have")),
+          evidence,
+          host.machine.process.initial_net_namespace.is(true)
+              ? Fixes{Fix("host",
+                          "run the program in the namespace that has the interface, or move the "
+                          "interface back",
+                          {"lsns --type net"}, true)}
+              : share_host_network(host.machine));
 }
 
 Fixes add_address(const PortList& ports) {
@@ -54,34 +78,32 @@ Fixes add_address(const PortList& ports) {
   const auto& interfaces = ports[0]->interfaces;
   const auto* bond = find_where(interfaces, [](const Netdev* it) { return it->kind == "bond"; });
   const Netdev* netdev = bond != nullptr ? *bond : interfaces[0];
-  return {{"host",
-           "give the interface an address on the RDMA network",
-           {"ip addr add ADDRESS/PREFIX dev " + shell_quote(netdev->name)},
-           true}};
+  return {Fix("host", "give the interface an address on the RDMA network",
+              {"ip addr add ADDRESS/PREFIX dev " + shell_quote(netdev->name)}, true)};
 }
 
-void report_no_address(Examination& exam) {
-  const auto ports = ports_where(exam, [](const PortView& view) {
+void report_no_address(const MachineView& host, Results& out) {
+  const auto ports = host.ports_where([](const PortView& view) {
     const bool gids_show_none =
         view.fabric == Fabric::roce && view.port.gids.known() && view.gids.empty();
     return view.needs_netdev() && view.active() && !view.interfaces.empty() &&
            view.bypassed_for == nullptr && (!view.has_address() || gids_show_none);
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
-    exam.add({"gid.no-address", Impact::blocks_by_intent, subjects,
-              fmt::format("{} {} no address to use", listing(subjects, 3),
-                          agreeing(subjects, "has", "have")),
-              first_few(ports,
-                        [&](const PortView* view) {
-                          const Netdev& netdev = *view->interfaces[0];
-                          const Netdev* master = exam.machine.network.numbered(netdev.master);
-                          return fmt::format(
-                              "{} {}{}", netdev.name,
-                              view->has_address() ? "has an address, but the port has no GID for it"
-                                                  : "has no IPv4 or IPv6 address",
-                              master != nullptr ? "; it is a member of " + master->name : "");
-                        }),
-              add_address(ports)});
+    out.add(kinds::gid_no_address, Impact::blocks_unused_port, subjects,
+            fmt::format("{} {} no address to use", listing(subjects, 3),
+                        agreeing(subjects, "has", "have")),
+            first_few(ports,
+                      [&](const PortView* view) {
+                        const Netdev& netdev = *view->interfaces[0];
+                        const Netdev* master = host.machine.network.numbered(netdev.master);
+                        return fmt::format(
+                            "{} {}{}", netdev.name,
+                            view->has_address() ? "has an address, but the port has no GID for it"
+                                                : "has no IPv4 or IPv6 address",
+                            master != nullptr ? "; it is a member of " + master->name : "");
+                      }),
+            add_address(ports));
   }
 }
 
@@ -94,25 +116,25 @@ bool only_link_local(const PortView& view) {
               : !view.has_routable_address());
 }
 
-void report_link_local_only(Examination& exam) {
-  const auto ports = ports_where(exam, only_link_local);
+void report_link_local_only(const Assessment& host, Results& out) {
+  const auto ports = host.ports_where(only_link_local);
   if (ports.empty()) {
     return;
   }
   const bool spare =
-      !exam.names_devices() && std::ranges::any_of(exam.ports, [&](const PortView& it) {
-        return exam.usable(it) && !only_link_local(it);
+      !host.names_devices() && std::ranges::any_of(host.ports, [&](const PortView& it) {
+        return host.usable(it) && !only_link_local(it);
       });
   const auto subjects = subjects_of(ports);
-  exam.add({"gid.link-local-only", spare ? Impact::note : Impact::warning, subjects,
-            fmt::format("{} {} only a link-local address, which no router passes",
-                        listing(subjects, 3), agreeing(subjects, "has", "have")),
-            first_few(ports,
-                      [](const PortView* view) {
-                        return view->interfaces[0]->name +
-                               " has no IPv4 address and no routable IPv6 address";
-                      }),
-            add_address(ports)});
+  out.add(kinds::gid_link_local_only, spare ? Impact::note : Impact::warning, subjects,
+          fmt::format("{} {} only a link-local address, which routers do not forward",
+                      listing(subjects, 3), agreeing(subjects, "has", "have")),
+          first_few(ports,
+                    [](const PortView* view) {
+                      return view->interfaces[0]->name +
+                             " has no IPv4 address and no routable IPv6 address";
+                    }),
+          add_address(ports));
 }
 
 struct SubnetMember {
@@ -120,17 +142,17 @@ struct SubnetMember {
   const Netdev* netdev;
 };
 
-std::map<std::string, std::vector<SubnetMember>> exposed_to_arp_flux(const Examination& exam) {
+std::map<std::string, std::vector<SubnetMember>> exposed_to_arp_flux(const MachineView& host) {
   std::map<std::string, std::vector<SubnetMember>> subnets;
   for (const PortView* view :
-       ports_where(exam, [](auto& it) { return it.fabric == Fabric::roce && it.active(); })) {
+       host.ports_where([](auto& it) { return it.fabric == Fabric::roce && it.active(); })) {
     for (const Netdev* netdev : view->interfaces) {
       for (const auto& [ip, prefix, has_source_rule] : netdev->addresses) {
         if (!ip.is_v4() || prefix == 32 || has_source_rule ||
             !netdev->answers_arp_for_others.is(true)) {
           continue;
         }
-        // The master tells VRFs apart.
+        // Interfaces of different VRFs have different masters, and do not answer for each other.
         auto& members =
             subnets[fmt::format("{}/{} {}", ip.network(prefix).text(), prefix, netdev->master)];
         if (std::ranges::none_of(
@@ -144,9 +166,9 @@ std::map<std::string, std::vector<SubnetMember>> exposed_to_arp_flux(const Exami
   return subnets;
 }
 
-void report_shared_subnets(Examination& exam) {
-  Fault fault{.id = "route.shared-subnet", .impact = Impact::warning};
-  for (const auto& [key, members] : exposed_to_arp_flux(exam)) {
+void report_shared_subnets(const MachineView& host, Results& out) {
+  Fault fault{.kind = &kinds::route_shared_subnet, .impact = Impact::warning};
+  for (const auto& [key, members] : exposed_to_arp_flux(host)) {
     Strings names;
     for (const auto& member : members) {
       names.push_back(member.netdev->name);
@@ -161,22 +183,21 @@ void report_shared_subnets(Examination& exam) {
   fault.summary = listing(fault.subjects) + " share a subnet, so packets may reach the wrong one";
   fault.evidence.emplace_back(
       "arp_ignore and arp_filter are 0, so each answers ARP for the others");
-  fault.fixes = {{"host",
-                  "have each interface answer for its own addresses only; keep it in /etc/sysctl.d",
-                  {"sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"},
-                  true}};
-  exam.add(std::move(fault));
+  fault.fixes = {
+      Fix("host", "have each interface answer for its own addresses only; keep it in /etc/sysctl.d",
+          {"sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"}, true)};
+  out.add(std::move(fault));
 }
 
-std::string summary_of(const Examination& exam) {
-  auto ports = ports_where(exam, [](const PortView& it) {
+std::string addressing_summary(const Assessment& host) {
+  auto ports = host.ports_where([](const PortView& it) {
     return it.active() && (it.needs_netdev() ? it.has_address() : true);
   });
   if (ports.empty()) {
     return {};
   }
   const PortView& first =
-      **std::ranges::max_element(ports, {}, [&](auto* it) { return exam.usable(*it); });
+      **std::ranges::max_element(ports, {}, [&](auto* it) { return host.usable(*it); });
   const Gid* gid = best_gid(first);
   const auto more = ports.size() > 1 ? fmt::format(", and {} more", ports.size() - 1) : "";
   if (first.fabric == Fabric::roce && gid != nullptr) {
@@ -189,26 +210,31 @@ std::string summary_of(const Examination& exam) {
   return fmt::format("{} needs no network interface", fabric_text(first.fabric));
 }
 
-}  // namespace
-
-void examine_addressing(Examination& exam) {
-  if (exam.ports.empty()) {
-    exam.skip(Layer::addressing, "no device to examine");
-    return;
-  }
-  if (!exam.machine.network.netdevs.known()) {
-    exam.skip(Layer::addressing, "the network interfaces could not be read");
-    return;
-  }
-  report_no_netdev(exam);
-  report_no_address(exam);
-  report_link_local_only(exam);
-  report_shared_subnets(exam);
-  if (auto summary = summary_of(exam); summary.empty()) {
-    exam.skip(Layer::addressing, "no active port has an address");
-  } else {
-    exam.pass(Layer::addressing, std::move(summary));
+void find_missing_addresses(const MachineView& host, Results& out) {
+  if (host.machine.network.netdevs.known()) {
+    report_no_netdev(host, out);
+    report_no_address(host, out);
+    report_shared_subnets(host, out);
   }
 }
+
+void summarise_addresses(const Assessment& host, Results& out) {
+  report_link_local_only(host, out);
+  if (host.ports.empty()) {
+    out.skip(Layer::addressing, "no device to examine");
+  } else if (!host.machine.network.netdevs.known()) {
+    out.skip(Layer::addressing, "the network interfaces could not be read");
+  } else if (auto summary = addressing_summary(host); summary.empty()) {
+    out.skip(Layer::addressing, "no active port has an address");
+  } else {
+    out.pass(Layer::addressing, std::move(summary));
+  }
+}
+
+}  // namespace
+
+const RuleSet addressing_rules({&kinds::netns_no_netdev, &kinds::gid_no_address,
+                                &kinds::gid_link_local_only, &kinds::route_shared_subnet},
+                               find_missing_addresses, summarise_addresses);
 
 }  // namespace rdmadoctor

@@ -2,30 +2,65 @@
 
 #include <cerrno>
 
-#include "report/advice/advice.hpp"
-#include "report/engine/words.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::node_missing(
+    "node.missing", Layer::nodes, "a device file is missing from /dev/infiniband",
+    "Programs reach a device through /dev/infiniband/uverbsN. A container gets none unless they "
+    "are added to it, nor does a systemd service with PrivateDevices. On a host, the ib_uverbs "
+    "module may be missing. ibv_devinfo prints \"No IB devices found\", or before rdma-core 32 "
+    "\"Failed to open device\".",
+    "Add the uverbs files that are needed, and rdma_cm, to the container. --privileged is not "
+    "needed, nor the whole directory, whose umad and issm files give control of the fabric.");
+
+const FindingKind kinds::node_stale(
+    "node.stale", Layer::nodes, "a device file has the wrong type or number",
+    "The file is not a character device, or has another number than the kernel expects. Numbers "
+    "change when a driver is reloaded, and a container keeps those that it started with.",
+    "Start the container again, or create the file again with the right number.");
+
+const FindingKind kinds::node_permission(
+    "node.permission", Layer::nodes, "this user may not open a device file",
+    "Opening the file gives EACCES, from its mode or owner, from the directory's, or from SELinux "
+    "or AppArmor. The kernel's default is mode 0666: RDMA does not need root.",
+    "Restore the mode, or join the file's group. For a security module, allow the access in its "
+    "policy.");
+
+const FindingKind kinds::node_cgroup_denied(
+    "node.cgroup-denied", Layer::nodes, "the device cgroup forbids opening a device file",
+    "The file is there and looks right, but opening it gives EPERM. This happens when "
+    "/dev/infiniband is mounted as a volume or hostPath: the files appear, but the container is "
+    "not allowed to use them.",
+    "Add the files as devices: --device for docker and podman, a device plugin in Kubernetes, "
+    "DeviceAllow in systemd.");
+
+const FindingKind kinds::node_nodev_mount(
+    "node.nodev-mount", Layer::nodes, "the device files are on a filesystem mounted nodev",
+    "No device can be opened through a mount with the nodev option, whatever its mode.",
+    "Remount it with dev, or add the files to the container as devices instead of mounting them.");
+
 namespace {
 
 std::string number_text(const std::optional<DeviceNumber>& number) {
   return number ? fmt::format("{}:{}", number->major, number->minor) : "unknown";
 }
 
-Strings paths_of(const DeviceFiles& nodes, std::size_t most = most_files_in_a_fix) {
+Strings paths_of(const DeviceFiles& files, std::size_t most = most_files_in_a_fix) {
   Strings paths;
-  for (const DeviceFile* node : nodes) {
-    if (paths.size() + 1 < most || node == nodes.back()) {
-      paths.push_back(node->path);
+  for (const DeviceFile* file : files) {
+    if (paths.size() + 1 < most || file == files.back()) {
+      paths.push_back(file->path);
     }
   }
   return paths;
 }
 
-std::string names_of(const DeviceFiles& nodes) {
+std::string names_of(const DeviceFiles& files) {
   Strings names;
-  for (const DeviceFile* node : nodes) {
-    names.emplace_back(names.empty() ? node->path : base_name(node->path));
+  for (const DeviceFile* file : files) {
+    names.emplace_back(names.empty() ? file->path : base_name(file->path));
   }
   return listing(names, 3);
 }
@@ -37,27 +72,27 @@ std::string on_each(std::string command, const Strings& paths) {
   return command;
 }
 
-Strings mknod_commands(const DeviceFiles& nodes) {
+Strings mknod_commands(const DeviceFiles& files) {
   Strings commands;
-  for (const DeviceFile* node : nodes) {
-    if (node->expected && contains(paths_of(nodes), node->path)) {
-      commands.push_back(fmt::format("mknod -m 666 {} c {} {}", shell_quote(node->path),
-                                     node->expected->major, node->expected->minor));
+  for (const DeviceFile* file : files) {
+    if (file->expected && contains(paths_of(files), file->path)) {
+      commands.push_back(fmt::format("mknod -m 666 {} c {} {}", shell_quote(file->path),
+                                     file->expected->major, file->expected->minor));
     }
   }
   return commands;
 }
 
-Fault describe_missing(const Machine& machine, const DeviceFiles& nodes) {
-  const DeviceFile& first = *nodes[0];
+Fault describe_missing(const Machine& machine, const DeviceFiles& files) {
+  const DeviceFile& first = *files[0];
   Fault fault{
-      .id = "node.missing",
-      .summary = fmt::format("{} {} missing{}", names_of(nodes), nodes.size() == 1 ? "is" : "are",
+      .kind = &kinds::node_missing,
+      .summary = fmt::format("{} {} missing{}", names_of(files), files.size() == 1 ? "is" : "are",
                              machine.place.in_container() ? " from this container" : ""),
-      .evidence = {fmt::format("the kernel offers {} as {}, but there is no such file here",
-                               base_name(first.path), number_text(first.expected))}};
+      .evidence = {fmt::format("the kernel has the device {}, but there is no file for it here",
+                               base_name(first.path))}};
   if (has_private_dev(machine, first)) {
-    fault.fixes = add_device_files(machine, paths_of(nodes), false);
+    fault.fixes = add_device_files(machine, paths_of(files), false);
     if (!machine.place.in_container() && !first.mount_point.empty()) {
       fault.evidence.push_back(fmt::format("{} here is a private {}, not the kernel's devtmpfs",
                                            first.mount_point, first.filesystem));
@@ -65,163 +100,168 @@ Fault describe_missing(const Machine& machine, const DeviceFiles& nodes) {
   }
   if (fault.fixes.empty() || machine.place.runtime == Runtime::unknown) {
     Strings commands{"mkdir -p /dev/infiniband"};
-    append(commands, mknod_commands(nodes));
-    fault.fixes.push_back({"host", "make the nodes again", commands, true});
+    append(commands, mknod_commands(files));
+    fault.fixes.push_back({"host", "create the device files", commands, true});
   }
   return fault;
 }
 
-Fault describe_stale(const Machine& machine, const DeviceFiles& nodes) {
-  Fault fault{.id = "node.stale",
-              .summary = fmt::format("{} {} not what the kernel expects", names_of(nodes),
-                                     nodes.size() == 1 ? "is" : "are"),
-              .evidence = first_few(nodes, [](const DeviceFile* node) {
-                const auto& number = node->file->number;
-                return fmt::format("{} is {}; the kernel's is {}", base_name(node->path),
-                                   number ? number_text(number) : "not a character device",
-                                   number_text(node->expected));
+Fault describe_stale(const Machine& machine, const DeviceFiles& files) {
+  Fault fault{.kind = &kinds::node_stale,
+              .summary = fmt::format("{} {} not what the kernel expects", names_of(files),
+                                     files.size() == 1 ? "is" : "are"),
+              .evidence = first_few(files, [](const DeviceFile* file) {
+                const auto& number = file->file->number;
+                return fmt::format(
+                    "{} is {}, but the kernel's device number is {}", base_name(file->path),
+                    number ? "device number " + number_text(number) : "not a character device",
+                    number_text(file->expected));
               })};
   if (machine.place.in_container()) {
     fault.evidence.emplace_back("a container keeps the numbers that it started with");
-    fault.fixes = add_device_files(machine, paths_of(nodes), false);
+    fault.fixes = add_device_files(machine, paths_of(files), false);
     for (auto& fix : fault.fixes) {
-      fix.text = "make the container anew, and " + fix.text;
+      fix.text = "recreate the container, and " + fix.text;
     }
   } else {
-    Strings commands{on_each("rm -df", paths_of(nodes))};
-    append(commands, mknod_commands(nodes));
-    fault.fixes.push_back({"host", "make the nodes anew", commands, true});
+    Strings commands{on_each("rm -df", paths_of(files))};
+    append(commands, mknod_commands(files));
+    fault.fixes.push_back({"host", "create the device files again", commands, true});
   }
   return fault;
 }
 
-bool mode_allows(const FileStatus& file, const Process& process) {
-  const unsigned others = contains(process.groups, file.gid) ? 3 : 0;
-  return ((file.mode >> (process.uid == file.uid ? 6 : others)) & 6U) == 6;
+bool mode_allows(const FileStatus& status, const Process& process) {
+  const unsigned others = contains(process.groups, status.gid) ? 3 : 0;
+  return ((status.mode >> (process.uid == status.uid ? 6 : others)) & 6U) == 6;
 }
 
-Fault describe_permission(const Machine& machine, const DeviceFiles& nodes) {
-  const DeviceFile& first = *nodes[0];
+Fault describe_permission(const Machine& machine, const DeviceFiles& files) {
+  const DeviceFile& first = *files[0];
   const Process& process = machine.process;
-  Fault fault{.id = "node.permission",
-              .summary = fmt::format("user {} may not open {}", process.uid, names_of(nodes))};
+  Fault fault{.kind = &kinds::node_permission,
+              .summary = fmt::format("user {} may not open {}", process.uid, names_of(files))};
   if (!first.file.known()) {
-    fault.evidence = {"looking into /dev/infiniband gives " + errno_text(first.file.error)};
+    fault.evidence = {"reading /dev/infiniband gives " + errno_text(first.file.error)};
     fault.fixes = {
         {"host", "let everyone search the directory", {"chmod 755 /dev/infiniband"}, true}};
     return fault;
   }
-  const FileStatus& file = *first.file;
-  fault.evidence = {fmt::format("{} has mode {:04o} and owner {}:{}; open gives EACCES",
-                                base_name(first.path), file.mode, file.uid, file.gid)};
-  if (mode_allows(file, process)) {
+  const FileStatus& status = *first.file;
+  fault.evidence = {fmt::format("{} has mode {:04o} and owner {}:{}; opening it gives EACCES",
+                                base_name(first.path), status.mode, status.uid, status.gid)};
+  if (mode_allows(status, process)) {
     fault.evidence.emplace_back("the mode allows it, so SELinux or AppArmor refuses");
-    fault.fixes = {{"host",
-                    "find the denial",
-                    {"journalctl -b | grep -e avc: -e apparmor= | grep infiniband"},
-                    true}};
+    fault.fixes = {Fix("host", "find the denial",
+                       {"journalctl -b | grep -e avc: -e apparmor= | grep infiniband"}, true)};
     if (machine.place.in_container()) {
-      fault.fixes.push_back({"host",
-                             "with SELinux, let containers use the devices that they are given",
-                             {"setsebool -P container_use_devices on"},
-                             true});
+      fault.fixes.push_back(Fix("host",
+                                "with SELinux, let containers use the devices that they are given",
+                                {"setsebool -P container_use_devices on"}, true));
     }
     return fault;
   }
-  if (file.gid != 0 && (file.mode & 060U) == 060 && process.uid != file.uid) {
+  if (status.gid != 0 && (status.mode & 060U) == 060 && process.uid != status.uid) {
     const char* engine = machine.place.runtime == Runtime::podman ? "podman" : "docker";
     fault.fixes.push_back(
         machine.place.in_container()
-            ? Fix{engine,
-                  "join the node's group (in a pod, by supplementalGroups)",
-                  {fmt::format("{} run --group-add {} ...", engine, file.gid)}}
-            : Fix{"host",
-                  "join the node's group, and log in again",
-                  {fmt::format("usermod -aG {} \"$(id -nu {})\"", file.gid, process.uid)},
-                  true});
+            ? Fix(engine, "join the file's group (in a pod, by supplementalGroups)",
+                  {fmt::format("{} run --group-add {} ...", engine, status.gid)})
+            : Fix("host", "join the file's group, and log in again",
+                  {fmt::format("usermod -aG {} \"$(id -nu {})\"", status.gid, process.uid)}, true));
   }
   fault.fixes.push_back(
-      {"host",
-       fmt::format("{}restore the kernel's default mode; a udev rule may have changed it",
-                   fault.fixes.empty() ? "" : "or "),
-       {on_each("chmod 666", paths_of(nodes, nodes.size()))},
-       true});
+      Fix("host",
+          fmt::format("{}restore the kernel's default mode; a udev rule may have changed it",
+                      fault.fixes.empty() ? "" : "or "),
+          {on_each("chmod 666", paths_of(files, files.size()))}, true));
   return fault;
 }
 
-Fault describe_cgroup(const Machine& machine, const DeviceFiles& nodes) {
-  const DeviceFile& first = *nodes[0];
-  Fault fault{.id = "node.cgroup-denied",
-              .summary = "the device cgroup forbids opening " + names_of(nodes),
+Fault describe_cgroup(const Machine& machine, const DeviceFiles& files) {
+  const DeviceFile& first = *files[0];
+  Fault fault{.kind = &kinds::node_cgroup_denied,
+              .summary = "the device cgroup forbids opening " + names_of(files),
               .evidence = {fmt::format(
-                  "{} is {} with mode {:04o}, as the kernel expects, but open gives EPERM",
-                  base_name(first.path), number_text(first.expected), first.file->mode)},
-              .fixes = add_device_files(machine, paths_of(nodes), true)};
+                  "{} has the right device number and mode {:04o}, but opening it gives EPERM",
+                  base_name(first.path), first.file->mode)},
+              .fixes = add_device_files(machine, paths_of(files), true)};
   if (machine.place.in_container() && first.mount_point.starts_with("/dev/infiniband")) {
     fault.evidence.push_back(first.mount_point + " is mounted as a volume, which grants no access");
   }
   return fault;
 }
 
-Fault describe_nodev(const Machine& machine, const DeviceFiles& nodes) {
-  const auto point = nodes[0]->mount_point.empty() ? "/dev/infiniband" : nodes[0]->mount_point;
-  Fault fault{.id = "node.nodev-mount",
-              .summary = fmt::format("{} is mounted nodev, so no node in it opens", point),
-              .evidence = {fmt::format("opening {} gives EACCES", nodes[0]->path)}};
+Fault describe_nodev(const Machine& machine, const DeviceFiles& files) {
+  const auto point = files[0]->mount_point.empty() ? "/dev/infiniband" : files[0]->mount_point;
+  Fault fault{
+      .kind = &kinds::node_nodev_mount,
+      .summary = fmt::format("{} is mounted nodev, so no device file in it can be opened", point),
+      .evidence = {fmt::format("opening {} gives EACCES", files[0]->path)}};
   if (machine.place.in_container()) {
-    fault.fixes = add_device_files(machine, paths_of(nodes), true);
+    fault.fixes = add_device_files(machine, paths_of(files), true);
   } else {
-    fault.fixes = {{"host",
-                    "allow devices on that mount",
-                    {"mount -o remount,bind,dev " + shell_quote(point)},
-                    true}};
+    fault.fixes = {Fix("host", "allow devices on that mount",
+                       {"mount -o remount,bind,dev " + shell_quote(point)}, true)};
   }
   return fault;
 }
 
 }  // namespace
 
-AccessFault access_fault_of(const DeviceFile& node) {
-  if (node.opens()) {
+AccessFault access_fault_of(const DeviceFile& file) {
+  if (file.opens()) {
     return AccessFault::none;
   }
-  if (!node.file.known()) {
-    return node.file.error == EACCES ? AccessFault::permission : AccessFault::missing;
+  if (!file.file.known()) {
+    return file.file.error == EACCES ? AccessFault::permission : AccessFault::missing;
   }
-  if (!node.file->number || (node.expected && node.file->number != node.expected)) {
+  if (!file.file->number || (file.expected && file.file->number != file.expected)) {
     return AccessFault::stale;
   }
-  if (node.open_error == EACCES) {
-    return node.nodev ? AccessFault::nodev : AccessFault::permission;
+  if (file.open_error == EACCES) {
+    return file.nodev ? AccessFault::nodev : AccessFault::permission;
   }
-  if (!node.open_error) {
+  if (!file.open_error) {
     return AccessFault::none;
   }
-  return node.open_error == EPERM ? AccessFault::cgroup : AccessFault::driver;
+  return file.open_error == EPERM ? AccessFault::cgroup : AccessFault::driver;
 }
 
-bool has_private_dev(const Machine& machine, const DeviceFile& node) {
-  return machine.place.runtime != Runtime::host || node.filesystem != "devtmpfs";
+bool has_private_dev(const Machine& machine, const DeviceFile& file) {
+  return machine.place.runtime != Runtime::host || file.filesystem != "devtmpfs";
 }
 
-Fault describe_access_fault(const Machine& machine, AccessFault trouble, const DeviceFiles& nodes) {
-  switch (trouble) {
+Fault describe_access_fault(const Machine& machine, AccessFault why, const DeviceFiles& files) {
+  switch (why) {
     case AccessFault::missing:
-      return describe_missing(machine, nodes);
+      return describe_missing(machine, files);
     case AccessFault::stale:
-      return describe_stale(machine, nodes);
+      return describe_stale(machine, files);
     case AccessFault::permission:
-      return describe_permission(machine, nodes);
+      return describe_permission(machine, files);
     case AccessFault::cgroup:
-      return describe_cgroup(machine, nodes);
+      return describe_cgroup(machine, files);
     case AccessFault::nodev:
-      return describe_nodev(machine, nodes);
-    default:
-      return {.id = "device.unusable",
-              .summary = "the driver refuses to open " + names_of(nodes),
-              .evidence = {"open gives " + errno_text(nodes[0]->open_error.value_or(0))},
-              .fixes = {read_kernel_log("")}};
+      return describe_nodev(machine, files);
+    case AccessFault::none:
+    case AccessFault::driver:
+      break;
   }
+  return {.kind = &kinds::device_unusable,
+          .summary = "the driver refuses to open " + names_of(files),
+          .evidence = {"opening it gives " + errno_text(files[0]->open_error.value_or(0))},
+          .fixes = {read_kernel_log("")}};
+}
+
+bool cm_file_fails_with_devices(const Machine& machine) {
+  const auto why = machine.cm_node ? access_fault_of(*machine.cm_node) : AccessFault::none;
+  const auto any_file = [&](auto holds) {
+    return std::ranges::any_of(machine.devices,
+                               [&](const Device& it) { return it.node && holds(*it.node); });
+  };
+  return why != AccessFault::none && !any_file(std::mem_fn(&DeviceFile::opens)) &&
+         any_file([&](const DeviceFile& it) { return access_fault_of(it) == why; });
 }
 
 }  // namespace rdmadoctor

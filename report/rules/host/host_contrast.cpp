@@ -1,14 +1,14 @@
-#include "report/engine/words.hpp"
+#include "report/rules/host/rdma_cm.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// What the host has in working order, for a fault of one kind; empty if it has nothing better.
-class HostAssets {
+// What works on the host, for the ports that a fault is about. Each list is empty if nothing does.
+class WorkingOnHost {
  public:
-  HostAssets(const Examination& host, const Fault& fault)
-      : host_(host), ports_(ports_where(host, [&](const PortView& it) {
+  WorkingOnHost(const Assessment& host, const Fault& fault)
+      : host_(host), ports_(host.ports_where([&](const PortView& it) {
           return fault.subjects.empty() || contains(fault.subjects, it.subject) ||
                  contains(fault.subjects, it.device.name);
         })) {}
@@ -17,7 +17,7 @@ class HostAssets {
     return each_port([](const PortView& it) { return it.device.name; });
   }
 
-  [[nodiscard]] Strings nodes() const {
+  [[nodiscard]] Strings device_files() const {
     return each_port([](const PortView& it) {
       return it.device.node && it.device.node->opens() ? it.device.node->path : "";
     });
@@ -45,7 +45,8 @@ class HostAssets {
   }
 
   [[nodiscard]] Strings connection_manager() const {
-    const bool works = host_.machine.cm_node && host_.find("cm.unavailable") == nullptr;
+    const bool works =
+        host_.machine.cm_node && !rdma_cm_fault(host_.machine) && host_.machine.cm_node->opens();
     return works ? Strings{"a working rdma_cm"} : Strings();
   }
 
@@ -55,55 +56,53 @@ class HostAssets {
     return release ? fmt::format(" (rdma-core {})", *release) : "";
   }
 
-  [[nodiscard]] Strings each_port(const std::function<std::string(const PortView&)>& asset) const {
-    Strings assets;
+  [[nodiscard]] Strings each_port(
+      const std::function<std::string(const PortView&)>& describe) const {
+    Strings found;
     for (const PortView* view : ports_) {
-      add_once(assets, asset(*view));
+      add_once(found, describe(*view));
     }
-    std::erase(assets, "");
-    return assets;
+    std::erase(found, "");
+    return found;
   }
 
-  const Examination& host_;
+  const Assessment& host_;
   PortList ports_;
 };
 
-Strings what_the_host_has(const Examination& host, const Fault& fault) {
-  const HostAssets assets(host, fault);
-  if (fault.id.starts_with("node.")) {
-    return assets.nodes();
+const Kinds files_that_do_not_open{&kinds::node_stale, &kinds::node_permission,
+                                   &kinds::node_cgroup_denied, &kinds::node_nodev_mount};
+
+Strings what_the_host_has(const Assessment& host, const Fault& fault) {
+  const WorkingOnHost working(host, fault);
+  if (fault.kind == &kinds::node_missing || fault.is_any_of(files_that_do_not_open)) {
+    return working.device_files();
   }
-  if (fault.id.starts_with("provider.")) {
-    return assets.providers();
+  if (fault.is_any_of({&kinds::provider_missing, &kinds::provider_mismatch})) {
+    return working.providers();
   }
-  if (fault.id == "library.missing") {
-    return assets.library();
+  if (fault.is_any_of({&kinds::netns_exclusive, &kinds::named_device_missing})) {
+    return working.devices();
   }
-  if (fault.id == "cm.unavailable") {
-    return assets.connection_manager();
-  }
-  if (fault.id == "netns.no-netdev") {
-    return assets.interfaces();
-  }
-  const bool about_devices =
-      fault.id == "netns.exclusive" || (fault.id == "device.none" && !fault.subjects.empty());
-  return about_devices ? assets.devices() : Strings();
+  return fault.kind == &kinds::library_missing   ? working.library()
+         : fault.kind == &kinds::cm_unavailable  ? working.connection_manager()
+         : fault.kind == &kinds::netns_no_netdev ? working.interfaces()
+                                                 : Strings();
 }
 
 }  // namespace
 
-void contrast_with_host(Examination& exam, const Machine& host) {
-  Examination outside(host, exam.options);
-  examine_machine(outside);
-  const char* who = exam.machine.place.in_container() ? "the container" : "the process";
-  exam.revise_each([&](Fault& fault) {
-    if (const auto assets = what_the_host_has(outside, fault); !assets.empty()) {
-      const bool present = fault.id.starts_with("node.") && fault.id != "node.missing";
-      fault.evidence.push_back(fmt::format("the host has {}; {} {} {}", listing(assets, 3), who,
-                                           present ? "cannot open" : "lacks",
-                                           agreeing(assets, "it", "them")));
+void contrast_with_host(const Assessment& process, const Machine& outside, Results& out) {
+  const Assessment host = assess({outside, process.options, process.focus});
+  const char* who = process.machine.place.in_container() ? "the container" : "the process";
+  for (const Fault& fault : process.first_faults()) {
+    if (const auto found = what_the_host_has(host, fault); !found.empty()) {
+      out.annotations.push_back(
+          {&fault, fmt::format("the host has {}; {} {} {}", listing(found, 3), who,
+                               fault.is_any_of(files_that_do_not_open) ? "cannot open" : "lacks",
+                               agreeing(found, "it", "them"))});
     }
-  });
+  }
 }
 
 }  // namespace rdmadoctor

@@ -1,19 +1,31 @@
-#include "report/advice/advice.hpp"
-#include "report/engine/words.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::probe_timeout(
+    "probe.timeout", Layer::kernel, "a call into the RDMA stack did not return",
+    "A driver, a provider library or ibacm blocked, or --timeout ran out. A program that makes the "
+    "same call would hang. The evidence names the call; other devices are still checked.",
+    "Read the kernel log for the device. If ibacm is named, restart it. If the limit was "
+    "--timeout, raise it.");
+
+const FindingKind kinds::probe_crashed(
+    "probe.crashed", Layer::kernel, "a call into the RDMA stack crashed",
+    "The process that made the call died, as any program would. The usual cause is a provider "
+    "library from another build than libibverbs.",
+    "Install libibverbs and its providers from one release, and keep other copies out of "
+    "LD_LIBRARY_PATH.");
+const FindingKind kinds::run_timed_out = probe_timeout;
+
 namespace {
 
 using Incidents = std::vector<Incident>;
 
-Incidents of_kinds(const Examination& exam, std::initializer_list<IncidentKind> kinds) {
-  Incidents found = exam.incidents;
-  std::erase_if(found, [&](const Incident& it) { return !contains(kinds, it.kind); });
-  return found;
+Incidents of_kinds(const MachineView& host, std::initializer_list<IncidentKind> wanted) {
+  return only(host.incidents, [&](const Incident& it) { return contains(wanted, it.kind); });
 }
 
-// Empty when one of them concerns the whole machine.
+// Empty if an incident concerns the whole machine.
 Strings subjects_in(const Incidents& incidents) {
   Strings subjects;
   for (const auto& incident : incidents) {
@@ -38,58 +50,56 @@ Strings evidence_from(const Incidents& incidents) {
 
 std::string what_happened(const Incidents& incidents, std::string_view verb) {
   const auto subjects = subjects_in(incidents);
-  return fmt::format("{} {}{}", incidents[0].step.empty() ? "a probe" : incidents[0].step, verb,
-                     subjects.empty() ? "" : " on " + listing(subjects));
+  return fmt::format("{} {}{}", incidents[0].step.empty() ? "a probe" : incidents[0].step.c_str(),
+                     verb, subjects.empty() ? "" : " on " + listing(subjects));
 }
 
-void report_hangs(Examination& exam, const Incidents& hangs) {
-  Fault fault{"probe.timeout",      Impact::blocks,
-              subjects_in(hangs),   what_happened(hangs, "hangs"),
-              evidence_from(hangs), {read_kernel_log("")}};
+void report_hangs(const MachineView& host, Results& out, const Incidents& hangs) {
+  Fault fault(&kinds::probe_timeout, Impact::blocks, subjects_in(hangs),
+              what_happened(hangs, "hangs"), evidence_from(hangs), {read_kernel_log("")});
   // librdmacm waits on ibacm without a timeout, and only in these calls.
   const auto in_ibacm = [](const Incident& it) {
-    return it.step == "rdma_getaddrinfo" || it.step == "rdma_resolve_route" ||
-           it.step == "rconnect";
+    return contains(std::array{Call::rdma_getaddrinfo, Call::rdma_resolve_route, Call::rconnect},
+                    it.step.as_call());
   };
-  if (!exam.machine.ibacm.empty() && std::ranges::all_of(hangs, in_ibacm)) {
+  if (!host.machine.ibacm.empty() && std::ranges::all_of(hangs, in_ibacm)) {
     fault.impact = Impact::failure;
     fault.summary = what_happened(hangs, "hangs") + ": ibacm does not answer";
     fault.evidence.push_back(
-        fmt::format("librdmacm asks ibacm at {}, and waits for ever", exam.machine.ibacm));
-    fault.fixes = {{"host",
-                    "restart ibacm, or stop it and its socket if nothing needs it",
-                    {"systemctl restart ibacm"},
-                    true}};
+        fmt::format("librdmacm asks ibacm at {}, and waits without a timeout", host.machine.ibacm));
+    fault.fixes = {Fix("host", "restart ibacm, or stop it and its socket if nothing needs it",
+                       {"systemctl restart ibacm"}, true)};
   }
-  exam.add(std::move(fault));
+  out.add(std::move(fault));
+}
+
+void examine_incidents(const MachineView& host, Results& out) {
+  if (const auto hangs =
+          of_kinds(host, {IncidentKind::timeout, IncidentKind::abandoned, IncidentKind::unknown});
+      !hangs.empty()) {
+    report_hangs(host, out, hangs);
+  }
+  if (const auto cut = of_kinds(host, {IncidentKind::out_of_time}); !cut.empty()) {
+    out.add(
+        kinds::run_timed_out, Impact::blocks, subjects_in(cut),
+        fmt::format("the limit of {:g} s ran out{}", host.options.timeout_s.value_or(0),
+                    cut[0].step.empty() ? "" : " during " + cut[0].step),
+        evidence_from(cut),
+        {{"shell", "allow more time with --timeout, or check less with --device or --no-traffic"}});
+  }
+  if (const auto crashes = of_kinds(host, {IncidentKind::crash}); !crashes.empty()) {
+    auto fixes = install_package(host.machine, Package::verbs, true);
+    if (host.machine.process.variable("LD_LIBRARY_PATH")) {
+      fixes.insert(fixes.begin(),
+                   {"shell", "try the system's own libraries", {"unset LD_LIBRARY_PATH"}});
+    }
+    out.add(kinds::probe_crashed, Impact::blocks, subjects_in(crashes),
+            what_happened(crashes, "crashes"), evidence_from(crashes), fixes);
+  }
 }
 
 }  // namespace
 
-void examine_incidents(Examination& exam) {
-  if (const auto hangs = of_kinds(exam, {IncidentKind::timeout, IncidentKind::abandoned});
-      !hangs.empty()) {
-    report_hangs(exam, hangs);
-  }
-  if (const auto cut = of_kinds(exam, {IncidentKind::out_of_time}); !cut.empty()) {
-    exam.add({"probe.timeout",
-              Impact::blocks,
-              subjects_in(cut),
-              fmt::format("the limit of {:g} s ran out{}", exam.options.timeout_s.value_or(0),
-                          cut[0].step.empty() ? "" : " during " + cut[0].step),
-              evidence_from(cut),
-              {{"shell",
-                "allow more time with --timeout, or check less with --device or --no-traffic"}}});
-  }
-  if (const auto crashes = of_kinds(exam, {IncidentKind::crash}); !crashes.empty()) {
-    auto fixes = install_package(exam.machine.place, Package::verbs, true);
-    if (const auto path = exam.machine.process.variable("LD_LIBRARY_PATH")) {
-      fixes.insert(fixes.begin(),
-                   {"shell", "try the system's own libraries", {"unset LD_LIBRARY_PATH"}});
-    }
-    exam.add({"probe.crashed", Impact::blocks, subjects_in(crashes),
-              what_happened(crashes, "crashes"), evidence_from(crashes), fixes});
-  }
-}
+const RuleSet incident_rules({&kinds::probe_timeout, &kinds::probe_crashed}, examine_incidents);
 
 }  // namespace rdmadoctor

@@ -1,38 +1,41 @@
+#include "report/rules/host/limits.hpp"
+
 #include <cerrno>
 
-#include "report/advice/advice.hpp"
-#include "report/engine/words.hpp"
+#include "report/rules/calls/causes.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::cgroup_limit(
+    "cgroup.limit", Layer::limits, "the rdma cgroup allows no more RDMA resources",
+    "rdma.max limits open devices (hca_handle) and objects such as queue pairs and memory regions "
+    "(hca_object). Past it, calls fail with EAGAIN. The limits of parent cgroups apply too.",
+    "Raise the limit in the rdma.max file that the evidence names.");
+
+const FindingKind kinds::memlock_low(
+    "memlock.low", Layer::limits, "too little memory may be pinned",
+    "Registered memory counts against the soft memlock limit, unless the process has CAP_IPC_LOCK "
+    "in the host's user namespace. Past it, ibv_reg_mr fails with ENOMEM, or on old SoftRoCE with "
+    "EINVAL. Small programs work and larger ones fail: one rsocket pins over 256 KiB. Under 1 MiB "
+    "this is a failure; under 1 GiB a warning, or a note with software devices only.",
+    "Raise the limit where it is inherited from: the container runtime, the systemd unit, Slurm or "
+    "the login.");
+
 namespace {
 
-constexpr std::uint64_t tight_below = 1U << 30U;
-
-// A domain, a region, two completion queues, their channel and a queue pair.
+// One connection takes a PD, an MR, two CQs, their completion channel and a QP.
 constexpr std::uint64_t objects_for_one_connection = 6;
 
-bool is_cgroup_refusal(const Failure& failure) {
-  return failure.error == EAGAIN &&
-         (failure.call.starts_with("ibv_") || failure.call == "rdma_create_qp");
+std::vector<FailedCall> calls_that_failed_by(const FindingKind& cause, const MachineView& host) {
+  auto calls = host.failed_calls;
+  std::erase_if(
+      calls, [&](auto& it) { return shown_cause(host.machine, it.device, it.failure) != &cause; });
+  return calls;
 }
 
-// Old SoftRoCE reports every failure to pin as EINVAL, and a limit of 0 gives EPERM.
-bool is_memlock_refusal(const Machine& machine, const Failure& failure) {
-  const auto limit = pinnable_bytes(machine);
-  const bool registers =
-      failure.call == "ibv_reg_mr" || failure.call == "rconnect" || failure.call == "raccept";
-  if (limit < workable_memlock && registers &&
-      (failure.error == EINVAL || failure.error == EPERM)) {
-    return true;
-  }
-  return limit != unlimited && failure.error == ENOMEM &&
-         (registers || (limit < tight_below && failure.call != "mmap"));
-}
-
-std::string failed_call_text(const FailedCall& failed) {
-  return fmt::format("{}{}: {}", failed.subject, failed.during.empty() ? "" : ", " + failed.during,
-                     describe(failed.failure));
+std::string failed_call_text(const FailedCall& call) {
+  return fmt::format("{}: {}", call.context, describe(call.failure));
 }
 
 std::optional<int> over_limit_error(const Machine& machine) {
@@ -67,31 +70,27 @@ Strings memlock_evidence(const Machine& machine) {
   return evidence;
 }
 
-void report_memlock(Examination& exam, std::uint64_t limit) {
-  auto refusals = exam.failed_calls;
-  std::erase_if(refusals, [&](const FailedCall& it) {
-    return !is_memlock_refusal(exam.machine, it.failure);
-  });
-  if (limit >= tight_below && refusals.empty()) {
-    return;
+std::optional<Fault> memlock_fault(const MachineView& host, std::uint64_t limit) {
+  const auto refusals = calls_that_failed_by(kinds::memlock_low, host);
+  if (limit >= ample_memlock && refusals.empty()) {
+    return std::nullopt;
   }
-  Fault fault{"memlock.low",
-              Impact::failure,
-              {},
+  Fault fault(&kinds::memlock_low, Impact::failure, {},
               fmt::format("only {} of memory can be pinned", bytes_text(limit)),
-              memlock_evidence(exam.machine),
-              raise_memlock(exam.machine)};
+              memlock_evidence(host.machine), raise_memlock(host.machine));
   append(fault.evidence, first_few(refusals, failed_call_text));
-  if (limit < workable_memlock || !refusals.empty()) {
+  if (limit < workable_memlock) {
     fault.summary += limit == 0 ? "" : "; all but the smallest RDMA programs will fail";
-  } else if (std::ranges::all_of(exam.devices, [](const Device* it) { return is_software(*it); })) {
+  } else if (!refusals.empty()) {
+    fault.summary += fmt::format(", and {} failed for lack of it", refusals[0].failure.call);
+  } else if (host.has_only_software_devices()) {
     fault.impact = Impact::note;
     fault.summary += "; enough for tests, not for large buffers";
   } else {
     fault.impact = Impact::warning;
     fault.summary += "; NCCL, UCX and MPI need far more";
   }
-  exam.add(std::move(fault));
+  return fault;
 }
 
 bool is_used_up(const CgroupLimit& limit) {
@@ -99,31 +98,29 @@ bool is_used_up(const CgroupLimit& limit) {
   return limit.max < limit.current.value_or(0) + needed;
 }
 
-void report_cgroup(Examination& exam) {
-  auto refusals = exam.failed_calls;
-  std::erase_if(refusals, [](const FailedCall& it) { return !is_cgroup_refusal(it.failure); });
-  Fault fault{.id = "cgroup.limit",
+void report_cgroup(const MachineView& host, Results& out) {
+  const auto refusals = calls_that_failed_by(kinds::cgroup_limit, host);
+  Fault fault{.kind = &kinds::cgroup_limit,
               .impact = Impact::blocks,
               .evidence = first_few(refusals, failed_call_text)};
   for (const auto& refusal : refusals) {
-    add_once(fault.subjects, refusal.subject.substr(0, refusal.subject.find('/')));
+    add_once(fault.subjects, refusal.device);
   }
   Fix raise{"host", "raise the limit", {}, true};
-  for (const auto& limit : exam.machine.cgroup_limits) {
-    const bool selected = std::ranges::count(exam.devices, limit.device, &Device::name) > 0;
-    // Opening a device takes a handle, and everything else objects.
+  for (const auto& limit : host.machine.cgroup_limits) {
+    const bool selected = std::ranges::count(host.devices, limit.device, &Device::name) > 0;
+    // ibv_open_device counts against hca_handle, and other calls against hca_object.
     const bool hit = std::ranges::any_of(refusals, [&](const FailedCall& it) {
-      return it.subject.substr(0, it.subject.find('/')) == limit.device &&
-             (it.failure.call == "ibv_open_device") == (limit.resource == "hca_handle");
+      return it.device == limit.device && (it.failure.call.as_call() == Call::ibv_open_device) ==
+                                              (limit.resource == "hca_handle");
     });
     if (!selected || !(is_used_up(limit) || hit)) {
       continue;
     }
     add_once(fault.subjects, limit.device);
     if (raise.commands.size() < 4) {
-      fault.evidence.push_back(fmt::format("{}/rdma.max allows {} {}={}, and {} are in use",
-                                           limit.directory, limit.device, limit.resource, limit.max,
-                                           limit.current.value_or(0)));
+      fault.evidence.push_back(fmt::format("{}/rdma.max allows {}, with {} in use", limit.directory,
+                                           limit.text(), limit.current.value_or(0)));
       raise.commands.push_back(
           fmt::format("echo {} > {}", shell_quote(limit.device + " " + limit.resource + "=max"),
                       shell_quote(limit.directory + "/rdma.max")));
@@ -132,14 +129,30 @@ void report_cgroup(Examination& exam) {
   if (fault.subjects.empty()) {
     return;
   }
-  if (raise.commands.empty() || exam.machine.place.in_container()) {
-    raise = {"host",
-             "find the limit on this cgroup or a parent, and raise it there",
-             {"grep -r '=[0-9]' /sys/fs/cgroup --include rdma.max"}};
+  if (raise.commands.empty() || host.machine.place.in_container()) {
+    raise = Fix("host", "find the limit on this cgroup or a parent, and raise it there",
+                {"grep -r '=[0-9]' /sys/fs/cgroup --include rdma.max"});
   }
   fault.summary = "the rdma cgroup allows too few resources on " + listing(fault.subjects);
   fault.fixes = {raise};
-  exam.add(std::move(fault));
+  out.add(std::move(fault));
+}
+
+void examine_limits(const MachineView& host, Results& out) {
+  const auto limit = pinnable_bytes(host.machine);
+  if (!host.machine.process.memlock_soft.known()) {
+    out.skip(Layer::limits, "the memlock limit could not be read");
+  } else if (host.devices.empty() && limit >= workable_memlock) {
+    out.skip(Layer::limits, "no device to examine");
+    return;
+  } else if (auto fault = memlock_fault(host, limit)) {
+    out.pass(Layer::limits, fault->summary);
+    out.add(std::move(*fault));
+  } else {
+    out.pass(Layer::limits, limit == unlimited ? "memory can be pinned without limit"
+                                               : bytes_text(limit) + " of memory can be pinned");
+  }
+  report_cgroup(host, out);
 }
 
 }  // namespace
@@ -152,23 +165,11 @@ std::uint64_t pinnable_bytes(const Machine& machine) {
   return exempt ? unlimited : process.memlock_soft.value_or(unlimited);
 }
 
-bool is_due_to_limits(const Machine& machine, const Failure& failure) {
-  return is_cgroup_refusal(failure) || is_memlock_refusal(machine, failure);
+bool is_due_to_limits(const Machine& machine, std::string_view device, const Failure& failure) {
+  const FindingKind* cause = shown_cause(machine, device, failure);
+  return cause == &kinds::memlock_low || cause == &kinds::cgroup_limit;
 }
 
-void examine_limits(Examination& exam) {
-  const auto limit = pinnable_bytes(exam.machine);
-  if (!exam.machine.process.memlock_soft.known()) {
-    exam.skip(Layer::limits, "the memlock limit could not be read");
-  } else if (exam.devices.empty() && limit >= workable_memlock) {
-    exam.skip(Layer::limits, "no device to examine");
-    return;
-  } else {
-    exam.pass(Layer::limits, limit == unlimited ? "memory can be pinned without limit"
-                                                : bytes_text(limit) + " of memory can be pinned");
-    report_memlock(exam, limit);
-  }
-  report_cgroup(exam);
-}
+const RuleSet limit_rules({&kinds::cgroup_limit, &kinds::memlock_low}, examine_limits);
 
 }  // namespace rdmadoctor

@@ -1,8 +1,20 @@
-#include "report/engine/words.hpp"
-#include "report/rules/host/link.hpp"
 #include "report/rules/host/loss_counters.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::link_errors(
+    "link.errors", Layer::link, "a port counts errors or lost packets",
+    "Counters that rise during `link --watch` show a bad cable or transceiver, or loss somewhere "
+    "on the path. Totals since boot may be old, and are only noted.",
+    "For errors on the wire, clean or replace the cable. For loss, run `rdmadoctor peer`.");
+
+const FindingKind kinds::link_flapping(
+    "link.flapping", Layer::link, "a port goes down and comes back",
+    "Each drop ends the port's connections, with retry or flush errors, while the port looks "
+    "healthy a moment later. Drops since boot may be reboots of the switch, and are only noted.",
+    "Reseat or replace the cable or transceiver, and read the switch's log.");
+
 namespace {
 
 constexpr double tolerated_errors_per_hour = 120;
@@ -10,7 +22,7 @@ constexpr std::uint64_t drops_worth_noting = 3;
 
 struct ErrorCounter {
   const char* name;
-  std::uint64_t sticks_at;
+  std::uint64_t maximum;  // the counter stops there
   bool any_is_too_many;
 };
 
@@ -27,32 +39,24 @@ std::uint64_t count_of(const Counters& counters, const char* name) {
   return found == counters.end() ? 0 : found->second;
 }
 
-// What is said of each port, by a function that says nothing of a sound one.
-struct Remarks {
-  PortList ports;
-  Strings lines;
-
-  Remarks(const Examination& exam, std::string (*remark_on)(const Port&)) {
-    for (const PortView* view : ports_where(exam, [](const PortView&) { return true; })) {
-      if (const auto remark = remark_on(view->port); !remark.empty()) {
-        ports.push_back(view);
-        lines.push_back(view->subject + " " + remark);
-      }
-    }
+// One finding for all the ports about which `describe` has something to say. Returns whether there
+// were any. The fix is for the first of them.
+bool report_ports(const MachineView& host, Results& out, Fault fault,
+                  std::string (*describe)(const Port&),
+                  const std::function<Fix(const PortView&)>& fix) {
+  const auto ports = host.ports_where([&](auto& it) { return !describe(it.port).empty(); });
+  if (!ports.empty()) {
+    fault.subjects = subjects_of(ports);
+    fault.summary = fmt::format("{} {}", listing(fault.subjects, 3), fault.summary);
+    fault.evidence =
+        first_few(ports, [&](auto* it) { return it->subject + " " + describe(it->port); });
+    fault.fixes = {fix(*ports[0])};
+    out.add(std::move(fault));
   }
+  return !ports.empty();
+}
 
-  [[nodiscard]] Fault fault(const char* id, Impact impact, const char* what, Fix fix) const {
-    const auto subjects = subjects_of(ports);
-    return {id,
-            impact,
-            subjects,
-            fmt::format("{} {}", listing(subjects, 3), what),
-            first_few(lines),
-            {std::move(fix)}};
-  }
-};
-
-// A last drop from which the port has not come back is link.down.
+// If the port is still down, its last drop is reported as link.down and is not counted here.
 std::string drops_while_watched(const Port& port) {
   const PortWatch watch = port.watch.value_or(PortWatch{});
   const auto seen = std::ranges::count(watch.changes, PortState::down, &StateChange::state);
@@ -67,9 +71,9 @@ std::string drops_while_watched(const Port& port) {
 
 std::string drops_since_boot(const Port& port) {
   const auto drops = count_of(port.counters.value_or({}), "link_downed");
-  return drops < drops_worth_noting ? ""
-                                    : fmt::format("has link_downed at {}{}", drops,
-                                                  drops == 255 ? ", where it sticks" : "");
+  return drops < drops_worth_noting
+             ? ""
+             : fmt::format("has link_downed at {}{}", drops, drops == 255 ? ", its maximum" : "");
 }
 
 std::string increases_text(const Counters& increases, const PortWatch& watch) {
@@ -107,49 +111,51 @@ std::string errors_since_boot(const Port& port) {
   for (const auto& counter : error_counters) {
     if (const auto total = count_of(port.counters.value_or({}), counter.name); total > 0) {
       totals.push_back(fmt::format("{} at {}{}", counter.name, total,
-                                   total == counter.sticks_at ? " (where it sticks)" : ""));
+                                   total == counter.maximum ? " (its maximum)" : ""));
     }
   }
   return totals.empty() ? "" : "has " + listing(totals);
 }
 
-void note_totals(Examination& exam, const char* id, const char* what,
-                 std::string (*remark_on)(const Port&)) {
-  if (exam.options.command != Command::link || exam.find(id) != nullptr) {
-    return;
+Fix keep_watching(const PortView& /*view*/) {
+  return Fix("host",
+             "see whether it continues; `perfquery -R` resets a counter that is at its maximum",
+             {"rdmadoctor link --watch 60"});
+}
+
+// Totals since boot may be old, so they are only noted, and only if watching showed nothing.
+void examine_counters(const MachineView& host, Results& out) {
+  using enum Impact;
+  const auto* flapping = &kinds::link_flapping;
+  const auto* errors = &kinds::link_errors;
+  const bool flaps = report_ports(
+      host, out, {flapping, warning, {}, "went down and came back"}, drops_while_watched,
+      [](auto& it) {
+        return look_at_cable(
+            it, "reseat or replace the cable or transceiver, and read the switch's log");
+      });
+  const bool has_errors = report_ports(
+      host, out, {errors, warning, {}, "counted errors on the wire"}, errors_while_watched,
+      [](auto& it) { return look_at_cable(it, "clean, reseat or replace the cable"); });
+  const bool has_loss = report_ports(
+      host, out, {errors, warning, {}, "saw packets lost and sent again"}, loss_while_watched,
+      [](auto&) {
+        return Fix("host",
+                   "the loss may be anywhere on the path, or the peer may be gone; test the path",
+                   {"rdmadoctor peer HOST"});
+      });
+  if (host.focus.links_only && !flaps) {
+    report_ports(host, out, {flapping, note, {}, "went down several times since boot"},
+                 drops_since_boot, keep_watching);
   }
-  if (const Remarks totals(exam, remark_on); !totals.ports.empty()) {
-    exam.add(totals.fault(id, Impact::note, what,
-                          {"host",
-                           "see whether it goes on; `perfquery -R` resets a counter that sticks",
-                           {"rdmadoctor link --watch 60"}}));
+  if (host.focus.links_only && !has_errors && !has_loss) {
+    report_ports(host, out, {errors, note, {}, "counted errors at some time since boot"},
+                 errors_since_boot, keep_watching);
   }
 }
 
 }  // namespace
 
-void report_flapping(Examination& exam) {
-  if (const Remarks drops(exam, drops_while_watched); !drops.ports.empty()) {
-    exam.add(drops.fault("link.flapping", Impact::warning, "went down and came back",
-                         look_at_cable(*drops.ports[0],
-                                       "reseat or replace the cable or transceiver, and read the "
-                                       "switch's log")));
-  }
-  note_totals(exam, "link.flapping", "went down several times since boot", drops_since_boot);
-}
-
-void report_link_errors(Examination& exam) {
-  if (const Remarks errors(exam, errors_while_watched); !errors.ports.empty()) {
-    exam.add(errors.fault("link.errors", Impact::warning, "counted errors on the wire",
-                          look_at_cable(*errors.ports[0], "clean, reseat or replace the cable")));
-  }
-  if (const Remarks loss(exam, loss_while_watched); !loss.ports.empty()) {
-    exam.add(loss.fault("link.errors", Impact::warning, "saw packets lost and sent again",
-                        {"host",
-                         "the loss may be anywhere on the path, or the peer gone; test the path",
-                         {"rdmadoctor peer HOST"}}));
-  }
-  note_totals(exam, "link.errors", "counted errors at some time since boot", errors_since_boot);
-}
+const RuleSet link_history_rules({&kinds::link_errors, &kinds::link_flapping}, examine_counters);
 
 }  // namespace rdmadoctor

@@ -1,15 +1,36 @@
-#include "report/engine/words.hpp"
-#include "report/rules/host/link.hpp"
+#include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::link_ipoib_down(
+    "link.ipoib-down", Layer::link, "an active InfiniBand port's IP interface is down",
+    "Plain verbs do not need IPoIB, but rdma_cm resolves addresses through it. It is reported only "
+    "if the interface has an address, or if it is up on most other ports of the same model.",
+    "Bring the interface up. If it stays down, read the subnet manager's log about its broadcast "
+    "group.");
+
+const FindingKind kinds::link_pkey(
+    "link.pkey", Layer::link, "the partition at index 0 does not reach other machines",
+    "Most programs use the partition key at index 0. If that is empty or a limited membership, two "
+    "such machines drop each other's packets, which ends in retry errors.",
+    "Name the index of the full membership, as with NCCL_IB_PKEY, or have the subnet manager grant "
+    "one.");
+
+const FindingKind kinds::device_zero_guid(
+    "device.zero-guid", Layer::link, "a device's node GUID is zero",
+    "A virtual function has no GUID until its host gives it one. Plain verbs work, but librdmacm "
+    "finds devices by GUID, so rping and libfabric fail. EFA has none by design.",
+    "On the host, set the function's GUID or, on Ethernet, its MAC address; then unbind and bind "
+    "its driver.");
+
 namespace {
 
-bool ipoib_should_be_up(const Examination& exam, const PortView& view) {
-  const auto twins = ports_of_same_model(exam, view);
-  const auto twins_with = [&](bool up) {
-    return std::ranges::count_if(twins, [&](auto* it) { return it->port.ipoib_up.is(up); });
+bool ipoib_should_be_up(const MachineView& host, const PortView& view) {
+  const auto others = host.ports_of_same_model(view);
+  const auto others_with = [&](bool up) {
+    return std::ranges::count_if(others, [&](auto* it) { return it->port.ipoib_up.is(up); });
   };
-  return view.has_routable_address() || twins_with(true) > twins_with(false);
+  return view.has_routable_address() || others_with(true) > others_with(false);
 }
 
 std::string pkeys_text(const PortView* view) {
@@ -22,33 +43,30 @@ std::string pkeys_text(const PortView* view) {
   return fmt::format("{} has {}", view->subject, listing(slots));
 }
 
-PortList ports_without_default_partition(const Examination& exam, bool has_another) {
-  return ports_where(exam, [&](const PortView& view) {
+PortList ports_without_default_partition(const MachineView& host, bool has_another) {
+  return host.ports_where([&](const PortView& view) {
     const auto index = full_membership_index(view.port);
     return view.active() && !view.port.pkeys.empty() && index != 0 &&
            has_another == index.has_value();
   });
 }
 
-void report_limited_members(Examination& exam) {
-  const auto ports = ports_without_default_partition(exam, false);
+void report_limited_members(const MachineView& host, Results& out) {
+  const auto ports = ports_without_default_partition(host, false);
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
     auto evidence = first_few(ports, pkeys_text);
     evidence.emplace_back(
         "a key without the 0x8000 bit reaches only full members, such as storage");
-    exam.add(
-        {"link.pkey",
-         Impact::warning,
-         subjects,
-         fmt::format("{} {} a full member of no partition", listing(subjects, 3),
-                     agreeing(subjects, "is", "are")),
-         evidence,
-         {{"fabric", "give the port full membership in the subnet manager's partitions.conf"}}});
+    out.add(kinds::link_pkey, Impact::warning, subjects,
+            fmt::format("{} {} a full member of no partition", listing(subjects, 3),
+                        agreeing(subjects, "is", "are")),
+            evidence,
+            {{"fabric", "give the port full membership in the subnet manager's partitions.conf"}});
   }
 }
 
-void report_partition_elsewhere(Examination& exam) {
-  const auto ports = ports_without_default_partition(exam, true);
+void report_pkey_not_at_index_0(const MachineView& host, Results& out) {
+  const auto ports = ports_without_default_partition(host, true);
   if (ports.empty()) {
     return;
   }
@@ -58,90 +76,88 @@ void report_partition_elsewhere(Examination& exam) {
   auto evidence = first_few(ports, pkeys_text);
   evidence.emplace_back("NCCL and perftest use index 0 unless told; UCX and rdma_cm find the key");
   const bool one_index_fits = std::ranges::all_of(
-      ports_where(exam, &PortView::active),
+      host.ports_where(&PortView::active),
       [&](auto* it) { return it->port.pkeys.empty() || full_membership_index(it->port) == first; });
-  exam.add({"link.pkey",
-            one_index_fits && exam.machine.process.variable("NCCL_IB_PKEY") == index
-                ? Impact::note
-                : Impact::warning,
-            subjects,
-            fmt::format("the partition to use on {} is not at index 0", listing(subjects, 3)),
-            evidence,
-            {one_index_fits ? Fix{"shell",
-                                  "name the index; perftest takes --pkey_index=" + index,
-                                  {"export NCCL_IB_PKEY=" + index}}
-                            : Fix{"fabric",
-                                  "no one index fits every port: have the subnet manager put the "
-                                  "key first, with indx0 in partitions.conf"}}});
+  out.add(
+      kinds::link_pkey,
+      one_index_fits && host.machine.process.variable("NCCL_IB_PKEY") == index ? Impact::note
+                                                                               : Impact::warning,
+      subjects, fmt::format("the partition to use on {} is not at index 0", listing(subjects, 3)),
+      evidence,
+      {one_index_fits ? Fix("shell", "name the index; perftest takes --pkey_index=" + index,
+                            {"export NCCL_IB_PKEY=" + index})
+                      : Fix("fabric",
+                            "the index differs between ports: have the subnet manager put the "
+                            "key first, with indx0 in partitions.conf")});
 }
 
-}  // namespace
-
-void report_ipoib_down(Examination& exam) {
-  const auto ports = ports_where(exam, [&](const PortView& view) {
-    return view.active() && view.port.ipoib_up.is(false) && ipoib_should_be_up(exam, view);
+void report_ipoib_down(const MachineView& host, Results& out) {
+  const auto ports = host.ports_where([&](const PortView& view) {
+    return view.active() && view.port.ipoib_up.is(false) && ipoib_should_be_up(host, view);
   });
   if (ports.empty()) {
     return;
   }
   const auto subjects = subjects_of(ports);
   auto evidence = first_few(ports, [](const PortView* view) {
-    return fmt::format(
-        "{} is down, though {}", view->port.netdev,
-        view->has_routable_address() ? "it has an address" : "those of the same model are up");
+    return fmt::format("{} is down, though {}", view->port.netdev,
+                       view->has_routable_address() ? "it has an address"
+                                                    : "it is up on other ports of the same model");
   });
   evidence.emplace_back("plain verbs work without it; rdma_cm and TCP over that port do not");
-  Fix switch_on{"host",
-                "bring it up; if it stays down, the subnet manager refuses its broadcast group",
-                {},
-                true};
+  Fix switch_on("host",
+                "bring it up; if it stays down, the subnet manager refuses its broadcast group", {},
+                true);
   for (const PortView* view : ports) {
     if (switch_on.commands.size() < 4) {
       switch_on.commands.push_back(
           fmt::format("ip link set dev {} up", shell_quote(view->port.netdev)));
     }
   }
-  exam.add({"link.ipoib-down",
-            Impact::warning,
-            subjects,
-            fmt::format("the IPoIB interface of {} is down", listing(subjects, 3)),
-            evidence,
-            {switch_on}});
+  out.add(kinds::link_ipoib_down, Impact::warning, subjects,
+          fmt::format("the IPoIB interface of {} is down", listing(subjects, 3)), evidence,
+          {switch_on});
 }
 
-void report_partitions(Examination& exam) {
-  report_limited_members(exam);
-  report_partition_elsewhere(exam);
-}
-
-void report_zero_guids(Examination& exam) {
+void report_zero_guids(const MachineView& host, Results& out) {
   const auto has_zero = [](const PortView& view) {
     return view.active() && view.device.node_guid.is(Guid{0}) && view.fabric != Fabric::efa &&
            view.fabric != Fabric::unknown;
   };
-  const auto ports = ports_where(exam, has_zero);
+  const auto ports = host.ports_where(has_zero);
   if (ports.empty()) {
     return;
   }
-  const bool spare = !exam.names_devices() &&
+  const bool spare = !host.names_devices() &&
                      std::ranges::none_of(ports, &PortView::has_routable_address) &&
-                     ports_where(exam, &PortView::active).size() > ports.size();
+                     host.ports_where(&PortView::active).size() > ports.size();
   Strings names;
   for (const PortView* view : ports) {
     add_once(names, view->device.name);
   }
-  exam.add({"device.zero-guid",
-            spare ? Impact::note : Impact::warning,
-            names,
-            fmt::format("{} {} a node GUID of zero, so rdma_cm cannot use {}", listing(names, 3),
-                        agreeing(names, "has", "have"), agreeing(names, "it", "them")),
-            {"librdmacm finds a device by its GUID; plain verbs programs work without one"},
-            {{"host",
-              "give the virtual function an identity, then unbind and bind its driver",
-              {ports[0]->fabric == Fabric::infiniband
-                   ? "ip link set dev PF vf NUMBER node_guid GUID port_guid GUID"
-                   : "ip link set dev PF vf NUMBER mac ADDRESS"},
-              true}}});
+  out.add(kinds::device_zero_guid, spare ? Impact::note : Impact::warning, names,
+          fmt::format("{} {} a node GUID of zero, so rdma_cm cannot use {}", listing(names, 3),
+                      agreeing(names, "has", "have"), agreeing(names, "it", "them")),
+          {"librdmacm finds a device by its GUID; plain verbs programs work without one"},
+          {Fix("host",
+               "give the virtual function a GUID or MAC address, then unbind and bind its driver",
+               {ports[0]->fabric == Fabric::infiniband
+                    ? "ip link set dev PF vf NUMBER node_guid GUID port_guid GUID"
+                    : "ip link set dev PF vf NUMBER mac ADDRESS"},
+               true)});
 }
+
+void examine_identities(const MachineView& host, Results& out) {
+  report_ipoib_down(host, out);
+  report_limited_members(host, out);
+  report_pkey_not_at_index_0(host, out);
+  report_zero_guids(host, out);
+}
+
+}  // namespace
+
+const RuleSet link_identity_rules({&kinds::link_ipoib_down, &kinds::link_pkey,
+                                   &kinds::device_zero_guid},
+                                  examine_identities);
 
 }  // namespace rdmadoctor

@@ -1,28 +1,36 @@
-#include "report/advice/advice.hpp"
 #include "report/engine/test_result.hpp"
-#include "report/engine/words.hpp"
-#include "report/rules/path/thresholds.hpp"
+#include "report/rules/host/limits.hpp"
+#include "report/rules/host/rdma_cm.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::loopback_failed(
+    "loopback.failed", Layer::loopback, "a port cannot carry data even to itself",
+    "The device opens and registers memory, but two queue pairs on the same port could not "
+    "exchange a message. The evidence names the step.",
+    "Read the kernel log. If options were given, try without them.");
+
 namespace {
 
-bool explained_elsewhere(const Examination& exam, const TestRecord& record) {
+bool explained_elsewhere(const MachineView& host, const TestRecord& record) {
   const auto& local = record.local;
-  return local.incident || (local.failure && is_due_to_limits(exam.machine, *local.failure)) ||
-         std::ranges::any_of(exam.devices, [&](const Device* device) {
+  return local.incident ||
+         (local.failure &&
+          is_due_to_limits(host.machine, record.plan.local.device, *local.failure)) ||
+         std::ranges::any_of(host.devices, [&](const Device* device) {
            return device->vanished && device->name == record.plan.local.device;
          });
 }
 
-Fault fault_from(const char* id, const Records& records, std::string_view what) {
-  Fault fault{.id = id,
+Fault fault_from(const FindingKind* kind, const Records& records, std::string_view what) {
+  Fault fault{.kind = kind,
               .impact = Impact::blocks,
               .evidence = first_few(records, [](const TestRecord* it) {
                 const auto& gid = it->plan.local.gid;
-                return fmt::format("{}{}, {}: {}", it->plan.local.subject(),
+                return fmt::format("{}{}, {}", it->plan.local.subject(),
                                    gid ? fmt::format(" GID {}", gid->index) : "",
-                                   test_name(it->plan.spec), what_went_wrong(*it));
+                                   describe_failed_test(*it));
               })};
   for (const TestRecord* record : records) {
     add_once(fault.subjects, record->plan.local.subject());
@@ -34,68 +42,70 @@ Fault fault_from(const char* id, const Records& records, std::string_view what) 
   return fault;
 }
 
-void report_failures(Examination& exam, const std::vector<TestRecord>& tests) {
+void report_loopback_failures(const MachineView& host, Results& out) {
   Records corrupt;
   Records by_cm;
   Records others;
-  for (const auto& record : tests) {
+  for (const auto& record : host.loopback_tests) {
     if (record.corrupt()) {
       corrupt.push_back(&record);
-    } else if (!record.passed() && !explained_elsewhere(exam, record)) {
-      const bool connecting = std::min(record.local.stage, record.remote.stage) < Stage::run;
+    } else if (!record.passed() && !explained_elsewhere(host, record)) {
+      const bool connecting = !record.local.was_connected() || !record.remote.was_connected();
       (record.plan.spec.connect == Connect::cm && connecting ? by_cm : others).push_back(&record);
     }
   }
   if (!corrupt.empty()) {
-    exam.add(fault_from("path.corrupt", corrupt, "corrupted data in a transfer to itself"));
+    out.add(fault_from(&kinds::path_corrupt, corrupt, "corrupted data in a transfer to itself"));
   }
   if (!by_cm.empty()) {
-    Fault fault = fault_from("cm.failed", by_cm, "cannot connect to itself by rdma_cm");
-    if (const Fault* cause = exam.find("cm.unavailable")) {
+    Fault fault = fault_from(&kinds::cm_failed, by_cm, "cannot connect to itself by rdma_cm");
+    if (const auto cause = rdma_cm_fault(host.machine)) {
       fault.fixes = cause->fixes;
     }
-    exam.add(std::move(fault));
+    out.add(std::move(fault));
   }
   if (!others.empty()) {
-    exam.add(fault_from("loopback.failed", others, "cannot carry data to itself"));
+    out.add(fault_from(&kinds::loopback_failed, others, "cannot send data to itself"));
   }
 }
 
-std::string why_not_run(const Examination& exam) {
-  if (exam.machine.view() != View::own) {
-    return exam.machine.view() == View::copy ? not_in_a_copy : "--pid sends no traffic";
+std::string why_not_run(const Assessment& host) {
+  if (host.machine.view() != View::own) {
+    return host.machine.is_snapshot() ? not_in_snapshot : "--pid sends no traffic";
   }
-  if (exam.options.no_traffic) {
+  if (host.options.no_traffic) {
     return "--no-traffic was given";
   }
-  if (exam.ports.empty()) {
+  if (host.ports.empty()) {
     return "no device to examine";
   }
-  return exam.usable_ports().empty()      ? "no port is usable"
-         : exam.options.traffic.gid_index ? "no usable port has that GID"
+  return host.usable_ports().empty()      ? "no port is usable"
+         : host.options.traffic.gid_index ? "no usable port has that GID"
                                           : "a limited member of a partition cannot talk to itself";
+}
+
+void summarise_loopback(const Assessment& host, Results& out) {
+  if (host.loopback_tests.empty()) {
+    out.skip(Layer::loopback, why_not_run(host));
+    return;
+  }
+
+  Strings passed;
+  for (const auto& record : host.loopback_tests) {
+    if (record.passed()) {
+      add_once(passed, record.plan.local.subject());
+    }
+  }
+  if (passed.empty()) {
+    out.skip(Layer::loopback, "no test could finish");
+  } else {
+    out.pass(Layer::loopback, fmt::format("data moved and was verified on {}", listing(passed, 3)));
+  }
 }
 
 }  // namespace
 
-void examine_loopback(Examination& exam, const std::vector<TestRecord>& tests) {
-  if (tests.empty()) {
-    exam.skip(Layer::loopback, why_not_run(exam));
-    return;
-  }
-  report_failures(exam, tests);
-  Strings proven;
-  for (const auto& record : tests) {
-    if (record.passed()) {
-      add_once(proven, record.plan.local.subject());
-    }
-  }
-  if (proven.empty()) {
-    exam.skip(Layer::loopback, "no test could finish");
-  } else {
-    exam.pass(Layer::loopback,
-              fmt::format("data moved and was verified on {}", listing(proven, 3)));
-  }
-}
+const RuleSet loopback_rules({&kinds::loopback_failed}, report_loopback_failures,
+                             summarise_loopback);
 
 }  // namespace rdmadoctor

@@ -8,7 +8,7 @@ namespace {
 constexpr std::uint64_t fewest_loss_events = 3;
 constexpr std::uint64_t packets_per_loss_event = 10'000;
 
-// Of rxe, mlx5, bnxt_re and irdma.
+// These are the names that rxe, mlx5, bnxt_re and irdma use.
 constexpr std::array loss_counter_names{"completer_retry_err", "duplicate_request",
                                         "out_of_seq_request",  "rcvd_seq_err",
                                         "implied_nak_seq_err", "local_ack_timeout_err",

@@ -4,13 +4,13 @@
 
 namespace rdmadoctor {
 
-// The counters of retransmissions and sequence errors among these.
+// Keeps only the counters of retransmissions and sequence errors.
 Counters losses_among(Counters counters);
 
-// One lost packet moves several counters, so the largest stands for them all.
+// One lost packet raises several counters, so the largest of them is taken as the number of losses.
 std::uint64_t largest_count(const Counters& counters);
 
-// What the port itself counted; 0 if it counts none.
+// The port's own count of packets; 0 if it has no such counter.
 std::uint64_t packets_among(const Counters& counters);
 
 bool is_enough_loss(std::uint64_t events, std::uint64_t packets);

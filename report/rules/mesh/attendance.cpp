@@ -1,8 +1,20 @@
-#include "report/engine/assessment.hpp"
-#include "report/engine/words.hpp"
 #include "report/rules/mesh/mesh_assessment.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::mesh_absent(
+    "mesh.absent", Layer::path, "a rank never joined",
+    "Rank 0 waited for it until --join-timeout. It was not started, was still starting, could not "
+    "reach rank 0's TCP port, or was refused for a wrong secret or size.",
+    "Read what that rank printed. If most ranks are absent, check rank 0's name and firewall.");
+
+const FindingKind kinds::mesh_lost(
+    "mesh.lost", Layer::path, "a rank died or hung during the run",
+    "Its connection to rank 0 closed, or it sent nothing for 15 seconds. Its partners are not "
+    "blamed for those failed tests, and the others finish without it.",
+    "Read its output and its kernel log: look for a crash, the OOM killer, or a link that went "
+    "down.");
+
 namespace {
 
 RankList ranks_that_are(Presence presence, const Cluster& cluster) {
@@ -17,35 +29,34 @@ RankList ranks_that_are(Presence presence, const Cluster& cluster) {
 
 void report_absent_ranks(MeshAssessment& mesh, const RankList& ranks) {
   const Cluster& cluster = mesh.cluster;
-  Finding finding{
-      .id = "mesh.absent",
-      .severity = Severity::fail,
-      .side = Side::path,
+  Fault fault{
+      .kind = &kinds::mesh_absent,
+      .impact = Impact::failure,
       .summary = fmt::format("{} never joined", listing(cluster.names(ranks))),
-      .evidence = {fmt::format("{} of {} ranks came in {:g} s", mesh.arrived(), cluster.size(),
+      .evidence = {fmt::format("{} of {} ranks joined in {:g} s", mesh.arrived(), cluster.size(),
                                mesh.options.mesh.value_or(MeshOptions{})
                                    .join_timeout_s.value_or(default_join_timeout_s))},
-      .fixes = {{"job",
-                 "read what those ranks printed; if they were only slow to start, allow more time "
-                 "with --join-timeout"}}};
-  append(finding.evidence, cluster.run.refusals);
+      .fixes = {
+          Fix("job",
+              "read what those ranks printed; if they were only slow to start, allow more time "
+              "with --join-timeout")}};
+  append(fault.evidence, cluster.run.refusals);
   // If most are missing, the fault is at rank 0 or in how the job was started.
   const bool most = 2 * ranks.size() >= cluster.size();
   if (most && cluster.run.refusals.empty()) {
-    finding.fixes.push_back(
+    fault.fixes.push_back(
         {cluster.name(0),
          fmt::format("check that the others can resolve its name and reach its TCP port {}",
                      cluster.run.port)});
   }
 
-  mesh.add(std::move(finding), ranks, most ? HostsAre::only_named : HostsAre::bad);
+  mesh.add(std::move(fault), ranks, most ? HostsAre::only_named : HostsAre::bad);
 }
 
 void report_lost_ranks(MeshAssessment& mesh, const RankList& ranks, bool hung) {
   const Cluster& cluster = mesh.cluster;
-  mesh.add({.id = "mesh.lost",
-            .severity = Severity::fail,
-            .side = Side::path,
+  mesh.add({.kind = &kinds::mesh_lost,
+            .impact = Impact::failure,
             .summary = fmt::format("{} {} during the run", listing(cluster.names(ranks)),
                                    hung ? "stopped answering" : "died"),
             .evidence = first_few(ranks,
@@ -53,11 +64,10 @@ void report_lost_ranks(MeshAssessment& mesh, const RankList& ranks, bool hung) {
                                     return fmt::format("rank {}, {}", rank,
                                                        cluster.run.ranks[rank].loss);
                                   }),
-            .fixes = {{"that host",
-                       hung ? "see whether it is up, and what its kernel last said"
-                            : "read the rank's output, and look for a crash or the OOM killer",
-                       {"dmesg | tail"},
-                       true}}},
+            .fixes = {Fix("that host",
+                          hung ? "see whether it is up, and read the end of its kernel log"
+                               : "read the rank's output, and look for a crash or the OOM killer",
+                          {"dmesg | tail"}, true)}},
            ranks, HostsAre::bad);
 }
 
@@ -76,5 +86,7 @@ void examine_attendance(MeshAssessment& mesh) {
     }
   }
 }
+
+const RuleSet attendance_rules({&kinds::mesh_absent, &kinds::mesh_lost});
 
 }  // namespace rdmadoctor

@@ -11,12 +11,11 @@
 namespace rdmadoctor {
 namespace {
 
-// A group is tried against this many of the largest before it counts as cut off.
-constexpr std::size_t most_rival_groups = 4;
+// A group must have failed with this many of the largest groups before it counts as cut off.
+constexpr std::size_t most_groups_to_compare = 4;
 constexpr std::size_t failures_to_blame = 3;
 constexpr std::size_t largest_group_to_retest = 8;
 
-// The failures between two groups.
 struct InterGroupFailures {
   std::size_t failures = 0;
   bool retested = false;
@@ -33,21 +32,21 @@ class BlameFinder {
 
   Blame find() {
     count_failures_between_groups();
-    for (const auto& family : rails_of_groups()) {
-      if (is_alone(family[0])) {
-        request_good_partners(family);
+    for (const auto& rail : rails_of_groups()) {
+      if (is_alone(rail[0])) {
+        request_good_partners(rail);
       } else {
-        judge_rail(family);
+        judge_rail(rail);
       }
     }
-    file_failures_between_groups();
+    assign_failures_between_groups();
     judge_failures_within_groups();
     std::ranges::sort(blame_.faulty_members, {}, &FaultyMember::member);
     return std::move(blame_);
   }
 
  private:
-  using Group = std::uint32_t;  // its place in `Blame::groups`, where the largest come first
+  using Group = std::uint32_t;  // an index into `Blame::groups`, where the largest come first
   using GroupPair = std::pair<Group, Group>;
 
   void count_failures_between_groups() {
@@ -74,8 +73,9 @@ class BlameFinder {
 
   [[nodiscard]] bool is_alone(Group group) const { return blame_.groups[group].size() == 1; }
 
-  // Groups that failures connect, and so should be one: those of a rail. A lone suspect joins only
-  // one family, since a bad port that was paired with two rails must not tie them together.
+  // Groups that were tested with each other are on one rail, and would be one group if all worked.
+  // A lone member joins only one rail, so that a bad port that was paired with two does not merge
+  // them.
   [[nodiscard]] std::vector<std::vector<Group>> rails_of_groups() const {
     DisjointSets joined(blame_.groups.size());
     std::map<Group, std::vector<Group>> members;
@@ -89,9 +89,9 @@ class BlameFinder {
       members[joined.root(group)].push_back(group);
     }
     std::vector<std::vector<Group>> found;
-    for (auto& [root, family] : members) {
-      if (family.size() > 1) {
-        found.push_back(std::move(family));
+    for (auto& [root, rail] : members) {
+      if (rail.size() > 1) {
+        found.push_back(std::move(rail));
       }
     }
     return found;
@@ -102,45 +102,47 @@ class BlameFinder {
     return found == failures_between_.end() ? InterGroupFailures{} : found->second;
   }
 
-  // Asks for what is missing, and returns whether there is enough to go on without it.
-  bool is_cut_off(Group group, const std::vector<Group>& family) {
-    for (std::size_t at = 0; at < most_rival_groups && family[at] != group && !is_alone(family[at]);
-         ++at) {
-      if (failures_between(family[at], group).failures == 0) {
-        blame_.wanted_tests.push_back({group, family[at]});
+  // Whether the results so far show that the group is cut off. Asks for any test that is missing.
+  bool is_cut_off(Group group, const std::vector<Group>& rail) {
+    for (std::size_t at = 0;
+         at < most_groups_to_compare && rail[at] != group && !is_alone(rail[at]); ++at) {
+      if (failures_between(rail[at], group).failures == 0) {
+        blame_.wanted_tests.push_back({group, rail[at]});
         return false;
       }
     }
-    const InterGroupFailures failures = failures_between(family[0], group);
+    const InterGroupFailures failures = failures_between(rail[0], group);
     if (failures.retested && failures.failures >= 2) {
       return true;
     }
-    blame_.wanted_tests.push_back({group, family[0]});
+    blame_.wanted_tests.push_back({group, rail[0]});
     return confirmation_ == ConfirmationRule::failure && failures.failures >= failures_to_blame;
   }
 
-  // A few that have met only each other need a partner that works. Many are a rail that is down.
-  void request_good_partners(const std::vector<Group>& family) {
-    for (const Group group : family) {
-      if (family.size() <= largest_group_to_retest && !is_alone(0) && !retested_.contains(group)) {
+  // A few members that have failed only with each other are retested with a good one. If there are
+  // many, their whole rail is down.
+  void request_good_partners(const std::vector<Group>& rail) {
+    for (const Group group : rail) {
+      if (rail.size() <= largest_group_to_retest && !is_alone(0) && !retested_.contains(group)) {
         blame_.wanted_tests.push_back({group, 0});
       }
     }
   }
 
-  void judge_rail(const std::vector<Group>& family) {
-    Partition partition{{blame_.groups[family[0]]}};
+  void judge_rail(const std::vector<Group>& rail) {
+    Partition partition{{blame_.groups[rail[0]]}};
     std::optional<Group> last_faulty;
-    for (const Group group : family) {
-      if (group == family[0] || !is_cut_off(group, family)) {
+    for (const Group group : rail) {
+      if (group == rail[0] || !is_cut_off(group, rail)) {
         continue;
       }
       if (!is_alone(group)) {
         partition.groups.push_back(blame_.groups[group]);
-        partition_of_[family[0]] = partition_of_[group] = blame_.partitions.size();
+        partition_of_[rail[0]] = partition_of_[group] = blame_.partitions.size();
         continue;
       }
-      // Hosts that are cut off together may never have met. Neighbours often share a switch.
+      // Two hosts behind one failed uplink may work with each other, so neighbours are tested
+      // together.
       if (last_faulty && confirmation_ == ConfirmationRule::failure &&
           failures_between(*last_faulty, group).failures == 0) {
         blame_.wanted_tests.push_back({group, *last_faulty});
@@ -159,17 +161,17 @@ class BlameFinder {
   }
 
   bool assign_to_faulty_end(const PairResult& failure) {
-    bool charged = false;
+    bool assigned = false;
     for (const Member end : {failure.from, failure.to}) {
       if (const auto found = faulty_index_.find(end); found != faulty_index_.end()) {
         blame_.faulty_members[found->second].failures.push_back(failure);
-        charged = true;
+        assigned = true;
       }
     }
-    return charged;
+    return assigned;
   }
 
-  void file_failures_between_groups() {
+  void assign_failures_between_groups() {
     for (const auto& history : histories_) {
       const auto [larger, smaller] = groups_of(history);
       if (larger == smaller || assign_to_faulty_end(history.last_failure)) {
@@ -183,8 +185,8 @@ class BlameFinder {
     }
   }
 
-  // One that works now and then, or with a few, is still to blame if half of its partners fail with
-  // it and mostly with no other.
+  // A member that sometimes works is still to blame if half of its partners fail with it, and those
+  // partners rarely fail with others.
   void blame_unreliable_members(const std::vector<PairHistory>& histories) {
     std::map<Member, std::vector<const PairHistory*>> involving;
     for (const auto& history : histories) {
@@ -193,12 +195,12 @@ class BlameFinder {
     }
     for (const auto& entry : involving) {
       const auto& own = entry.second;
-      const auto charges = std::ranges::count_if(own, [&](const PairHistory* it) {
+      const auto against_it = std::ranges::count_if(own, [&](const PairHistory* it) {
         const Member partner = it->last_failure.from + it->last_failure.to - entry.first;
         return (confirmation_ == ConfirmationRule::failure || it->confirmed()) &&
                2 * involving.at(partner).size() <= own.size() + 1;
       });
-      if (static_cast<std::size_t>(charges) >= failures_to_blame &&
+      if (static_cast<std::size_t>(against_it) >= failures_to_blame &&
           2 * own.size() >= partners_[entry.first] &&
           std::ranges::any_of(own, [](const PairHistory* it) { return it->last_failure.retest; })) {
         mark_faulty(entry.first);

@@ -5,8 +5,8 @@
 
 namespace rdmadoctor {
 
-// Explains a set of good and bad results between pairs of suspects by as few causes as it can. A
-// suspect is a number: a port or a rank, as the caller pleases.
+// Explains the good and bad results of tests between pairs by as few causes as possible. A member
+// of a pair is a port or a rank, which the caller has numbered.
 using Member = std::uint32_t;
 using Members = std::vector<Member>;
 
@@ -15,13 +15,13 @@ struct PairResult {
   Member to = 0;
   bool bad = false;
   bool retest = false;
-  // Where the caller has the details.
+  // Indices into MeshRun::tests and that test's rails.
   std::uint32_t test = 0;
   std::uint32_t rail = 0;
 };
 using PairResults = std::vector<PairResult>;
 
-// A failure is real even if it could not be tried again. An outlier counts only once it recurs.
+// A failure counts even if it could not be retested. An outlier counts only if it recurs.
 enum class ConfirmationRule { failure, outlier };
 
 struct FaultyMember {
@@ -36,7 +36,7 @@ struct Partition {
   PairResults failures;
 };
 
-// A test that would settle something: of any suspect in one of `Blame::groups` with any in another.
+// A retest that would decide a doubt: any member of one of `Blame::groups` with any of another.
 struct WantedTest {
   std::uint32_t group = 0;
   std::uint32_t other = 0;
@@ -46,15 +46,15 @@ struct Blame {
   std::vector<FaultyMember> faulty_members;
   std::vector<Partition> partitions;
   PairResults pairs;          // both ends work with others
-  PairResults undecided;      // there is nothing that works to compare them with
+  PairResults undecided;      // no pair works that they could be compared with
   std::size_t recovered = 0;  // pairs that were bad, and good when tried again
 
-  std::vector<Members> groups;  // joined by good results; every suspect is in one
+  std::vector<Members> groups;  // members connected by good results; each is in one
   std::vector<WantedTest> wanted_tests;
-  PairResults unconfirmed;  // bad once, and to be tried again
+  PairResults unconfirmed;  // bad once, and not yet retested
 };
 
-// The results are in the order in which they were found.
+// The results must be in the order in which the tests ran.
 Blame assign_blame(std::size_t members, PairResults results, ConfirmationRule proof);
 
 }  // namespace rdmadoctor

@@ -1,11 +1,53 @@
 #include <set>
 
-#include "report/engine/assessment.hpp"
-#include "report/engine/words.hpp"
 #include "report/rules/mesh/descriptions.hpp"
 #include "report/rules/mesh/splits.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::mesh_fabric(
+    "mesh.fabric", Layer::path, "tests fail throughout, and no host stands out",
+    "Too few pairs work on a rail to tell good hosts from bad, so the cause is most likely one "
+    "that they share: a firewall rule, a switch's MTU, a missing route.",
+    "Run `rdmadoctor serve` and `peer` on any two of them, and apply the fix to all.");
+
+const FindingKind kinds::mesh_partition(
+    "mesh.partition", Layer::path, "the cluster is split into groups",
+    "Hosts work with the others of their group, and with none beyond it. A switch has lost its "
+    "uplinks, or the groups differ in VLAN, subnet, partition or MTU. No host is listed as bad.",
+    "Compare the groups with the cabling plan, and check what joins them.");
+
+const FindingKind kinds::mesh_host(
+    "mesh.host", Layer::path, "a host fails with its partners",
+    "All of its ports fail with partners that work with others. The summary says how: packets are "
+    "blocked, large ones are dropped, there is no path, or TCP does not pass.",
+    "Take it out of service, and test it against a good host with `rdmadoctor serve` and `peer`.");
+
+const FindingKind kinds::mesh_port(
+    "mesh.port", Layer::path, "a port fails with its partners",
+    "It fails with partners that work with others, or has an address that no other host's port can "
+    "be paired with, while other ports of its host work.",
+    "Check its cable, its address and its switch port, against those of the same rail on another "
+    "host.");
+
+const FindingKind kinds::mesh_pair(
+    "mesh.pair", Layer::path, "two hosts fail with each other only",
+    "Neither is seen to fail with any other, so the fault is on the way between them: one of "
+    "several uplinks, a route, or a filter for one address.",
+    "Test the two with `rdmadoctor serve` and `peer`, and trace their path through the switches.");
+
+const FindingKind kinds::mesh_slow(
+    "mesh.slow", Layer::path, "bandwidth is well below the cluster's median",
+    "A host, port or pair reached less than 80% of the median of comparable rails, or a third with "
+    "software devices, and did so again on a retest.",
+    "Check the link's errors, the PCIe link, the switch port, and other load on the host.");
+
+const FindingKind kinds::mesh_latency(
+    "mesh.latency", Layer::path, "latency is well above the cluster's median",
+    "A host, port or pair took more than 2.5 times as long as the median of comparable rails, or 8 "
+    "times with software devices, and did so again on a retest.",
+    "Check the host's load, its CPU power settings, and which NUMA node the rank may run on.");
+
 namespace {
 
 class BlameRules {
@@ -38,44 +80,45 @@ class BlameRules {
     return diagnosis_.rank_of(member, cluster_);
   }
 
-  // A failure's id says what is to blame; that of a figure says which figure.
-  [[nodiscard]] Finding finding_about(const char* failure_id, std::string summary) const {
+  // For failed tests the kind says what is to blame. For poor figures it says which figure.
+  [[nodiscard]] Fault finding_about(const FindingKind* kind_of_failure, std::string summary) const {
     const Symptom symptom = diagnosis_.symptom;
-    return {.id = symptom == Symptom::below_expectation ? "path.slow"
-                  : symptom == Symptom::low_bandwidth   ? "mesh.slow"
-                  : symptom == Symptom::high_latency    ? "mesh.latency"
-                                                        : failure_id,
-            .severity = diagnosis_.of_outliers() ? Severity::warn : Severity::fail,
-            .side = Side::path,
+    return {.kind = symptom == Symptom::below_expectation ? &kinds::path_slow
+                    : symptom == Symptom::low_bandwidth   ? &kinds::mesh_slow
+                    : symptom == Symptom::high_latency    ? &kinds::mesh_latency
+                                                          : kind_of_failure,
+            .impact = diagnosis_.of_outliers() ? Impact::warning : Impact::failure,
             .summary = std::move(summary)};
   }
 
-  void add_subject(Finding& finding, Member member) const {
+  void add_subject(Fault& fault, Member member) const {
     if (diagnosis_.of_ports()) {
-      add_subject_to(finding.subjects, cluster_.port(member).subject);
+      add_subject_to(fault.subjects, cluster_.port(member).subject);
     }
   }
 
-  static const PairResult& most_telling(const PairResults& failures) {
+  static const PairResult& best_example(const PairResults& failures) {
     const PairResult* retest = find_where(failures, [](const PairResult& it) { return it.retest; });
     return retest != nullptr ? *retest : failures.at(0);
   }
 
-  // One finding for each cause: for the hosts that have it on every port, and for single ports.
+  // For each cause there is one fault for the hosts that have it on every port, and one for ports.
   void report_faulty_members() {
     std::map<std::uint32_t, std::size_t> bad_ports;
     for (const auto& faulty : diagnosis_.blame.faulty_members) {
       ++bad_ports[rank_of(faulty.member)];
     }
-    std::map<std::pair<bool, PathFault>, FaultyMembers> by_cause;
+    std::map<std::pair<bool, std::string_view>, std::pair<PathFault, FaultyMembers>> by_cause;
     for (const auto& faulty : diagnosis_.blame.faulty_members) {
       const auto rank = rank_of(faulty.member);
       const bool whole =
           !diagnosis_.of_ports() || bad_ports[rank] == cluster_.profile(rank).ports.size();
-      by_cause[{whole, describe_.commonest(faulty.failures, faulty.member)}].push_back(&faulty);
+      const PathFault cause = describe_.commonest(faulty.failures, faulty.member);
+      by_cause.try_emplace({whole, name_of(cause)}, cause, FaultyMembers())
+          .first->second.second.push_back(&faulty);
     }
-    for (const auto& [cause, faulty_members] : by_cause) {
-      report_cause(faulty_members, cause.second, cause.first);
+    for (const auto& [key, group] : by_cause) {
+      report_cause(group.second, group.first, key.first);
     }
   }
 
@@ -90,29 +133,28 @@ class BlameRules {
         mesh_.summary.bad_ports.push_back(end);
       }
     }
-    Finding finding =
-        finding_about(whole_hosts ? "mesh.host" : "mesh.port",
-                      fmt::format("{} {}", describe_.headline(kind, true),
-                                  listing(whole_hosts ? cluster_.names(ranks) : ports)));
+    Fault fault = finding_about(whole_hosts ? &kinds::mesh_host : &kinds::mesh_port,
+                                fmt::format("{} {}", describe_.headline(kind, true),
+                                            listing(whole_hosts ? cluster_.names(ranks) : ports)));
     const FaultyMember& first = *faulty_members[0];
-    finding.evidence = {fmt::format("{} was bad with {} of its {}",
-                                    whole_hosts ? cluster_.name(ranks[0]) : ports[0],
-                                    first.failures.size(), counted(first.partners, "partner")),
-                        describe_.line_about(most_telling(first.failures))};
-    finding.fixes = describe_.fixes(kind, most_telling(first.failures), first.member);
+    fault.evidence = {fmt::format("{} did badly with {} of its {}",
+                                  whole_hosts ? cluster_.name(ranks[0]) : ports[0],
+                                  first.failures.size(), counted(first.partners, "partner")),
+                      describe_.line_about(best_example(first.failures))};
+    fault.fixes = describe_.fixes(kind, best_example(first.failures), first.member);
     for (const FaultyMember* faulty : faulty_members) {
-      add_subject(finding, faulty->member);
+      add_subject(fault, faulty->member);
     }
-    mesh_.add(std::move(finding), ranks, HostsAre::bad);
+    mesh_.add(std::move(fault), ranks, HostsAre::bad);
   }
 
   void report_split(const Split& split) {
     const auto& [groups, rails] = split;
     const PairResults& failures = rails[0]->failures;
     const PathFault kind = describe_.commonest(failures);
-    Finding finding = finding_about("mesh.partition",
-                                    fmt::format("{} {} groups of hosts, which each do well within",
-                                                describe_.headline(kind, false), groups.size()));
+    Fault fault = finding_about(&kinds::mesh_partition,
+                                fmt::format("{} {} groups of hosts, though not within a group",
+                                            describe_.headline(kind, false), groups.size()));
     std::vector<Strings> names;
     RankList cut_off;
     for (const auto& group : groups) {
@@ -122,25 +164,26 @@ class BlameRules {
       }
     }
     for (const Partition* rail : rails) {
-      add_subject(finding, rail->groups[0][0]);
+      add_subject(fault, rail->groups[0][0]);
     }
-    finding.evidence = first_few(names, [](const Strings& it) {
+    fault.evidence = first_few(names, [](const Strings& it) {
       return fmt::format("{}: {}", counted(it.size(), "host"), listing(it));
     });
-    finding.evidence.push_back(describe_.line_about(most_telling(failures)));
-    finding.fixes = {
-        {"network",
-         "find what joins the groups: the uplinks, VLANs, routes or partitions of their switches"},
-        describe_.fixes(kind, most_telling(failures), {}).back()};
+    fault.evidence.push_back(describe_.line_about(best_example(failures)));
+    fault.fixes = {
+        Fix("network",
+            "check what connects the groups: the uplinks, VLANs, routes or partitions of "
+            "their switches"),
+        describe_.fixes(kind, best_example(failures), {}).back()};
     if (diagnosis_.of_outliers()) {
-      finding.severity = Severity::info;  // the network may be built that way
+      fault.impact = Impact::note;  // the network may be designed that way
     } else {
       mesh_.summary.partitions.push_back(std::move(names));
     }
-    mesh_.add(std::move(finding), cut_off, HostsAre::only_named);
+    mesh_.add(std::move(fault), cut_off, HostsAre::only_named);
   }
 
-  // Each pair of ranks once, however many of its rails are bad.
+  // Keeps one failure for each pair of ranks, however many of its rails failed.
   [[nodiscard]] PairResults one_for_each_pair(PairResults failures) const {
     std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
     std::erase_if(failures, [&](const PairResult& it) {
@@ -150,16 +193,16 @@ class BlameRules {
     return failures;
   }
 
-  void add_for_pairs(Finding finding, const PairResults& failures, const PairResults& pairs) {
-    append(finding.evidence,
+  void add_for_pairs(Fault fault, const PairResults& failures, const PairResults& pairs) {
+    append(fault.evidence,
            first_few(pairs, [&](const PairResult& it) { return describe_.line_about(it); }));
-    finding.fixes = describe_.fixes(describe_.commonest(failures), pairs[0], {});
+    fault.fixes = describe_.fixes(describe_.commonest(failures), pairs[0], {});
     RankList ranks;
     for (const auto& failure : failures) {
-      add_subject(finding, failure.from);
+      add_subject(fault, failure.from);
       append(ranks, {rank_of(failure.from), rank_of(failure.to)});
     }
-    mesh_.add(std::move(finding), ranks, HostsAre::only_named);
+    mesh_.add(std::move(fault), ranks, HostsAre::only_named);
   }
 
   void report_pairs(const PairResults& failures) {
@@ -167,23 +210,23 @@ class BlameRules {
     const auto who = pairs.size() == 1
                          ? listing(cluster_.names({rank_of(pairs[0].from), rank_of(pairs[0].to)}))
                          : fmt::format("{} pairs of hosts", pairs.size());
-    Finding finding = finding_about(
-        "mesh.pair",
+    Fault fault = finding_about(
+        &kinds::mesh_pair,
         fmt::format("{} {}", describe_.headline(describe_.commonest(failures), false), who));
     if (looks_like_congestion()) {
-      finding.severity = Severity::info;
-      finding.evidence = {fmt::format("{} more were so only once, as when flows collide",
-                                      diagnosis_.blame.recovered)};
+      fault.impact = Impact::note;
+      fault.evidence = {fmt::format("{} more paths were slow only once, which suggests congestion",
+                                    diagnosis_.blame.recovered)};
     } else {
       for (const auto& failure : failures) {
         mesh_.summary.bad_pairs.push_back(
             {describe_.end_of(failure.from), describe_.end_of(failure.to)});
       }
     }
-    add_for_pairs(std::move(finding), failures, pairs);
+    add_for_pairs(std::move(fault), failures, pairs);
   }
 
-  // Where many are slow by chance, some are so twice.
+  // Under congestion many pairs are slow once, and so a few are slow twice by chance.
   [[nodiscard]] bool looks_like_congestion() const {
     const Blame& blame = diagnosis_.blame;
     return diagnosis_.of_outliers() &&
@@ -195,12 +238,12 @@ class BlameRules {
     if (pairs.size() == 1) {
       return report_pairs(failures);
     }
-    Finding finding = finding_about(
-        "mesh.fabric",
+    Fault fault = finding_about(
+        &kinds::mesh_fabric,
         fmt::format("{} {} pairs of hosts, and no host stands out",
                     describe_.headline(describe_.commonest(failures), false), pairs.size()));
-    finding.evidence = {"too little works beside them to tell the good from the bad"};
-    add_for_pairs(std::move(finding), failures, pairs);
+    fault.evidence = {"too few pairs work to tell good hosts from bad ones"};
+    add_for_pairs(std::move(fault), failures, pairs);
   }
 
   MeshAssessment& mesh_;
@@ -214,5 +257,9 @@ class BlameRules {
 void examine_diagnosis(MeshAssessment& mesh, const Diagnosis& diagnosis) {
   BlameRules(mesh, diagnosis).judge();
 }
+
+const RuleSet blame_rules({&kinds::mesh_fabric, &kinds::mesh_partition, &kinds::mesh_host,
+                           &kinds::mesh_port, &kinds::mesh_pair, &kinds::mesh_slow,
+                           &kinds::mesh_latency});
 
 }  // namespace rdmadoctor

@@ -4,15 +4,14 @@
 
 #include <set>
 
-#include "probes/facts/mesh_exchange.hpp"
+#include "report/engine/finding.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 void require_of_mesh_facts(bool holds, const char* otherwise) {
   if (!holds) {
-    throw std::runtime_error(
-        fmt::format("the facts of this mesh are not consistent: {}", otherwise));
+    throw ContradictoryFacts(otherwise);
   }
 }
 
@@ -53,11 +52,12 @@ void Cluster::check_references() const {
   }
   for (const auto& rank : run.ranks) {
     require_of_mesh_facts(
-        rank.profile ? *rank.profile < run.profiles.size() : rank.presence == Presence::absent,
+        rank.profile ? *rank.profile < run.profiles.size()
+                     : rank.presence == Presence::absent || rank.presence == Presence::unknown,
         "a rank's profile is missing");
   }
   for (const auto& example : run.examples) {
-    require_of_mesh_facts(example.rank < size(), "an example is of no rank");
+    require_of_mesh_facts(example.rank < size(), "a machine's facts belong to no rank");
   }
   for (const auto& test : run.tests) {
     require_of_mesh_facts(test.from < size() && test.to < size() && test.from != test.to,
@@ -107,12 +107,12 @@ const MeshPort& Cluster::port(Member number) const {
 Cluster::RailKind Cluster::kind_of(const PairTest& test, const RailReading& reading) const {
   const MeshPort& from = profile(test.from).ports[reading.from];
   const MeshPort& to = profile(test.to).ports[reading.to];
-  return {from.fabric, from.software || to.software,
+  return {name_of(from.fabric), from.software || to.software,
           std::min(from.rate_gbit.value_or(0), to.rate_gbit.value_or(0)),
           std::min(from.mtu, to.mtu)};
 }
 
-// Retests are left out: they dwell on the suspects, and have the network to themselves.
+// Retests are left out, because they are mostly of bad ports, and run on an idle network.
 void Cluster::find_usual_figures() {
   std::map<RailKind, std::pair<PortFigures, PortFigures>> figures;
   for (const auto& test : run.tests) {

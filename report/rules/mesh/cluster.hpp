@@ -8,7 +8,7 @@
 
 namespace rdmadoctor {
 
-// What a rail of some kind usually does in this cluster.
+// The median figures of the comparable rails in this cluster.
 struct UsualFigures {
   double gbit = 0;
   double latency_us = 0;
@@ -19,21 +19,21 @@ struct UsualFigures {
   [[nodiscard]] double most_latency_us() const { return latency_us * (software ? 8 : 2.5); }
 };
 
-// A run, checked, with every port of every rank numbered.
+// The facts of a run, checked for consistency, with a number for every port of every rank.
 class Cluster {
  public:
-  // Throws std::runtime_error for facts that contradict each other.
+  // Throws ContradictoryFacts for facts that contradict each other.
   explicit Cluster(const MeshRun& checked);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(run.ranks.size()); }
   [[nodiscard]] const RankProfile& profile(std::uint32_t rank) const;
   [[nodiscard]] std::string name(std::uint32_t rank) const;
-  // Each name once.
+  // The host names of these ranks, without repeats.
   [[nodiscard]] Strings names(const std::vector<std::uint32_t>& ranks) const;
   // Whether it had ports of its own to test when the tests began.
   [[nodiscard]] bool enrolled(std::uint32_t rank) const;
   [[nodiscard]] bool testable(std::uint32_t rank) const;
-  // What went wrong beside a rank that died or hung says nothing about the network.
+  // A test with a rank that later died or hung says nothing about the network.
   [[nodiscard]] bool counts(const PairTest& test) const {
     return testable(test.from) && testable(test.to);
   }
@@ -52,7 +52,7 @@ class Cluster {
 
  private:
   // Only rails of one fabric, rate and MTU are compared.
-  using RailKind = std::tuple<Fabric, bool, double, int>;
+  using RailKind = std::tuple<std::string_view, bool, double, int>;
 
   [[nodiscard]] RailKind kind_of(const PairTest& test, const RailReading& reading) const;
   void check_references() const;

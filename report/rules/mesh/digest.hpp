@@ -8,14 +8,14 @@ namespace rdmadoctor {
 struct PairHistory {
   PairResult last_failure;
   std::uint32_t failures = 0;
-  bool bad = false;  // the last time
+  bool bad = false;  // in its latest test
 
   [[nodiscard]] bool confirmed() const { return bad && failures >= 2; }
 };
 
 struct ResultsDigest {
-  std::vector<Members> groups;          // joined by pairs that were good at last; the largest first
-  std::vector<std::uint32_t> partners;  // how many each suspect had
+  std::vector<Members> groups;          // connected by good latest results; the largest first
+  std::vector<std::uint32_t> partners;  // how many each member had
   std::vector<PairHistory> ever_bad;
 };
 

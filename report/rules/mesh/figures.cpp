@@ -48,14 +48,14 @@ PairSummary summarise_pair(const MeshAssessment& mesh, const PairTest& test) {
       add_once(pair.errors, reading.trouble->text);
     }
     if (const auto symptom = symptom_of(cluster, mesh.options, test, reading)) {
-      pair.status = std::max(
-          pair.status, symptom < Symptom::low_bandwidth ? CheckStatus::fail : CheckStatus::warn);
+      pair.status = is_outlier(*symptom) && pair.status != CheckStatus::fail ? CheckStatus::warn
+                                                                             : CheckStatus::fail;
     }
   }
   return pair;
 }
 
-// A port's best figures are its own: the others may be its partners' doing.
+// A port is judged by its best figures, because a worse one may be its partner's fault.
 void summarise_ranks(MeshAssessment& mesh) {
   struct Figures {
     std::optional<double> gbit;

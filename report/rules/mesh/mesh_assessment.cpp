@@ -1,31 +1,31 @@
 #include "report/rules/mesh/mesh_assessment.hpp"
 
-#include "probes/facts/mesh_exchange.hpp"
+#include "report/engine/severity.hpp"
 
 namespace rdmadoctor {
 
 MeshAssessment::MeshAssessment(const MeshRun& run, const Options& asked)
     : cluster(run), options(asked), summary{.launcher = run.launcher, .rounds = run.rounds} {
   for (const auto& rank : run.ranks) {
-    summary.ranks.push_back({static_cast<std::uint32_t>(summary.ranks.size()),
-                             rank.host.empty() ? std::nullopt : std::optional(rank.host),
-                             rank.presence});
+    summary.ranks.push_back(
+        {static_cast<std::uint32_t>(summary.ranks.size()),
+         rank.host.empty() ? std::nullopt : std::optional<std::string>(rank.host), rank.presence});
   }
 }
 
-void MeshAssessment::add(Finding finding, const RankList& ranks, HostsAre hosts_are) {
-  finding.ignored = contains(options.ignore, finding.id);
+void MeshAssessment::add(Fault fault, const RankList& ranks, HostsAre hosts_are, Side side) {
+  Finding& finding = findings.emplace_back(finding_of(std::move(fault), side));
+  const std::string id = finding.id();
   if (cluster.names(ranks).size() == 1) {
     finding.host = summary.ranks[ranks[0]].host;
   }
   for (const auto rank : ranks) {
     Strings& ids = summary.ranks[rank].findings;
-    if (!contains(ids, finding.id)) {
-      ids.insert(hosts_are == HostsAre::bad && !is_bad(rank) ? ids.begin() : ids.end(), finding.id);
+    if (!contains(ids, id)) {
+      ids.insert(hosts_are == HostsAre::bad && !is_bad(rank) ? ids.begin() : ids.end(), id);
     }
-    summary.ranks[rank].bad |= hosts_are == HostsAre::bad && !finding.ignored;
+    summary.ranks[rank].bad |= hosts_are == HostsAre::bad && !options.ignores(id);
   }
-  findings.push_back(std::move(finding));
 }
 
 void add_subject_to(Strings& subjects, const std::string& subject) {

@@ -1,16 +1,13 @@
-#include "report/engine/assessment.hpp"
-#include "report/engine/words.hpp"
-#include "report/plan/rank_profile.hpp"
-#include "report/rules/catalogue.hpp"
 #include "report/rules/mesh/mesh_assessment.hpp"
+#include "report/rules/path/two_ends.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-// One finding, on however many ranks.
+// One kind of finding, and all the ranks that reported it of their own machines.
 struct SharedFinding {
-  std::string id;
-  Severity severity = Severity::info;
+  const FindingKind* kind;
+  Impact impact;
   RankList ranks;
   Strings subjects;
   std::map<std::string, RankList> ranks_by_summary;
@@ -21,12 +18,16 @@ std::vector<SharedFinding> gather_own_findings(const Cluster& cluster) {
   for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
     for (const auto& own : cluster.profile(rank).findings) {
       // Another release may know findings that this one does not.
-      const std::string id = find_in_catalogue(own.id) != nullptr ? own.id : "mesh.host";
-      const auto severity = enum_named<Severity>(own.severity).value_or(Severity::warn);
+      const FindingKind* kind =
+          find_kind(own.id) != nullptr ? find_kind(own.id) : &kinds::mesh_host;
+      const auto severity = enum_named<Severity>(own.severity);
+      const Impact impact = severity == Severity::fail   ? Impact::failure
+                            : severity == Severity::info ? Impact::note
+                                                         : Impact::warning;
       auto* found = find_where(
-          shared, [&](const SharedFinding& it) { return it.id == id && it.severity == severity; });
+          shared, [&](const SharedFinding& it) { return it.kind == kind && it.impact == impact; });
       SharedFinding& entry =
-          found != nullptr ? *found : shared.emplace_back(SharedFinding{id, severity});
+          found != nullptr ? *found : shared.emplace_back(SharedFinding{kind, impact});
       if (entry.ranks.empty() || entry.ranks.back() != rank) {
         entry.ranks.push_back(rank);
       }
@@ -40,14 +41,14 @@ std::vector<SharedFinding> gather_own_findings(const Cluster& cluster) {
 }
 
 // The evidence and the fixes come from our own rules, applied to the facts of one of the ranks.
-bool explain_by_example(const MeshAssessment& mesh, const SharedFinding& shared, Finding& finding) {
+bool explain_by_example(const MeshAssessment& mesh, const SharedFinding& shared, Fault& finding) {
   for (const auto& [rank, machine] : mesh.cluster.run.examples) {
     if (!std::ranges::binary_search(shared.ranks, rank)) {
       continue;
     }
-    const auto findings = findings_of_rank(machine, mesh.options);
-    if (const Finding* found =
-            find_where(findings, [&](const Finding& it) { return it.id == shared.id; })) {
+    const auto findings = findings_of_rank(assess({machine, mesh.options}));
+    if (const Fault* found =
+            find_where(findings, [&](const Fault& it) { return it.kind->id == shared.kind->id; })) {
       for (const auto& line : found->evidence) {
         finding.evidence.push_back(
             shared.ranks.size() == 1 ? line : fmt::format("{}: {}", mesh.cluster.name(rank), line));
@@ -70,18 +71,20 @@ void report_shared_finding(MeshAssessment& mesh, const SharedFinding& shared) {
                        everywhere ? "every host" : listing(mesh.cluster.names(variant.second), 3),
                        variant.first);
   });
-  Finding finding{.id = shared.id,
-                  .severity = shared.severity,
-                  .subjects = shared.subjects,
-                  .summary = lines[0],
-                  .evidence = {lines.begin() + 1, lines.end()}};
+  Fault finding{.kind = shared.kind,
+                .impact = shared.impact,
+                .subjects = shared.subjects,
+                .summary = lines[0],
+                .evidence = {lines.begin() + 1, lines.end()}};
   if (!explain_by_example(mesh, shared, finding)) {
-    finding.evidence.emplace_back("the rank found this itself");
+    finding.evidence.emplace_back("the rank reported this about its own machine");
     finding.fixes = {{"that host", "this gives the evidence and the fix", {"rdmadoctor check"}}};
   }
   // What most ranks share comes from the image, the job or the site, not from a bad host.
-  const bool odd = 2 * shared.ranks.size() <= mesh.arrived() && shared.severity != Severity::info;
-  mesh.add(std::move(finding), shared.ranks, odd ? HostsAre::bad : HostsAre::only_named);
+  const bool is_exception =
+      2 * shared.ranks.size() <= mesh.arrived() && shared.impact != Impact::note;
+  mesh.add(std::move(finding), shared.ranks, is_exception ? HostsAre::bad : HostsAre::only_named,
+           Side::local);
 }
 
 }  // namespace
@@ -90,6 +93,10 @@ void examine_own_findings(MeshAssessment& mesh) {
   for (const auto& shared : gather_own_findings(mesh.cluster)) {
     report_shared_finding(mesh, shared);
   }
+}
+
+Findings findings_of_rank(const Assessment& host) {
+  return findings_of(host, relevance_to_path);
 }
 
 }  // namespace rdmadoctor

@@ -5,7 +5,7 @@ namespace {
 
 using RankSets = std::vector<std::set<std::uint32_t>>;
 
-// For each of `groups`, the one of `known` that is mostly the same; empty unless each has one.
+// For each of `groups`, the index of the nearly equal group in `known`; empty unless each has one.
 std::vector<std::size_t> match_groups(const RankSets& groups, const RankSets& known) {
   std::map<std::uint32_t, std::size_t> place_of;
   for (std::size_t place = 0; place < known.size(); ++place) {

@@ -13,7 +13,9 @@ PairResults results_of_contact(const Cluster& cluster) {
   return results;
 }
 
+// A reading that shows a more basic symptom says nothing about this one, and is left out.
 PairResults results_of_rails(const Cluster& cluster, const Options& options, Symptom symptom,
+                             const std::vector<Symptom>& more_basic,
                              const std::vector<bool>& blamed) {
   PairResults results;
   for (std::uint32_t at = 0; at < cluster.run.tests.size(); ++at) {
@@ -22,7 +24,7 @@ PairResults results_of_rails(const Cluster& cluster, const Options& options, Sym
       const auto shown = symptom_of(cluster, options, test, test.rails[rail]);
       const Member from = cluster.port_number(test.from, test.rails[rail].from);
       const Member to = cluster.port_number(test.to, test.rails[rail].to);
-      if (shown.value_or(symptom) >= symptom && !blamed[from] && !blamed[to]) {
+      if (!contains(more_basic, shown) && !blamed[from] && !blamed[to]) {
         results.push_back({from, to, shown == symptom, test.retest, at, rail});
       }
     }
@@ -54,11 +56,14 @@ std::vector<Diagnosis> diagnose_cluster(const Cluster& cluster, const Options& o
   using enum Symptom;
   std::vector<Diagnosis> diagnoses;
   std::vector<bool> blamed(cluster.port_count());
+  std::vector<Symptom> more_basic;
   for (const Symptom symptom :
        {no_contact, no_transfer, below_expectation, low_bandwidth, high_latency}) {
     Diagnosis diagnosis{symptom};
-    auto results = diagnosis.of_ports() ? results_of_rails(cluster, options, symptom, blamed)
-                                        : results_of_contact(cluster);
+    auto results = diagnosis.of_ports()
+                       ? results_of_rails(cluster, options, symptom, more_basic, blamed)
+                       : results_of_contact(cluster);
+    more_basic.push_back(symptom);
     if (std::ranges::none_of(results, &PairResult::bad)) {
       continue;
     }

@@ -1,12 +1,11 @@
-#include "report/engine/words.hpp"
 #include "report/rules/mesh/mesh_assessment.hpp"
 
 namespace rdmadoctor {
 namespace {
 
 struct PortUse {
-  std::vector<bool> paired;                        // by port
-  std::vector<std::size_t> meetings;               // by rank: tests in which it had contact
+  std::vector<bool> paired;            // by port
+  std::vector<std::size_t> tests_run;  // by rank: tests in which the two ranks could connect
   std::map<std::string, std::size_t> hosts_using;  // by the port's name
 };
 
@@ -14,7 +13,7 @@ PortUse use_of_ports(const Cluster& cluster) {
   PortUse use{std::vector<bool>(cluster.port_count()), std::vector<std::size_t>(cluster.size())};
   for (const auto& test : cluster.run.tests) {
     for (const auto rank : {test.from, test.to}) {
-      use.meetings[rank] += test.trouble ? 0 : 1;
+      use.tests_run[rank] += test.trouble ? 0 : 1;
     }
     for (const auto& rail : test.rails) {
       use.paired[cluster.port_number(test.from, rail.from)] = true;
@@ -29,29 +28,27 @@ PortUse use_of_ports(const Cluster& cluster) {
 
 void report_unpaired(MeshAssessment& mesh, const Members& ports, bool others_have_partners) {
   const Cluster& cluster = mesh.cluster;
-  Finding finding{
-      .id = others_have_partners ? "mesh.port" : "path.no-common-gid",
-      .severity = others_have_partners ? Severity::fail : Severity::info,
-      .side = Side::path,
+  Fault fault{
+      .kind = others_have_partners ? &kinds::mesh_port : &kinds::path_no_common_gid,
+      .impact = others_have_partners ? Impact::failure : Impact::note,
       .evidence = {others_have_partners ? "the port of that name was paired on most other hosts"
                                         : "no other host's port is known to be on its network"},
-      .fixes = {{"that host",
-                 "compare its address, subnet and partition with those of its rail",
-                 {"rdmadoctor gids"}}}};
+      .fixes = {Fix("that host", "compare its address, subnet and partition with those of its rail",
+                    {"rdmadoctor gids"})}};
   RankList ranks;
   Strings names;
   for (const Member port : ports) {
     const BadPort end{cluster.name(cluster.rank_of(port)), cluster.port(port).subject};
     ranks.push_back(cluster.rank_of(port));
     names.push_back(fmt::format("{} of {}", end.port, end.host));
-    add_subject_to(finding.subjects, end.port);
+    add_subject_to(fault.subjects, end.port);
     if (others_have_partners) {
       mesh.summary.bad_ports.push_back(end);
     }
   }
-  finding.summary = fmt::format("{} found no partner, and {} not tested", listing(names, 3),
-                                agreeing(names, "was", "were"));
-  mesh.add(std::move(finding), ranks, others_have_partners ? HostsAre::bad : HostsAre::only_named);
+  fault.summary = fmt::format("{} found no partner, and {} not tested", listing(names, 3),
+                              agreeing(names, "was", "were"));
+  mesh.add(std::move(fault), ranks, others_have_partners ? HostsAre::bad : HostsAre::only_named);
 }
 
 }  // namespace
@@ -60,13 +57,13 @@ void examine_unpaired_ports(MeshAssessment& mesh) {
   const Cluster& cluster = mesh.cluster;
   const PortUse use = use_of_ports(cluster);
   const auto hosts = static_cast<std::size_t>(
-      std::ranges::count_if(use.meetings, [](std::size_t it) { return it > 0; }));
+      std::ranges::count_if(use.tests_run, [](std::size_t it) { return it > 0; }));
   std::map<bool, Members> unpaired;
   for (Member port = 0; port < cluster.port_count(); ++port) {
-    // With fewer meetings, it may be the partners that lacked the port.
-    if (const auto meetings = use.meetings[cluster.rank_of(port)];
-        !use.paired[port] && meetings > 0) {
-      unpaired[meetings >= 2 && 2 * use.hosts_using.at(cluster.port(port).subject) > hosts]
+    // After a single test, it may be the partner that lacked the port.
+    if (const auto tests_run = use.tests_run[cluster.rank_of(port)];
+        !use.paired[port] && tests_run > 0) {
+      unpaired[tests_run >= 2 && 2 * use.hosts_using.at(cluster.port(port).subject) > hosts]
           .push_back(port);
     }
   }

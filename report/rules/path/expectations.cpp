@@ -1,73 +1,81 @@
+#include <map>
+
 #include "report/engine/test_result.hpp"
-#include "report/engine/words.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::path_slow(
+    "path.slow", Layer::path, "bandwidth or latency misses the expectation",
+    "The best figure measured is short of --min-bandwidth or over --max-latency, or could not be "
+    "measured.",
+    "Check the link rate, the PCIe link, the MTU and the load on both ends.");
+
 namespace {
 
-struct Best {
+struct BestFigures {
   std::optional<double> gbit_per_s;
   std::optional<double> latency_us;
 };
 
+Strings missed_expectations(const std::string& name, const BestFigures& best,
+                            const Options& options) {
+  Strings missed;
+  if (const auto least = options.min_bandwidth_gbit; best.gbit_per_s < least) {
+    missed.push_back(best.gbit_per_s ? fmt::format("{} reached {} where {:g} Gb/s was expected",
+                                                   name, gbit_text(*best.gbit_per_s), *least)
+                                     : "bandwidth could not be measured on " + name);
+  }
+  if (const auto most = options.max_latency_us;
+      most && (!best.latency_us || best.latency_us > most)) {
+    missed.push_back(best.latency_us
+                         ? fmt::format("{} has a median latency of {} where {:g} us was expected",
+                                       name, microseconds_text(*best.latency_us), *most)
+                         : "latency could not be measured on " + name);
+  }
+  return missed;
+}
+
 }  // namespace
 
-// Each port or rail is held to the expectation by its best figure.
-void examine_expectations(Examination& exam, const std::vector<TestRecord>& tests) {
-  const auto least = exam.options.min_bandwidth_gbit;
-  const auto most = exam.options.max_latency_us;
-  std::map<std::string, Best> by_subject;
+void examine_expectations(const MachineView& host, const std::vector<TestRecord>& tests,
+                          Results& out) {
+  // By both ports, because two rails can share the local one.
+  std::map<std::pair<std::string, std::string>, BestFigures> rails;
   for (const auto& record : tests) {
-    const TestResult result = summarise(record, exam.machine);
-    Best& best = by_subject[result.subject];
+    const TestResult result = summarise(record, host.machine);
+    BestFigures& best = rails[{result.subject, result.remote}];
     best.gbit_per_s = std::max(best.gbit_per_s, result.gbit_per_s);
-    if (result.latency_us) {
-      best.latency_us =
-          std::min(result.latency_us->p50, best.latency_us.value_or(result.latency_us->p50));
+    if (const auto& latency = result.latency_us) {
+      best.latency_us = std::min(latency->p50, best.latency_us.value_or(latency->p50));
     }
   }
-  if (tests.empty()) {
-    by_subject["any port"];
-  }
-  Fault fault{.id = "path.slow", .impact = Impact::failure};
-  Strings misses;
-  for (const auto& [subject, best] : by_subject) {
-    const auto before = misses.size();
-    if (least && best.gbit_per_s < least) {
-      misses.push_back(best.gbit_per_s
-                           ? fmt::format("{} reached {}; at least {:g} Gb/s was expected", subject,
-                                         gbit_text(*best.gbit_per_s), *least)
-                           : "bandwidth could not be measured on " + subject);
-    }
-    if (most && (!best.latency_us || best.latency_us > most)) {
-      misses.push_back(
-          best.latency_us
-              ? fmt::format("{} has a median latency of {}; at most {:g} us was expected", subject,
-                            microseconds_text(*best.latency_us), *most)
-              : "latency could not be measured on " + subject);
-    }
-    if (misses.size() > before && !tests.empty()) {
-      fault.subjects.push_back(subject);
+  Strings subjects;
+  Strings missed = missed_expectations("any port", {}, tests.empty() ? host.options : Options{});
+  for (const auto& [ports, best] : rails) {
+    const auto& [local, remote] = ports;
+    const auto name = local == remote ? local : fmt::format("{} to the peer's {}", local, remote);
+    for (const auto& line : missed_expectations(name, best, host.options)) {
+      missed.push_back(line);
+      add_once(subjects, local);
     }
   }
-  if (misses.empty()) {
+  if (missed.empty()) {
     return;
   }
-  fault.summary = fault.subjects.empty() ? "the expected performance was not shown"
-                                         : fmt::format("{} {} short of the expected performance",
-                                                       listing(fault.subjects),
-                                                       agreeing(fault.subjects, "falls", "fall"));
-  fault.evidence = first_few(misses);
-  const bool software =
-      !exam.devices.empty() &&
-      std::ranges::all_of(exam.devices, [](const Device* it) { return is_software(*it); });
-  fault.fixes = {software ? Fix{"host",
-                                "a software device is bound by the CPU: give it idle cores and a "
-                                "larger MTU, or expect less"}
-                          : Fix{"host",
-                                "check the link's rate and errors, the PCIe link and other load",
-                                {"rdmadoctor link"}}};
-  exam.add(std::move(fault));
+  Strings evidence = first_few({missed.begin() + 1, missed.end()});
+  evidence.emplace_back(
+      "--min-bandwidth and --max-latency apply to the best test of each port or rail");
+  const Fix fix =
+      !host.devices.empty() && host.has_only_software_devices()
+          ? Fix("host",
+                "a software device is limited by the CPU: give it idle cores and a larger MTU, or "
+                "expect less")
+          : Fix("host", "check the link's rate and errors, the PCIe link and other load",
+                {"rdmadoctor link"});
+  out.add(kinds::path_slow, Impact::failure, subjects, missed[0], evidence, {fix});
 }
+
+const RuleSet expectation_rules({&kinds::path_slow});
 
 }  // namespace rdmadoctor

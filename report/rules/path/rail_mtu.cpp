@@ -1,101 +1,90 @@
 #include <bit>
 #include <utility>
 
-#include "report/rules/path/rail_results.hpp"
+#include "report/engine/test_result.hpp"
+#include "report/rules/path/path_rules.hpp"
 
 namespace rdmadoctor {
+
+const FindingKind kinds::path_mtu(
+    "path.mtu", Layer::path, "large packets are dropped on the way",
+    "Both ends use a larger MTU than a hop between them passes. RDMA neither fragments nor "
+    "discovers the path MTU, so programs connect, pass small messages, and hang on the first large "
+    "one.",
+    "Raise the MTU of the hops between, or lower that of both interfaces.");
+
+const FindingKind kinds::path_mtu_mismatch(
+    "path.mtu-mismatch", Layer::path, "the two ends have different MTUs",
+    "Programs that agree on the smaller one work. Others, and rdma_cm from the end with the larger "
+    "one, send packets that the other end cannot take. It is a failure if a test failed because of "
+    "it.",
+    "Set the same MTU on both interfaces.");
+
 namespace {
 
-class MtuRules : RailResults {
- public:
-  using RailResults::RailResults;
+Fix set_mtu(const RailResults& results, bool here, std::string text, int mtu) {
+  return Fix(here ? "host" : "peer", std::move(text),
+             {fmt::format("ip link set dev {} mtu {}", results.quoted_netdev(here), mtu)}, true);
+}
 
-  struct Ceiling {
-    std::uint32_t passes = 0;
-    std::uint32_t fails = 0;
-  };
+std::string interface_mtus(const RailResults& results) {
+  return fmt::format("the interfaces have MTU {} here and {} there", results.netdev(true).mtu,
+                     results.netdev(false).mtu);
+}
 
-  // Smaller messages must have passed after the failure too, or the path may simply have died.
-  [[nodiscard]] std::optional<Ceiling> ceiling_towards(Direction direction) const {
-    Ceiling ceiling;
-    bool alive_after = false;
-    for (const TestRecord* record : records_) {
-      const TestSpec& spec = record->plan.spec;
-      if (spec.kind != TestKind::size || spec.direction != direction ||
-          ends_.is_one_ends_fault(*record)) {
-        continue;
-      }
-      if (record->passed()) {
-        ceiling.passes = std::max(ceiling.passes, spec.size);
-        alive_after = ceiling.fails != 0;
-      } else if (!record->corrupt() && !passed_later(*record)) {
-        ceiling.fails = ceiling.fails == 0 ? spec.size : std::min(ceiling.fails, spec.size);
-      }
-    }
-    const auto mtu =
-        ends_.local.options.traffic.mtu.value_or(std::min(rail_.local.mtu, rail_.remote.mtu));
-    return alive_after && ceiling.passes < mtu ? std::optional(ceiling) : std::nullopt;
+Fault small_mtu_on_path(const RailResults& results, const SizeLimit& limit) {
+  const PortAddress& local = results.rail.local;
+  const int packet = static_cast<int>(std::min(limit.passes, 1U << 16U)) +
+                     (local.ip && local.ip->is_v4() ? 60 : 80);
+  Strings evidence{fmt::format("{} the peer, {} bytes pass and {} do not",
+                               limit.direction == Direction::in ? "from" : "towards", limit.passes,
+                               limit.fails)};
+  Fixes fixes{raise_path_mtu()};
+  if (local.fabric == Fabric::roce) {
+    evidence.push_back(
+        fmt::format("so a hop passes IP packets of {} bytes; {}", packet, interface_mtus(results)));
+    fixes.push_back(set_mtu(results, true, "or lower the MTU here", packet));
+    fixes.push_back(set_mtu(results, false, "and there", packet));
   }
-
-  bool report_path_mtu() {
-    const auto out = ceiling_towards(Direction::out);
-    const auto in = ceiling_towards(Direction::in);
-    if (!out && !in) {
-      return false;
-    }
-    const Ceiling ceiling = in ? *in : *out;
-    const int headers = rail_.local.ip && rail_.local.ip->is_v4() ? 60 : 80;
-    const int packet = static_cast<int>(ceiling.passes) + headers;
-    Strings evidence{fmt::format("{} the peer, {} bytes pass and {} do not",
-                                 in ? "from" : "towards", ceiling.passes, ceiling.fails)};
-    Fixes fixes{{"network", "raise the MTU of every switch, router and tunnel between the two"}};
-    if (rail_.local.fabric == Fabric::roce) {
-      evidence.push_back(fmt::format(
-          "so a hop passes IP packets of {} bytes; the interfaces have MTU {} here and {} there",
-          packet, netdev_mtu(true), netdev_mtu(false)));
-      fixes.push_back(set_mtu(true, "or lower the MTU here", packet));
-      fixes.push_back(set_mtu(false, "and there", packet));
-    }
-    if (std::ranges::any_of(records_, [](auto* it) {
-          return it->plan.spec.kind == TestKind::bandwidth && it->passed();
-        })) {
-      evidence.push_back(
-          fmt::format("with an RDMA MTU of {}, transfers work", std::bit_floor(ceiling.passes)));
-    }
-    add("path.mtu", Impact::failure, "large packets vanish between " + between_, evidence, fixes);
-    return true;
+  if (std::ranges::any_of(results.records, [](auto* it) {
+        return it->plan.spec.kind == TestKind::bandwidth && it->passed();
+      })) {
+    evidence.push_back(
+        fmt::format("with an RDMA MTU of {}, transfers work", std::bit_floor(limit.passes)));
   }
-
-  // Returns whether it explains the failure.
-  bool report_mtu_mismatch(const TestRecord* failed) {
-    if (rail_.local.fabric != Fabric::roce || rail_.local.mtu == rail_.remote.mtu) {
-      return false;
-    }
-    const bool breaks =
-        failed != nullptr && failed->plan.spec.connect != Connect::verbs &&
-        std::cmp_greater(failed->plan.spec.size, std::min(rail_.local.mtu, rail_.remote.mtu));
-    const bool larger_here = rail_.local.mtu > rail_.remote.mtu;
-    add("path.mtu-mismatch", breaks ? Impact::failure : Impact::warning,
-        fmt::format("{} has an RDMA MTU of {}, and the peer {}", rail_.local.subject(),
-                    rail_.local.mtu, rail_.remote.mtu),
-        {fmt::format("the interfaces have MTU {} here and {} there", netdev_mtu(true),
-                     netdev_mtu(false)),
-         breaks ? line_about(*failed)
-                : "programs that do not agree on the smaller one hang on large messages, as "
-                  "rdma_cm does from the larger end"},
-        {set_mtu(larger_here, "use the same MTU at both ends", netdev_mtu(!larger_here))});
-    return breaks;
-  }
-};
+  return results.fault(kinds::path_mtu, Impact::failure,
+                       "large packets are dropped between " + results.both_ports(), evidence,
+                       fixes);
+}
 
 }  // namespace
 
-bool report_path_mtu(TwoEnds& ends, const Rail& rail) {
-  return MtuRules(ends, rail).report_path_mtu();
+bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, Results& out) {
+  const auto& [local, remote, reach] = results.rail;
+  if (diagnosis.size_limit) {
+    out.add(small_mtu_on_path(results, *diagnosis.size_limit));
+  }
+  if (local.fabric != Fabric::roce || local.mtu == remote.mtu) {
+    return false;
+  }
+  // Our own verbs tests agree on the smaller MTU, but rdma_cm does not. Old SoftRoCE then corrupts
+  // the packets that are too large, instead of refusing them.
+  const TestRecord* failure = diagnosis.failure;
+  const bool is_cause = failure != nullptr && failure->plan.spec.connect != Connect::verbs &&
+                        std::cmp_greater(failure->plan.spec.size, std::min(local.mtu, remote.mtu));
+  const bool larger_here = local.mtu > remote.mtu;
+  out.add(results.fault(
+      kinds::path_mtu_mismatch, is_cause ? Impact::failure : Impact::warning,
+      fmt::format("{} has an RDMA MTU of {}, and the peer {}", local.subject(), local.mtu,
+                  remote.mtu),
+      {interface_mtus(results), is_cause ? describe_failed_test(*failure)
+                                         : "programs that do not agree on the smaller one hang on "
+                                           "large messages, as rdma_cm does from the larger end"},
+      {set_mtu(results, larger_here, "use the same MTU at both ends",
+               results.netdev(!larger_here).mtu)}));
+  return is_cause;
 }
 
-bool report_mtu_mismatch(TwoEnds& ends, const Rail& rail, const TestRecord* failed) {
-  return MtuRules(ends, rail).report_mtu_mismatch(failed);
-}
+const RuleSet path_mtu_rules({&kinds::path_mtu, &kinds::path_mtu_mismatch});
 
 }  // namespace rdmadoctor

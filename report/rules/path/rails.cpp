@@ -1,25 +1,22 @@
 #include "report/rules/path/rails.hpp"
 
-#include "report/plan/test_specs.hpp"
-#include "report/rules/apps/gid_choice.hpp"
-#include "report/rules/rules.hpp"
+#include "report/rules/kinds.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t most_candidates = 16;
 constexpr std::size_t most_lookups = 4096;
 
-struct End {
+struct PortToPair {
   const PortView* view;
   std::vector<CandidateAddress> addresses;
   bool paired = false;
 };
 
-std::vector<End> ends_of(const Examination& exam) {
-  std::vector<End> ends;
-  for (const PortView* view : exam.usable_ports()) {
-    ends.push_back({view, candidate_addresses(*view, exam.options.traffic.gid_index)});
+std::vector<PortToPair> ports_to_pair(const Assessment& host) {
+  std::vector<PortToPair> ends;
+  for (const PortView* view : host.usable_ports()) {
+    ends.push_back({view, candidate_addresses(*view, host.options.traffic.gid_index)});
   }
   return ends;
 }
@@ -75,14 +72,15 @@ Reach reach_by_ip(const CandidateAddress& local, const CandidateAddress& remote,
              : Reach::none;
 }
 
-Rail rail_between(const End& local, const CandidateAddress& ours, const End& remote,
+Rail rail_between(const PortToPair& local, const CandidateAddress& ours, const PortToPair& remote,
                   const CandidateAddress& theirs, const PeerRun& peer) {
   Rail rail{ours.address, theirs.address};
   if (local.view->needs_netdev()) {
     rail.reach = reach_by_ip(ours, theirs, peer);
   } else if (local.view->fabric == remote.view->fabric &&
              agree_on_partition(local.view->port, remote.view->port, rail)) {
-    // Separate fabrics usually keep the default prefix, but rarely have their manager at one LID.
+    // Separate fabrics usually keep the default prefix, but their managers rarely have the same
+    // LID.
     const bool one_subnet = local.view->port.sm_lid.value == remote.view->port.sm_lid.value &&
                             ours.address.gid.value_or(Gid{}).address.network(64) ==
                                 theirs.address.gid.value_or(Gid{}).address.network(64);
@@ -92,96 +90,68 @@ Rail rail_between(const End& local, const CandidateAddress& ours, const End& rem
   return rail;
 }
 
-// A routed RoCE v2 pair is tried before a v1 one, and the address that the user named before
-// others.
-Rail best_rail(const End& local, const End& remote, const PeerRun& peer) {
-  const auto merit = [&](const Rail& rail) {
+bool is_expected_to_work(const Rail& rail) {
+  return rail.reach == Reach::routed || rail.reach == Reach::same_subnet;
+}
+
+// RoCE v2 is preferred to v1 even if it is routed, and then the address that the user named.
+Rail best_rail(const PortToPair& local, const PortToPair& remote, const PeerRun& peer) {
+  const auto preference = [&](const Rail& rail) {
     const Gid gid = rail.local.gid.value_or(Gid{.address = rail.local.ip.value_or(Ip{})});
-    return std::tuple(rail.reach > Reach::last_resort, rail.reach != Reach::none,
-                      gid.type != GidType::roce_v1, rail.remote.ip == peer.address, rail.reach,
-                      gid_rank(gid));
+    return std::tuple(is_expected_to_work(rail), rail.reach != Reach::none,
+                      gid.type != GidType::roce_v1, rail.remote.ip == peer.address,
+                      rail.reach == Reach::same_subnet, gid_rank(gid));
   };
   Rail best;
   for (const CandidateAddress& ours : local.addresses) {
     for (const CandidateAddress& theirs : remote.addresses) {
       const Rail rail = rail_between(local, ours, remote, theirs, peer);
-      best = rail.reach != Reach::none && merit(rail) > merit(best) ? rail : best;
+      best = rail.reach != Reach::none && preference(rail) > preference(best) ? rail : best;
     }
   }
   return best;
 }
 
-struct Candidate {
+struct PossibleRail {
   Rail rail;
-  End* local;
-  End* remote;
-  std::size_t distance;  // between their places in the two lists of ports
+  PortToPair* local;
+  PortToPair* remote;
+  std::size_t distance;  // between their positions in the two lists of ports
 };
 
-std::vector<Candidate> candidates_best_first(std::vector<End>& ours, std::vector<End>& theirs,
-                                             const PeerRun& peer) {
-  std::vector<Candidate> candidates;
+std::vector<PossibleRail> candidates_best_first(std::vector<PortToPair>& ours,
+                                                std::vector<PortToPair>& theirs,
+                                                const PeerRun& peer) {
+  std::vector<PossibleRail> candidates;
   for (std::size_t left = 0; left < ours.size(); ++left) {
     for (std::size_t right = 0; right < theirs.size(); ++right) {
       if (Rail rail = best_rail(ours[left], theirs[right], peer); rail.reach != Reach::none) {
-        const bool namesakes = ours[left].view->subject == theirs[right].view->subject;
+        const bool same_name = ours[left].view->subject == theirs[right].view->subject;
         candidates.push_back({std::move(rail), &ours[left], &theirs[right],
-                              namesakes ? 0 : 1 + std::max(left, right) - std::min(left, right)});
+                              same_name ? 0 : 1 + std::max(left, right) - std::min(left, right)});
       }
     }
   }
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& it) {
-    return std::pair(-static_cast<int>(it.rail.reach), it.distance);
+  std::ranges::stable_sort(candidates, {}, [](const PossibleRail& it) {
+    return std::tuple(!is_expected_to_work(it.rail), it.rail.reach != Reach::same_subnet,
+                      it.distance);
   });
   return candidates;
 }
 
 }  // namespace
 
-std::vector<CandidateAddress> candidate_addresses(const PortView& view,
-                                                  std::optional<int> gid_index) {
-  if (!view.needs_netdev()) {
-    return {{address_of(view, best_gid(view))}};
-  }
-  std::vector<CandidateAddress> addresses;
-  for (const Netdev* netdev : view.interfaces) {
-    for (const auto& each : netdev->addresses) {
-      if (view.fabric == Fabric::iwarp) {
-        addresses.push_back({address_of(view, nullptr), each.prefix});
-        addresses.back().address.ip = each.ip;
-        addresses.back().address.ifindex = netdev->index;
-      }
-      for (const Gid& gid : view.gids) {
-        if (view.fabric == Fabric::roce && gid.address == each.ip &&
-            gid_index.value_or(gid.index) == gid.index &&
-            gid.ifindex.value_or(netdev->index) == netdev->index) {
-          addresses.push_back({address_of(view, &gid), each.prefix});
-          addresses.back().address.ifindex = netdev->index;
-        }
-      }
-    }
-  }
-  addresses.resize(std::min(addresses.size(), most_candidates));
-  return addresses;
-}
-
 bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
   return same_kind(local, remote) && !local.ip->is_link_local_v6();
 }
 
-UntestedEnds::UntestedEnds(const Machine& ours, const Options& options, const Machine& theirs)
-    : local(ours, options), remote(theirs, remote_options) {
-  examine_machine(local);
-  examine_machine(remote);
-}
-
-std::vector<Route> routes_to_look_up(const Examination& local, const Examination& remote) {
+std::vector<Route> routes_to_look_up(const TwoEnds& ends) {
   std::vector<CandidateAddress> theirs;
-  for (const End& end : ends_of(remote)) {
+  for (const PortToPair& end : ports_to_pair(ends.remote)) {
     append(theirs, end.addresses);
   }
   std::vector<Route> routes;
-  for (const End& end : ends_of(local)) {
+  for (const PortToPair& end : ports_to_pair(ends.local)) {
     for (const CandidateAddress& ours : end.addresses) {
       if (std::ranges::any_of(theirs,
                               [&](const CandidateAddress& it) { return same_subnet(ours, it); })) {
@@ -199,28 +169,27 @@ std::vector<Route> routes_to_look_up(const Examination& local, const Examination
   return routes;
 }
 
-std::vector<Rail> find_rails(const Examination& local, const Examination& remote,
-                             const PeerRun& peer, Pairing pairing) {
-  auto ours = ends_of(local);
-  auto theirs = ends_of(remote);
+std::vector<Rail> find_rails(const TwoEnds& ends, const PeerRun& peer, Pairing pairing) {
+  auto ours = ports_to_pair(ends.local);
+  auto theirs = ports_to_pair(ends.remote);
   const auto candidates = candidates_best_first(ours, theirs, peer);
-  // Two idle ports with only link-local addresses may well not be cabled to each other.
-  const bool guesses_allowed =
-      local.names_devices() || candidates.empty() || candidates[0].rail.reach == Reach::last_resort;
+  // Two idle ports with only link-local addresses may not be cabled to each other.
+  const bool guesses_allowed = ends.local.names_devices() || candidates.empty() ||
+                               candidates[0].rail.reach == Reach::last_resort;
   std::vector<Rail> rails;
-  const auto take = [&](const Candidate& candidate) {
+  const auto take = [&](const PossibleRail& candidate) {
     rails.push_back(candidate.rail);
     candidate.local->paired = candidate.remote->paired = true;
   };
   for (const auto& each : candidates) {
     if (!each.local->paired && !each.remote->paired &&
-        (guesses_allowed || each.rail.reach > Reach::last_resort)) {
+        (guesses_allowed || is_expected_to_work(each.rail))) {
       take(each);
     }
   }
   for (const auto& each : candidates) {
     const bool sure = each.rail.reach == Reach::same_subnet;
-    const bool left_over = local.names_devices()
+    const bool left_over = ends.local.names_devices()
                                ? !each.local->paired
                                : sure && !(each.local->paired && each.remote->paired);
     if (left_over && pairing == Pairing::every_port) {
@@ -229,6 +198,25 @@ std::vector<Rail> find_rails(const Examination& local, const Examination& remote
   }
   std::ranges::stable_sort(rails, natural_less, [](const Rail& it) { return it.local.subject(); });
   return rails;
+}
+
+bool has_only_last_resorts(const std::vector<Rail>& rails) {
+  return std::ranges::none_of(rails, is_expected_to_work);
+}
+
+std::string reason_to_skip_cm(const TwoEnds& ends, const Rail& rail) {
+  const TrafficOptions& traffic = ends.local.options.traffic;
+  if (traffic.connect || traffic.transport == Transport::ud) {
+    return traffic.connect ? "--connect names another method" : "--transport is ud";
+  }
+  if (rail.local.fabric == Fabric::efa) {
+    return "EFA has no rdma_cm";
+  }
+  if (ends.local.find(kinds::cm_unavailable) != nullptr ||
+      ends.remote.find(kinds::cm_unavailable) != nullptr) {
+    return "rdma_cm is not available at both ends";
+  }
+  return rail.local.ip && rail.remote.ip ? "" : "it needs an IPoIB address at both ends";
 }
 
 }  // namespace rdmadoctor

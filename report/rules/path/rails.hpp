@@ -1,49 +1,38 @@
 #pragma once
 
-#include "probes/facts/peer.hpp"
-#include "report/engine/assessment.hpp"
+#include "report/rules/path/addresses.hpp"
+#include "report/rules/path/two_ends.hpp"
 
 namespace rdmadoctor {
 
-// How well two addresses are known to reach each other.
-enum class Reach { none, last_resort, routed, same_subnet };
+// How two addresses are expected to reach each other. The last resort is a pair of link-local or
+// RoCE v1 GIDs, or of InfiniBand ports whose subnet managers differ.
+RDMADOCTOR_ENUM(Reach, none, last_resort, routed, same_subnet);
 
+// A port here and a port on the peer, with the addresses by which they are tested.
 struct Rail {
   PortAddress local;
   PortAddress remote;
   Reach reach = Reach::none;
 };
 
-// The ways in which a usable port could be one end of a path.
-struct CandidateAddress {
-  PortAddress address;
-  int prefix = 0;
-};
-
-std::vector<CandidateAddress> candidate_addresses(const PortView& view,
-                                                  std::optional<int> gid_index);
-
-// Whether the two could talk if there were a route: the same fabric, GID type and family, and both
-// beyond their link.
+// Whether the two could talk if there were a route: they have the same fabric, GID type and address
+// family, and are not link-local.
 bool need_only_a_route(const PortAddress& local, const PortAddress& remote);
 
 // The routes that pairing needs to know: from `source`, leaving by `ifindex`, to `destination`.
-std::vector<Route> routes_to_look_up(const Examination& local, const Examination& remote);
+std::vector<Route> routes_to_look_up(const TwoEnds& ends);
 
-// Whether a port that is left over shares the partner of another.
+// With `every_port`, a port that has no partner of its own shares that of another port.
 enum class Pairing { every_port, one_to_one };
 
 // Pairs the usable ports of two machines, so that each port that has a partner is tested.
-std::vector<Rail> find_rails(const Examination& local, const Examination& remote,
-                             const PeerRun& peer, Pairing pairing = Pairing::every_port);
+std::vector<Rail> find_rails(const TwoEnds& ends, const PeerRun& peer,
+                             Pairing pairing = Pairing::every_port);
 
-// Two machines as they were before any test, which is what their rails are chosen by.
-struct UntestedEnds {
-  UntestedEnds(const Machine& ours, const Options& options, const Machine& theirs);
-
-  const Options remote_options{.command = Command::peer};
-  Examination local;
-  Examination remote;
-};
+// True if there is no rail, or none that programs would choose by themselves.
+bool has_only_last_resorts(const std::vector<Rail>& rails);
+// Why rdma_cm and rsockets are not tested on a rail; empty if they are.
+std::string reason_to_skip_cm(const TwoEnds& ends, const Rail& rail);
 
 }  // namespace rdmadoctor

@@ -1,77 +1,89 @@
-#include "report/engine/words.hpp"
-#include "report/plan/peer_tests.hpp"
-#include "report/rules/path/two_ends.hpp"
+#include "report/rules/path/path_rules.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-constexpr std::array rung_names{"verbs", "ping-pong", "sizes", "bandwidth", "cm", "rsocket"};
+// The tests of every rail are summed up in a check for each of these steps.
+enum class TestStep { verbs, ping_pong, sizes, bandwidth, cm, rsocket };
+constexpr std::array<std::pair<TestStep, const char*>, 6> test_steps{
+    {{TestStep::verbs, "verbs"},
+     {TestStep::ping_pong, "ping-pong"},
+     {TestStep::sizes, "sizes"},
+     {TestStep::bandwidth, "bandwidth"},
+     {TestStep::cm, "cm"},
+     {TestStep::rsocket, "rsocket"}}};
 
-bool is_on_rung(const TestSpec& spec, std::string_view rung) {
-  const bool measured = spec.kind >= TestKind::size;
-  if (rung == "rsocket") {
-    return spec.connect == Connect::rsocket;
+// A measurement over rsockets is in two steps.
+bool is_in_step(const TestSpec& spec, TestStep step) {
+  const bool only_connects = spec.kind == TestKind::connect || spec.kind == TestKind::transfer;
+  switch (step) {
+    case TestStep::verbs:
+      return only_connects && spec.connect == Connect::verbs;
+    case TestStep::ping_pong:
+      return spec.kind == TestKind::latency;
+    case TestStep::sizes:
+      return spec.kind == TestKind::size;
+    case TestStep::bandwidth:
+      return spec.kind == TestKind::bandwidth;
+    case TestStep::cm:
+      return only_connects && spec.connect == Connect::cm;
+    case TestStep::rsocket:
+      return spec.connect == Connect::rsocket;
   }
-  if (rung == "verbs" || rung == "cm") {
-    return !measured && rung == name_of(spec.connect);
-  }
-  return measured && rung == (spec.kind == TestKind::latency ? "ping-pong"
-                              : spec.kind == TestKind::size  ? "sizes"
-                                                             : "bandwidth");
+  return false;
 }
 
-std::string why_not_reached(const TwoEnds& ends, std::string_view rung) {
-  if (!ends.peer.machine) {
-    return "there is no control channel";
-  }
-  if (ends.rails.empty()) {
-    return "there is no rail to test";
-  }
-  const auto& only = ends.local.options.traffic.only;
-  if (only && rung == (only == TestKind::latency ? "bandwidth" : "ping-pong")) {
+std::string why_step_not_run(const TwoEnds& ends, const Rail& rail, TestStep step) {
+  const TrafficOptions& traffic = ends.local.options.traffic;
+  if (traffic.only &&
+      step == (traffic.only == TestKind::latency ? TestStep::bandwidth : TestStep::ping_pong)) {
     return "--only leaves it out";
   }
-  const auto& asked = ends.local.options.traffic.connect;
-  if (rung == "verbs" && (ends.rails[0].local.fabric == Fabric::iwarp || asked)) {
-    return asked ? "--connect names another way" : "iWARP connects only by rdma_cm";
+  if (step == TestStep::verbs && (rail.local.fabric == Fabric::iwarp || traffic.connect)) {
+    return traffic.connect ? "--connect names another method" : "iWARP connects only by rdma_cm";
   }
-  const auto reason =
-      rung == "cm" || rung == "rsocket" || (rung == "sizes" && asked == Connect::rsocket)
-          ? reason_to_skip_cm(ends.local, ends.remote, ends.rails[0])
-          : "";
+  const bool needs_cm = step == TestStep::cm || step == TestStep::rsocket ||
+                        (step == TestStep::sizes && traffic.connect == Connect::rsocket);
+  const auto reason = needs_cm ? reason_to_skip_cm(ends, rail) : "";
   return reason.empty() ? "an earlier step failed" : reason;
 }
 
-Check control_check(const TwoEnds& ends) {
-  const PeerRun& peer = ends.peer;
+Check control_check(const Options& options, const PeerRun& peer) {
   if (peer.failure || peer.refusal) {
     return {"control", CheckStatus::fail,
             peer.refusal ? peer.refusal->text : describe(*peer.failure)};
   }
   if (!peer.machine) {
-    return {"control", CheckStatus::skip, "", "the time ran out"};
+    return Check::skipped("control", "the time ran out");
   }
   const HostInfo& place = peer.machine->place;
-  return {"control", CheckStatus::ok,
-          fmt::format("{} is {}, Linux {}, rdmadoctor {}", ends.peer_name(), place.hostname,
-                      place.kernel_release, peer.release)};
+  return {
+      "control", CheckStatus::ok,
+      fmt::format("{} is {}, Linux {}, rdmadoctor {}", options.endpoint.value_or(Endpoint{}).host,
+                  place.hostname, place.kernel_release, peer.release)};
 }
 
 }  // namespace
 
-std::vector<Check> rung_checks(const TwoEnds& ends) {
-  std::vector<Check> checks{control_check(ends)};
-  for (const std::string rung : rung_names) {
+std::vector<Check> step_checks(const TwoEnds& ends, const std::vector<Rail>& rails,
+                               const PeerRun& peer, const std::vector<TestRecord>& tests) {
+  std::vector<Check> checks{control_check(ends.local.options, peer)};
+  for (const auto& [step, id] : test_steps) {
     std::size_t run = 0;
     std::size_t passed = 0;
-    for (const auto& record : ends.tests) {
-      run += is_on_rung(record.plan.spec, rung) ? 1 : 0;
-      passed += is_on_rung(record.plan.spec, rung) && record.passed() ? 1 : 0;
+    for (const auto& record : tests) {
+      run += is_in_step(record.plan.spec, step) ? 1 : 0;
+      passed += is_in_step(record.plan.spec, step) && record.passed() ? 1 : 0;
     }
-    checks.push_back(run == 0
-                         ? Check{rung, CheckStatus::skip, "", why_not_reached(ends, rung)}
-                         : Check{rung, passed == run ? CheckStatus::ok : CheckStatus::fail,
-                                 fmt::format("{} of {} passed", passed, counted(run, "test"))});
+    if (run > 0) {
+      checks.push_back({id, passed == run ? CheckStatus::ok : CheckStatus::fail,
+                        fmt::format("{} of {} passed", passed, counted(run, "test"))});
+    } else {
+      checks.push_back(Check::skipped(id, !peer.machine ? "there is no control connection"
+                                          : rails.empty()
+                                              ? "there is no rail to test"
+                                              : why_step_not_run(ends, rails[0], step)));
+    }
   }
   return checks;
 }

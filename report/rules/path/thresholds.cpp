@@ -13,7 +13,7 @@ Counters losses_at(const EndResult& end) {
   return losses_among(end.counter_increases.value_or(Counters()));
 }
 
-// The port's own count where it has one, since its errors include other programs' too.
+// The port's error counters include other programs' traffic, so its packet count is used if larger.
 std::uint64_t packets_in(const TestRecord& record) {
   const std::uint64_t mtu = std::max(record.local.mtu, 256U);
   std::uint64_t packets =
@@ -64,12 +64,12 @@ std::optional<Stall> stall_in(const TestRecord& record) {
       static_cast<double>(
           std::max(record.local.throttled_us, record.remote.throttled_us).value_or(0)) /
       1e3;
-  const bool excused = (record.plan.local.software || record.plan.remote.software) &&
-                       stall.gap_ms < shortest_unexplained_software_stall_ms &&
-                       throttled_ms < stall.gap_ms / 2;
+  const bool is_normal = (record.plan.local.software || record.plan.remote.software) &&
+                         stall.gap_ms < shortest_unexplained_software_stall_ms &&
+                         throttled_ms < stall.gap_ms / 2;
   const bool long_enough =
       stall.gap_ms >= std::max(shortest_stall_ms, times_the_usual * stall.usual_ms);
-  return long_enough && !excused ? std::optional(stall) : std::nullopt;
+  return long_enough && !is_normal ? std::optional(stall) : std::nullopt;
 }
 
 }  // namespace rdmadoctor

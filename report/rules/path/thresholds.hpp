@@ -6,8 +6,6 @@
 // The thresholds for loss and stalls, which docs/peer.md states.
 namespace rdmadoctor {
 
-using Records = std::vector<const TestRecord*>;
-
 struct Loss {
   std::uint64_t events = 0;
   std::uint64_t packets = 0;
@@ -15,10 +13,10 @@ struct Loss {
   Counters remote;
 };
 
-// Retransmissions and sequence errors that both ends' counters bear out.
+// The retransmissions and sequence errors of a test. If both ends count them, the smaller count.
 std::uint64_t loss_events(const TestRecord& record);
 
-// Over these tests together; nothing if it is below the threshold.
+// The loss in these tests together; nothing if it is below the threshold.
 std::optional<Loss> loss_in(const Records& records);
 
 struct Stall {

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "probes/facts/facts.hpp"
-#include "report/engine/assessment.hpp"
+#include "report/engine/severity.hpp"
 
 namespace rdmadoctor {
 
-// What would stop a new SoftRoCE link on this machine, whatever its interface.
-std::vector<Fault> softroce_obstacles(const Machine& machine);
-
+// What would prevent a new SoftRoCE link on this machine, whatever its interface.
+std::vector<Fault> softroce_setup_faults(const Machine& machine);
 Fault module_missing_fault(const Machine& machine);
 Fault port_taken_fault(const Machine& machine);
 
-// What stops `rxe setup` or `rxe remove` before it changes anything, and what its steps met.
-std::vector<Fault> rxe_change_obstacles(const Machine& machine, const Options& options,
-                                        const RxeChange& change);
-void examine_rxe_change(Examination& exam, const RxeChange& change);
+// Before a change: what would prevent it. After one: why its steps failed.
+void examine_rxe_setup(const MachineView& host, const RxeChange& change, Results& out);
+void examine_rxe_removal(const MachineView& host, const RxeChange& change, Results& out);
+
+// Faults of other adapters and of other programs do not matter to SoftRoCE.
+Relevance relevance_to_softroce(const Fault& fault);
 
 }  // namespace rdmadoctor

@@ -1,0 +1,11 @@
+#include "cli/commands/commands.hpp"
+
+namespace rdmadoctor {
+
+CommandSpec container_command() {
+  return CommandSpec(
+      container_report, "Is RDMA exposed here, and what is the least that a container needs?", {""},
+      {}, {option::device(), option::pid(), option::from_and_redact()}, inspecting({}));
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/parsing/invocation.hpp"
+#include "report/engine/report.hpp"
+#include "report/saved/saved.hpp"
+
+namespace rdmadoctor {
+
+// These throw BadInput, which names the file.
+SavedReport load_report(const std::string& path, Deadline deadline);
+Report judge_file(const std::string& path, SavedReport saved, bool redact);
+// Any command with --from.
+Report judge_saved_report(const Invocation& invocation);
+
+}  // namespace rdmadoctor

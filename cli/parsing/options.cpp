@@ -1,0 +1,132 @@
+#include "cli/parsing/options.hpp"
+
+#include "report/rules/rules.hpp"
+
+namespace rdmadoctor::option {
+namespace {
+
+Setter path_into(std::string Invocation::* member) {
+  return [=](Invocation& it, Text text) {
+    refuse_if(text.empty(), "it needs a name, and was given an empty one");
+    it.*member = text;
+  };
+}
+
+Setter number_into(std::optional<double> Options::* member, double most, const char* unit) {
+  return [=](Invocation& it, Text text) { it.options.*member = parse_positive(text, most, unit); };
+}
+
+}  // namespace
+
+OptionList general() {
+  return {Option("--format", join(names_of<Format>(), "|"), "the form of the report",
+                 [](Invocation& it, Text text) { it.format = parse_enum<Format>(text); }),
+          Option("--json", "", "short for --format json",
+                 [](Invocation& it, Text) { it.format = Format::json; }),
+          Option("--output", "FILE", "write the report there, whole or not at all",
+                 [](Invocation& it, Text text) { it.output = text == "-" ? "" : text; }),
+          Option("--strict", "", "exit 1 on a warning too",
+                 [](Invocation& it, Text) { it.options.strict = true; }),
+          Option("--ignore", "ID", "do not count this finding; can be repeated",
+                 [](Invocation& it, Text text) {
+                   for (const auto& id : split(text, ",")) {
+                     it.options.ignore.emplace_back(parse_finding_id(id).id);
+                   }
+                 }),
+          Option("--timeout", "SECONDS", "limit the whole run, which still ends in a report",
+                 number_into(&Options::timeout_s, a_day, "seconds")),
+          Option("--verbose", "", "also show passing checks, and the details of notes",
+                 [](Invocation& it, Text) { it.verbose = true; }),
+          Option("--color", join(names_of<Color>(), "|"), "by default, only on a terminal",
+                 [](Invocation& it, Text text) { it.color = parse_enum<Color>(text); })};
+}
+
+OptionList device() {
+  return {Option(
+      "--device", "NAME[/PORT]",
+      "only this device, which must then work; can be repeated, and takes globs",
+      [](Invocation& it, Text text) { it.options.devices.push_back(parse_device_pattern(text)); })};
+}
+
+OptionList pid() {
+  return {Option("--pid", "PID", "examine what that process sees, in its container, pod or service",
+                 [](Invocation& it, Text text) {
+                   refuse_if(
+                       text == "0",
+                       "0 is not a process; Docker gives it for a container that is not running");
+                   it.pid = static_cast<int>(parse_count(text, 1, 1U << 22U));
+                 })};
+}
+
+OptionList root() {
+  return {Option("--root", "DIR",
+                 "read a snapshot: a copied sysfs tree, an unpacked sosreport or an image",
+                 path_into(&Invocation::root))};
+}
+
+OptionList redact() {
+  return {Option("--redact", "", "replace host names, addresses and GUIDs, for a public bug report",
+                 [](Invocation& it, Text) { it.redact = true; })};
+}
+
+OptionList from_and_redact() {
+  return {Option("--from", "FILE", "judge a saved JSON report again; - is standard input",
+                 path_into(&Invocation::from)),
+          redact()[0]};
+}
+
+OptionList token_file() {
+  return {Option("--token-file", "FILE", "the shared secret; by default, RDMADOCTOR_TOKEN",
+                 path_into(&Invocation::token_file))};
+}
+
+OptionList expected_ports() {
+  return {Option("--expect-ports", "N", "fail with fewer usable ports",
+                 [](Invocation& it, Text text) {
+                   it.options.expect_ports = static_cast<unsigned>(parse_count(text, 1, 65536));
+                 }),
+          Option("--expect-rate", "GBIT",
+                 "fail if a usable port is slower; with --expect-ports, if too few are as fast",
+                 number_into(&Options::expect_rate_gbit, 1e6, "Gb/s"))};
+}
+
+OptionList expected_figures() {
+  return {
+      Option("--min-bandwidth", "GBIT", "fail below this bandwidth, in Gb/s",
+             number_into(&Options::min_bandwidth_gbit, 1e6, "Gb/s")),
+      Option("--max-latency", "MICROSECONDS", "fail above this median latency",
+             number_into(&Options::max_latency_us, 1e9, "microseconds")),
+      Option("--gid-index", "N", "use this GID instead of the best", [](Invocation& it, Text text) {
+        it.options.traffic.gid_index = static_cast<int>(parse_count(text, 0, 255));
+      })};
+}
+
+Arguments endpoint() {
+  return {"ENDPOINT", 1, 1,
+          [](Invocation& it, Text text) { it.options.endpoint = endpoint_from(text); }};
+}
+
+void check_consistency(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const TrafficOptions& traffic = options.traffic;
+  const bool by_verbs = traffic.connect.value_or(Connect::verbs) == Connect::verbs;
+  const bool sends = traffic.op.value_or(Op::send) == Op::send;
+  const std::array sources{invocation.pid.has_value(), !invocation.root.empty(),
+                           !invocation.from.empty()};
+  refuse_if(std::ranges::count(sources, true) > 1,
+            "--pid, --root and --from each say where to look: give one of them");
+  refuse_if(options.watch_s && contains(sources, true),
+            "--watch needs the live machine: leave out --pid, --root and --from");
+  refuse_if(options.no_traffic && (options.min_bandwidth_gbit || options.max_latency_us),
+            "--min-bandwidth and --max-latency need traffic: leave out --no-traffic");
+  refuse_if(traffic.transport == Transport::ud && !(sends && by_verbs),
+            "--transport ud works only with --op send and --connect verbs");
+  refuse_if(!by_verbs && traffic.mtu,
+            "--mtu works only with --connect verbs; rdma_cm chooses its own");
+  refuse_if(traffic.connect == Connect::rsocket &&
+                (!sends || traffic.bidirectional || traffic.qps || traffic.depth),
+            "--connect rsocket is one stream of sends: leave out --op, --bidirectional, --qps and "
+            "--depth");
+}
+
+}  // namespace rdmadoctor::option

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/parsing/command_spec.hpp"
+
+// The options that several commands share, in the groups in which they are shared.
+namespace rdmadoctor::option {
+
+OptionList general();  // every command has these
+OptionList device();
+OptionList pid();
+OptionList root();
+OptionList redact();
+OptionList from_and_redact();
+OptionList token_file();
+OptionList expected_ports();
+OptionList expected_figures();  // and --gid-index: for every command that sends
+OptionList test_size_and_class();
+OptionList test_details();  // for the commands that measure one path
+
+Arguments endpoint();
+
+// Throws BadValue if these options contradict each other.
+void check_consistency(const Invocation& invocation);
+
+}  // namespace rdmadoctor::option

@@ -1,0 +1,39 @@
+#include "report/commands/commands.hpp"
+
+#include "report/saved/redact.hpp"
+
+namespace rdmadoctor {
+
+const CommandReport* find_command(std::string_view name) {
+  const auto* const found = std::ranges::find(command_reports, name, &CommandReport::name);
+  return found != command_reports.end() ? *found : nullptr;
+}
+
+Report judge(Facts facts, const Options& options) {
+  const CommandReport* command = find_command(options.command);
+  ReportBuilder builder(command != nullptr ? *command : check_report, options, catalogue());
+  if (command != nullptr) {
+    command->judge(facts, builder);
+  } else {
+    check_report.judge({.machine = facts.machine}, builder);
+    builder.report.notes.push_back(fmt::format(
+        "This release has no command `{}`, so only the machine was judged, as by `check`.",
+        options.command));
+  }
+  builder.report.facts = std::move(facts);
+  return std::move(builder.report);
+}
+
+Report judge_redacted(Facts facts, Options options) {
+  Aliases aliases;
+  redact(facts, options, aliases);
+  Report report = judge(std::move(facts), options);
+  report.notes.emplace_back(redaction_note);
+  return report;
+}
+
+void refuse_facts(const Facts& /*facts*/, ReportBuilder& builder) {
+  throw ContradictoryFacts(fmt::format("`{}` gathers none", builder.options().command));
+}
+
+}  // namespace rdmadoctor

@@ -1,0 +1,92 @@
+#include "report/commands/machine.hpp"
+
+namespace rdmadoctor {
+namespace {
+
+Relevance relevance_to_container(const Fault& fault) {
+  using enum Layer;
+  return relevant_if(fault.is_in({kernel, nodes, userspace, limits}) ||
+                     fault.is_any_of({&kinds::netns_no_netdev, &kinds::rxe_wrong_netns}));
+}
+
+Fixes least_settings(const Assessment& host) {
+  auto wanted =
+      host.usable_ports().empty() ? host.ports_where(&PortView::active) : host.usable_ports();
+  wanted.resize(std::min<std::size_t>(wanted.size(), 8));
+  Strings paths;
+  for (const PortView* view : wanted) {
+    if (view->device.node) {
+      add_once(paths, view->device.node->path);
+    }
+  }
+  if (paths.empty()) {
+    return {};
+  }
+  if (host.machine.cm_node) {
+    paths.push_back(host.machine.cm_node->path);
+  }
+  return container_recipes(host.machine, paths,
+                           std::ranges::any_of(wanted, &PortView::needs_netdev));
+}
+
+void judge_container(const Facts& facts, ReportBuilder& builder) {
+  using enum Layer;
+  const Assessment host = assess_machine(facts, builder.options());
+  const bool exposed =
+      !host.ports_where([&](auto& it) { return host.can_open(it.device); }).empty();
+  report_machine(
+      host, facts, {{kernel, nodes, userspace, limits}, relevance_to_container},
+      {exposed, "RDMA is exposed here", "RDMA is not exposed here", "A device can be opened here"},
+      builder);
+  builder.report.recipes = least_settings(host);
+}
+
+constexpr std::size_t value_column = 21;
+
+void write_value(Page& page, std::string_view label, std::string_view value) {
+  page.put("  ").put(label, Ink::faint).pad_to(value_column).wrap(value, value_column);
+}
+
+std::string whose_namespace(const Fact<bool>& initial) {
+  if (!initial.known()) {
+    return "unknown";
+  }
+  return *initial ? "the host's" : "its own";
+}
+
+void write_container(Page& page, const Report& report) {
+  const Machine& machine = report.facts.value().machine;
+  if (!machine.surveyed) {
+    return;
+  }
+  const Process& process = machine.process;
+  write_value(
+      page, "user",
+      fmt::format("{}, {} CAP_IPC_LOCK", process.uid, process.cap_ipc_lock ? "with" : "without"));
+  write_value(page, "user namespace", whose_namespace(process.initial_user_namespace));
+  auto network = whose_namespace(process.initial_net_namespace);
+  if (const auto shared = machine.kernel.netns_shared) {
+    network += *shared ? "; RDMA devices are shared by all" : "; RDMA devices are exclusive to one";
+  }
+  write_value(page, "network namespace", network);
+  const auto limits = texts_of(machine.cgroup_limits, &CgroupLimit::text);
+  write_value(page, "rdma cgroup", limits.empty() ? "no limit is visible" : listing(limits));
+  if (machine.user_space) {
+    const auto& path = machine.user_space->verbs.path;
+    write_value(page, "libibverbs", path.empty() ? "not found" : path);
+  }
+  page.blank();
+}
+
+}  // namespace
+
+const CommandReport container_report{
+    .name = "container",
+    .judge = judge_container,
+    .write_text = write_container,
+    .can_judge = has_tried_verbs,
+    .lists_passed_checks = true,
+    .lists_skipped_checks = true,
+    .recipes_heading = "The least that a container or service needs:"};
+
+}  // namespace rdmadoctor

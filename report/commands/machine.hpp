@@ -1,0 +1,38 @@
+#pragma once
+
+#include "report/commands/commands.hpp"
+#include "report/engine/severity.hpp"
+#include "report/formats/text.hpp"
+
+namespace rdmadoctor {
+
+// What the commands that examine one machine have in common.
+
+// Each command reports on, and fails on, only what matters to its own question.
+struct Question {
+  std::vector<Layer> layers;  // whose checks are in the report even when they pass
+  RelevanceOf relevance = [](const Fault&) { return Relevance::full; };
+};
+
+Assessment assess_machine(const Facts& facts, const Options& options, Focus focus = {},
+                          const CommandRule& command_rule = {});
+// Adds the findings, checks, devices, tests, verdict and notes.
+void report_machine(const Assessment& host, const Facts& facts, const Question& question,
+                    const Answer& answer, ReportBuilder& builder);
+
+// Parts of report_machine, which `peer` uses too.
+void add_devices_and_tests(const Assessment& host, const Facts& facts, Report& report);
+// If --timeout ended the run before any fault was found, makes the report an error and returns
+// true.
+bool end_if_timed_out(const MachineView& host, Report& report);
+// What a reader should know besides the verdict, above all what was not tested.
+void add_notes(const Assessment& host, const Facts& facts, Report& report);
+
+// The answer of `check`: whether a program started here can use RDMA.
+Answer is_rdma_usable(const Assessment& host);
+// "mlx5_0/1 with GID 3 (192.0.2.1)", or a list of several ports.
+std::string ports_text(const PortList& ports);
+// The `can_judge` of a command that needs no tests, but does need to know if devices open.
+bool has_tried_verbs(const Facts& facts);
+
+}  // namespace rdmadoctor

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "probes/facts/facts.hpp"
+#include "report/engine/port_view.hpp"
+
+namespace rdmadoctor {
+
+using PortList = std::vector<const PortView*>;
+
+// The part of a machine that a command is about, if it is not all that --device selects.
+struct Focus {
+  bool softroce_only = false;
+  bool links_only =
+      false;  // a port need only be active, and its counters and users are of interest
+};
+
+// A call that failed on this machine, when a device was opened or during a test.
+struct FailedCall {
+  std::string device;
+  std::string context;  // the device, or the port and the test
+  Failure failure;
+};
+
+// All that the rules read of one machine: its facts, arranged by selected device and port.
+class MachineView {
+ public:
+  MachineView(const Machine& facts, const Options& asked, Focus about = {});
+
+  // Adds what went wrong at this machine's end of a test.
+  void add_test_end(const TestSpec& spec, const PortAddress& port, const EndResult& end);
+
+  // Devices that were removed during the run are left out.
+  [[nodiscard]] PortList ports_where(const std::function<bool(const PortView&)>& wanted) const;
+  // The other active ports of the same model, which are expected to be configured alike.
+  [[nodiscard]] PortList ports_of_same_model(const PortView& view) const;
+  // On our own machine we opened it. Under --pid this is inferred, and under --root assumed.
+  [[nodiscard]] bool can_open(const Device& device) const;
+  [[nodiscard]] bool names_devices() const { return !options.devices.empty(); }
+  [[nodiscard]] bool has_only_software_devices() const;
+
+  const Machine& machine;
+  const Options& options;
+  Focus focus;
+  std::vector<const Device*> devices;  // those that are selected
+  std::vector<PortView> ports;         // those that are selected
+  std::vector<PortView> all_ports;     // selected or not
+  std::vector<FailedCall> failed_calls;
+  std::vector<Incident> incidents;
+  std::span<const TestRecord> loopback_tests;
+};
+
+inline Strings subjects_of(const PortList& ports) {
+  return texts_of(ports, &PortView::subject);
+}
+
+// Evidence about many items: a line for each of the first three, and a count of the rest.
+template <class Item, class Describe>
+Strings first_few(const std::vector<Item>& items, Describe describe) {
+  constexpr std::size_t most = 3;
+  Strings lines;
+  for (const Item& item : items) {
+    if (lines.size() == most && items.size() > most + 1) {
+      lines.push_back(fmt::format("and {} more like these", items.size() - most));
+      break;
+    }
+    lines.push_back(describe(item));
+  }
+  return lines;
+}
+
+inline Strings first_few(const Strings& lines) {
+  return first_few(lines, std::identity());
+}
+
+}  // namespace rdmadoctor

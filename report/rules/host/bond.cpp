@@ -1,0 +1,58 @@
+#include "report/rules/rules.hpp"
+
+namespace rdmadoctor {
+
+const FindingKind kinds::link_bond_degraded(
+    "link.bond-degraded", Layer::link, "a bond under a port has a member that is down or slow",
+    "The port stays ACTIVE on the other members, with less bandwidth or nothing to fail over to. "
+    "With unequal members, a connection's speed depends on which it is hashed to.",
+    "Bring the member up, and check its cable and switch port.");
+
+namespace {
+
+Strings bond_problems(const Bond& bond) {
+  int fastest = 0;
+  for (const auto& member : bond.members) {
+    fastest = std::max(fastest, member.speed_mbit.value_or(0));
+  }
+  Strings problems;
+  for (const auto& [name, up, speed_mbit] : bond.members) {
+    if (up.is(false)) {
+      problems.push_back(
+          fmt::format("{}, a member of {} ({}), is down", name, bond.name, bond.mode));
+    } else if (const int speed = speed_mbit.value_or(0); speed > 0 && speed < fastest) {
+      problems.push_back(fmt::format("{}, a member of {}, runs at {:g} Gb/s, and another at {:g}",
+                                     name, bond.name, speed / 1e3, fastest / 1e3));
+    }
+  }
+  return problems;
+}
+
+void report_degraded_bonds(const MachineView& host, Results& out) {
+  Fault fault{.kind = &kinds::link_bond_degraded, .impact = Impact::warning};
+  Strings bonds;
+  Strings problems;
+  for (const PortView* view : host.ports_where(&PortView::active)) {
+    const Bond bond = view->port.bond.value_or(Bond{});
+    for (const auto& problem : bond_problems(bond)) {
+      add_once(fault.subjects, view->subject);
+      add_once(bonds, bond.name);
+      add_once(problems, problem);
+    }
+  }
+  if (bonds.empty()) {
+    return;
+  }
+  fault.summary = fmt::format("{} {} a member that is down or slow", listing(bonds, 3),
+                              agreeing(bonds, "has", "have"));
+  fault.evidence = first_few(problems);
+  fault.fixes = {Fix("host", "bring that member up, and check its cable and switch port",
+                     {"cat " + shell_quote("/proc/net/bonding/" + bonds[0])})};
+  out.add(std::move(fault));
+}
+
+}  // namespace
+
+const RuleSet bond_rules({&kinds::link_bond_degraded}, report_degraded_bonds);
+
+}  // namespace rdmadoctor

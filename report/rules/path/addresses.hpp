@@ -1,0 +1,23 @@
+#pragma once
+
+#include "probes/facts/options.hpp"
+#include "report/engine/port_view.hpp"
+
+namespace rdmadoctor {
+
+// The end of a path that uses this GID; on RoCE and iWARP also its IP address, for rdma_cm.
+PortAddress address_of(const PortView& view, const Gid* gid);
+
+// The GID that --gid-index names, or else the best.
+const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic);
+
+// One of the addresses that a port can use as its end of a path.
+struct CandidateAddress {
+  PortAddress address;
+  int prefix = 0;
+};
+// With `gid_index`, only the address of that GID.
+std::vector<CandidateAddress> candidate_addresses(const PortView& view,
+                                                  std::optional<int> gid_index);
+
+}  // namespace rdmadoctor
