@@ -30,7 +30,7 @@ void check_mesh_options(const Options& options) {
 CommandResult follow_rank_0(const Options& options, const MemberSettings& settings) {
   Report report{&mesh_report, options};
   try {
-    take_part_in_mesh(settings);
+    run_mesh_member(settings);
   } catch (const std::exception& error) {
     report.error = {ErrorCode::system,
                     fmt::format("rank {}: {}", settings.arrival.rank, error.what())};

@@ -33,7 +33,7 @@ PairReport test_mesh_partner(const Machine& machine, const Options& options,
     client.look_up_routes(routes_to_look_up(ends));
     test_mesh_rails(
         ends, partner, [&](const TestPlan& plan) { return client.run_test(plan); }, report);
-    client.say_goodbye("");
+    client.send_bye("");
   } catch (const Refused& refused) {
     report.trouble = {PathFault::unknown, fmt::format("refused: {}", refused.what())};
   } catch (const CallFailed& error) {
@@ -101,7 +101,7 @@ MeshRun lead_mesh(const Invocation& invocation, const RankConfig& config,
     run.ranks[rank].host = config.hosts[rank];
   }
   const Listener listener = listen_as_rank_0(run.port);
-  Worker tester([&](Channel& line) { take_part_in_mesh(own, another_descriptor_for(line)); });
+  Worker tester([&](Channel& line) { run_mesh_member(own, another_descriptor_for(line)); });
   ProgressLine progress;
   coordinate_mesh(
       listener, another_descriptor_for(tester.channel()),
@@ -109,7 +109,7 @@ MeshRun lead_mesh(const Invocation& invocation, const RankConfig& config,
        .release = own.session.release,
        .job = config.job,
        .join_timeout_s = own.join_timeout_s,
-       .seconds_for_a_rail = longest_rail_tests_s(options.traffic),
+       .rail_timeout_s = longest_rail_tests_s(options.traffic),
        .deadline = invocation.deadline,
        .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); },
        .show_progress = [&](const std::string& text) { progress.show(text); }},

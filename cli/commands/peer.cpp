@@ -49,9 +49,9 @@ CommandResult run_peer(const Invocation& invocation) {
   }
   CommandResult result = answer(facts, invocation);
   if (const Finding* lead = result.report.lead(); client && !peer.failure) {
-    client->say_goodbye(lead != nullptr                  ? lead->id() + ", " + lead->summary
-                        : result.report.has_answer_yes() ? "RDMA works"
-                                                         : "RDMA was not shown to work");
+    client->send_bye(lead != nullptr                  ? lead->id() + ", " + lead->summary
+                     : result.report.has_answer_yes() ? "RDMA works"
+                                                      : "RDMA was not shown to work");
   }
   return result;
 }

@@ -54,7 +54,7 @@ class MeshCoordinator {
     const auto rails = run_.profiles[run_.ranks[pair.from].profile.value()].ports.size();
     const SocketAddress& address = joined_[pair.to].address;
     return {address.ip.is_zero() ? std::nullopt : std::optional(address.ip), address.scope,
-            address.port, static_cast<double>(rails + 1) * settings_.seconds_for_a_rail};
+            address.port, static_cast<double>(rails + 1) * settings_.rail_timeout_s};
   }
 
   void run_round(const MeshRound& round) {
@@ -69,7 +69,7 @@ class MeshCoordinator {
       connections_.send_message(joined_[pair.from].connection,
                                 {.type = MessageType::order, .test = run_.rounds, .order = order});
     }
-    await_reports(longest + limits::mesh_silence.count());
+    await_reports(longest + limits::mesh_idle_timeout.count());
   }
 
   void await_reports(double seconds) {
@@ -88,7 +88,7 @@ class MeshCoordinator {
   void join(Id id, const SocketAddress& from, Message message) {
     const auto rank = message.arrival.value().rank;
     const auto port = message.arrival->port;
-    recorder_.enrol(std::move(*message.arrival), std::move(message.machine));
+    recorder_.add_rank(std::move(*message.arrival), std::move(message.machine));
     joined_[rank] = {id, {from.ip, port, from.scope}};
     rank_of_[id] = rank;
     connections_.mark_joined(id);
@@ -104,7 +104,7 @@ class MeshCoordinator {
         run_.ranks[pair->second].presence == Presence::present) {
       unreachable_.insert(pair->second);
     }
-    recorder_.file_report({rank, pair->second}, retest_, std::move(*message.report));
+    recorder_.add_report({rank, pair->second}, retest_, std::move(*message.report));
     partner_of_.erase(pair);
   }
 

@@ -12,7 +12,7 @@ struct CoordinatorSettings {
   std::string release;
   std::string job;
   double join_timeout_s = default_join_timeout_s;
-  double seconds_for_a_rail = 0;  // per rail, before a rank without a report counts as hung
+  double rail_timeout_s = 0;  // per rail, before a rank without a report counts as hung
   Deadline deadline = Deadline::never();
   // Returns nullopt when no more rounds are needed.
   std::function<std::optional<MeshRound>(const MeshRun&)> next_round;

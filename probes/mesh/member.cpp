@@ -63,7 +63,7 @@ class MeshMember {
  private:
   void handshake(Descriptor socket, Deadline deadline) {
     const std::string& secret = settings_.session.secret;
-    control_.emplace(std::move(socket), limits::frame_to_server, limits::mesh_silence);
+    control_.emplace(std::move(socket), limits::frame_to_server, limits::mesh_idle_timeout);
     const Hello other = control_->expect_hello(deadline).hello.value();
     Hello own = own_hello(settings_.session.release);
     own.mesh = true;
@@ -77,7 +77,7 @@ class MeshMember {
       throw Refused(refusal);
     }
     control_->send(answer_hello(other, own, secret));
-    const auto invite = control_->receive(deadline.within(limits::mesh_silence));
+    const auto invite = control_->receive(deadline.within(limits::mesh_idle_timeout));
     if (!invite || invite->type != MessageType::invite) {
       throw CallFailed("handshake", invite ? EPROTO : ETIMEDOUT, "rank 0 did not answer our hello");
     }
@@ -140,11 +140,11 @@ class MeshMember {
     round_ = round;
     const auto deadline = settings_.deadline.earlier(
         Deadline::after_seconds(std::clamp(order.seconds, 0.0, longest_order_s)));
-    test_deadline_ =
-        settings_.deadline.within(Milliseconds(deadline.milliseconds_left()) + limits::silence);
+    test_deadline_ = settings_.deadline.within(Milliseconds(deadline.milliseconds_left()) +
+                                               limits::idle_timeout);
     tester_.emplace([&](Channel& parent) {
       const auto report = settings_.test_partner(partner_in(order), session_.secret, deadline);
-      require(parent.send(pack(report), Deadline::after(limits::silence)));
+      require(parent.send(pack(report), Deadline::after(limits::idle_timeout)));
     });
   }
 
@@ -172,7 +172,7 @@ class MeshMember {
 
 }  // namespace
 
-void take_part_in_mesh(const MemberSettings& settings, Descriptor own_socket) {
+void run_mesh_member(const MemberSettings& settings, Descriptor own_socket) {
   MeshMember member(settings);
   try {
     member.join(std::move(own_socket));

@@ -19,6 +19,6 @@ struct MemberSettings {
 // Runs on every rank: joins rank 0, serves the other ranks as `serve` does, and tests those that
 // rank 0 names, until `bye`. On rank 0 itself, `own_socket` replaces the TCP connection. Throws a
 // message for the user if it cannot join, or loses rank 0.
-void take_part_in_mesh(const MemberSettings& settings, Descriptor own_socket = {});
+void run_mesh_member(const MemberSettings& settings, Descriptor own_socket = {});
 
 }  // namespace rdmadoctor

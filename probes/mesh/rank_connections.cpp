@@ -152,7 +152,7 @@ void RankConnections::receive_from(Id id) {
 
 void RankConnections::send_heartbeats() {
   const auto heartbeat = encode_message({MessageType::heartbeat});
-  const auto overdue = Clock::now() - limits::mesh_silence;
+  const auto overdue = Clock::now() - limits::mesh_idle_timeout;
   std::vector<Id> silent;
   for (auto& [id, connection] : open_) {
     if (connection.last_received < overdue) {
@@ -166,7 +166,7 @@ void RankConnections::send_heartbeats() {
     receive_from(id);  // its data may be waiting unread, if we were busy
     if (open_.contains(id) && open_.at(id).last_received < overdue) {
       drop(id, {"receive", ETIMEDOUT,
-                fmt::format("nothing came for {} s", limits::mesh_silence.count())});
+                fmt::format("nothing came for {} s", limits::mesh_idle_timeout.count())});
     }
   }
   next_heartbeat_ = Deadline::after(limits::heartbeat);

@@ -57,7 +57,7 @@ void MeshRecorder::keep_example(const RankArrival& arrival, Machine machine) {
   }
 }
 
-void MeshRecorder::enrol(RankArrival arrival, std::optional<Machine> machine) {
+void MeshRecorder::add_rank(RankArrival arrival, std::optional<Machine> machine) {
   check_arrival(arrival);
   if (machine) {
     keep_example(arrival, std::move(*machine));
@@ -105,7 +105,7 @@ std::optional<std::uint16_t> MeshRecorder::port_index(std::uint32_t rank,
   return found == ports.end() ? std::nullopt : std::optional<std::uint16_t>(found - ports.begin());
 }
 
-void MeshRecorder::file_report(RankPair pair, bool retest, PairReport report) {
+void MeshRecorder::add_report(RankPair pair, bool retest, PairReport report) {
   if (report.rails.size() > most_mesh_ports ||
       !std::ranges::all_of(report.rails, has_sane_figures, &NamedReading::reading)) {
     throw CallFailed("receive", EPROTO, "its report has too many rails or an impossible figure");

@@ -14,13 +14,13 @@ class MeshRecorder {
   MeshRecorder(MeshRun& run, std::string job) : run_(run), job_(std::move(job)) {}
 
   // Throws Refused if the rank does not belong to this run.
-  void enrol(RankArrival arrival, std::optional<Machine> machine);
+  void add_rank(RankArrival arrival, std::optional<Machine> machine);
   // Refuses ranks from now on. Where ranks share their ports, all but the lowest become spares.
   void close();
   void note_loss(std::uint32_t rank, const Failure& failure);
   void note_refusal(const Ip& from, const std::string& why);
   // Throws CallFailed if the report has too many rails or an impossible figure.
-  void file_report(RankPair pair, bool retest, PairReport report);
+  void add_report(RankPair pair, bool retest, PairReport report);
 
   [[nodiscard]] bool complete() const { return arrived_ == run_.ranks.size(); }
   [[nodiscard]] std::size_t arrived() const { return arrived_; }

@@ -78,14 +78,14 @@ TestRecord PeerClient::run_test(TestPlan plan) {
     plan.spec.duration_ms = limits::duration_ms;
   }
   // The server would refuse this too, but only after we had pinned the memory.
-  if (auto objection = limits::objection_to(plan); !objection.empty()) {
-    throw Refused({RefusalCode::limit, std::move(objection)});
+  if (auto reason = limits::reason_to_refuse(plan); !reason.empty()) {
+    throw Refused({RefusalCode::limit, std::move(reason)});
   }
   return relay_.run({.type = MessageType::test, .test = ++tests_, .plan = plan}, settings_.deadline,
                     settings_.on_wait);
 }
 
-void PeerClient::say_goodbye(std::string verdict) {
+void PeerClient::send_bye(std::string verdict) {
   control_.send_last({.type = MessageType::bye, .text = std::move(verdict)});
 }
 

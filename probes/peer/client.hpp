@@ -24,7 +24,7 @@ class PeerClient {
 
   TestRecord run_test(TestPlan plan);
   // The server writes `verdict` to its log.
-  void say_goodbye(std::string verdict);
+  void send_bye(std::string verdict);
 
  private:
   Descriptor connect();

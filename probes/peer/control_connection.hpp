@@ -22,7 +22,7 @@ class Refused : public std::runtime_error {
 class ControlConnection {
  public:
   ControlConnection(Descriptor socket, std::size_t frame_limit,
-                    Seconds idle_timeout = limits::silence)
+                    Seconds idle_timeout = limits::idle_timeout)
       : channel_(std::move(socket), frame_limit), idle_timeout_(idle_timeout) {}
 
   void send(const Message& message);

@@ -34,7 +34,7 @@ bool is_a_known_test(const TestSpec& spec) {
 
 }  // namespace
 
-std::string objection_to(const TestPlan& plan) {
+std::string reason_to_refuse(const TestPlan& plan) {
   const TestSpec& spec = plan.spec;
   const bool is_connect_test = spec.kind == TestKind::connect;
   const bool measured = is_measurement(spec.kind);

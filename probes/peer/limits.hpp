@@ -21,16 +21,16 @@ constexpr std::uint32_t duration_ms = 120'000;
 constexpr std::uint32_t tests = 8192;
 
 constexpr auto heartbeat = Seconds(1);
-constexpr auto silence = Seconds(5);
+constexpr auto idle_timeout = Seconds(5);
 constexpr auto between_tests = Seconds(30);
 constexpr auto survey = Seconds(60);
 constexpr auto turn = Seconds(600);
 
 constexpr std::uint32_t ranks = 100'000;
 constexpr std::size_t frame_to_coordinator = 256U << 10U;
-constexpr auto mesh_silence = Seconds(15);
+constexpr auto mesh_idle_timeout = Seconds(15);
 
 // Returns the reason why a server must not run this test, or "" if it may.
-std::string objection_to(const TestPlan& plan);
+std::string reason_to_refuse(const TestPlan& plan);
 
 }  // namespace rdmadoctor::limits

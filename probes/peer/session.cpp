@@ -56,7 +56,7 @@ class Session {
  private:
   void notify_server(Kind kind, const std::string& text = {}) {
     require(server_.send(pack(SessionEvent{kind, text.substr(0, 300)}),
-                         Deadline::after(limits::silence)));
+                         Deadline::after(limits::idle_timeout)));
   }
 
   // Returns the server's proof of the secret.
@@ -91,7 +91,7 @@ class Session {
         throw Refused({RefusalCode::busy, "other clients kept the server busy for ten minutes"});
       }
     }
-    require(server_.receive(Deadline::after(limits::silence)));
+    require(server_.receive(Deadline::after(limits::idle_timeout)));
   }
 
   // Surveying opens the devices, which would disturb another client's measurement.
@@ -135,8 +135,8 @@ class Session {
 
   // The client only chooses our port and address. Their details come from our own facts.
   TestPlan admit(const TestPlan& asked) {
-    if (auto objection = limits::objection_to(asked); !objection.empty()) {
-      throw Refused({RefusalCode::limit, std::move(objection)});
+    if (auto reason = limits::reason_to_refuse(asked); !reason.empty()) {
+      throw Refused({RefusalCode::limit, std::move(reason)});
     }
     PortAddress wanted = asked.remote;
     for (const auto& device : machine_.devices) {

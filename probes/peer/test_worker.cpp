@@ -39,7 +39,7 @@ class TestRun {
  private:
   void send_message(Message message) {
     message.test = number_;
-    require(parent_.send(pack(message), Deadline::after(limits::silence)));
+    require(parent_.send(pack(message), Deadline::after(limits::idle_timeout)));
   }
 
   void handle_frame(const std::string& frame) {
@@ -198,7 +198,7 @@ void run_test_worker(Channel& parent, const Machine& machine, Role role) {
     }
     require(parent.send(
         pack(Message{.type = MessageType::outcome, .test = request.test, .result = result}),
-        Deadline::after(limits::silence)));
+        Deadline::after(limits::idle_timeout)));
   }
 }
 

@@ -16,7 +16,7 @@ class TargetContext {
       : target_(target),
         cgroup_failure_(enter_target_context(target)),
         files_(require(Confinement::open("/"))),
-        survey_(scope, files_, target.whereabouts),
+        survey_(scope, files_, target.context),
         scope_(scope) {}
 
   Machine overview() {

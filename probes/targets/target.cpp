@@ -146,7 +146,7 @@ Target read_target(const FileTree& files, int pid, const Process& ours) {
                 .program = files.value(directory + "/comm").value_or({}),
                 .process = read_process(files, directory, ours),
                 .environment = environment_from(split(*environment, std::string_view("\0", 1))),
-                .whereabouts = read_process_context(files, directory),
+                .context = read_process_context(files, directory),
                 .libraries_in_use = mapped_rdma_libraries(files, directory),
                 .roce_sockets = read_roce_sockets(files, directory + "/net", false)};
   add_cgroups(files, directory, target);

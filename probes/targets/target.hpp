@@ -12,13 +12,13 @@ struct Target {
   std::string program;
   Process process;
   Environment environment;
-  ProcessContext whereabouts;
+  ProcessContext context;
   Strings libraries_in_use;
   std::string device_cgroup;  // the cgroup's directory; empty if we share it
   std::optional<Failure> cgroup_failure;
   std::vector<CgroupLimit> cgroup_limits;
   Fact<std::vector<RoceSocket>> roce_sockets;
-  RDMADOCTOR_FIELDS(pid, start_time, program, process, environment, whereabouts, libraries_in_use,
+  RDMADOCTOR_FIELDS(pid, start_time, program, process, environment, context, libraries_in_use,
                     device_cgroup, cgroup_failure, cgroup_limits, roce_sockets)
 };
 

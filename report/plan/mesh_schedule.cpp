@@ -67,7 +67,7 @@ std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& opti
   const Cluster cluster(without_results);
   std::vector<std::uint32_t> participants;
   for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
-    if (cluster.enrolled(rank)) {
+    if (cluster.has_ports_to_test(rank)) {
       participants.push_back(rank);
     }
   }

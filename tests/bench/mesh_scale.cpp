@@ -96,7 +96,7 @@ class SimulatedRanks {
 
  private:
   void say(std::uint32_t rank, const Message& message) {
-    require(lines_[rank]->send(encode_message(message), Deadline::after(limits::silence)));
+    require(lines_[rank]->send(encode_message(message), Deadline::after(limits::idle_timeout)));
   }
 
   void answer(std::uint32_t rank, const Message& message) {
@@ -141,7 +141,7 @@ MeshRun coordinate(const SimulatedCluster& cluster, const Options& options) {
   coordinate_mesh(
       listener, {},
       {.join_timeout_s = 10,
-       .seconds_for_a_rail = 30,
+       .rail_timeout_s = 30,
        .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); }},
       run);
   return run;

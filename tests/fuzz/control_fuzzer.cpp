@@ -12,7 +12,7 @@ using namespace rdmadoctor;
 void use_message(std::string_view payload) {
   const auto message = decode_message(payload);
   if (message && message->plan) {
-    limits::objection_to(*message->plan);
+    limits::reason_to_refuse(*message->plan);
   }
   if (message && message->machine) {
     const Facts facts{.machine = *message->machine, .peer = PeerRun{.machine = message->machine}};

@@ -26,9 +26,9 @@ MeshRun run_from(std::string_view lines, const Options& options) {
     }
     try {
       if (message.arrival) {
-        recorder.enrol(*message.arrival, message.machine);
+        recorder.add_rank(*message.arrival, message.machine);
       } else if (message.report && !round.pairs.empty()) {
-        recorder.file_report(round.pairs.back(), round.retest, *message.report);
+        recorder.add_report(round.pairs.back(), round.retest, *message.report);
         round.pairs.pop_back();
       }
     } catch (const Refused& refused) {

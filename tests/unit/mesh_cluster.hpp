@@ -62,7 +62,7 @@ struct SimulatedCluster {
     for (std::uint32_t rank = 0; rank < size; ++rank) {
       run.ranks[rank].host = host(rank);
       if (const auto arrived = arrival(rank)) {
-        roster.enrol(*arrived, std::nullopt);
+        roster.add_rank(*arrived, std::nullopt);
       }
     }
     roster.close();
@@ -73,9 +73,9 @@ struct SimulatedCluster {
           roster.note_loss(pair.from, {"receive", EPIPE});
         } else if (dies_in_round(pair.to, run.rounds)) {
           roster.note_loss(pair.to, {"receive", EPIPE});
-          roster.file_report(pair, round->retest, {PairFailure{PathFault::control, "reset"}});
+          roster.add_report(pair, round->retest, {PairFailure{PathFault::control, "reset"}});
         } else {
-          roster.file_report(pair, round->retest, report(pair, run.rounds));
+          roster.add_report(pair, round->retest, report(pair, run.rounds));
         }
       }
     }

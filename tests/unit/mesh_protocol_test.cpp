@@ -38,7 +38,7 @@ class LoopbackMesh {
     members_.emplace_back([&](Channel& parent) {
       std::string ending = "dismissed";
       try {
-        take_part_in_mesh(settings);
+        run_mesh_member(settings);
       } catch (const std::runtime_error& error) {
         ending = error.what();
       }
@@ -52,7 +52,7 @@ class LoopbackMesh {
     coordinate_mesh(
         listener_, {},
         {.secret = "secret",
-         .seconds_for_a_rail = 30,
+         .rail_timeout_s = 30,
          .next_round = [&](const MeshRun& so_far) { return next_mesh_round(so_far, options); }},
         run);
     return judge({.mesh = run}, options);

@@ -38,14 +38,14 @@ TEST_CASE("messages tolerate what is new and refuse what is wrong") {
 }
 
 TEST_CASE("a test with a value of a later release is read, and refused") {
-  const auto objection = [](const std::string& field) {
+  const auto reason = [](const std::string& field) {
     const auto message = decode_message(R"({"type":"test","card":{},"plan":{"spec":{)" + field +
                                         R"("size":16,"iterations":1}}})");
-    return limits::objection_to(message.value().plan.value());
+    return limits::reason_to_refuse(message.value().plan.value());
   };
-  CHECK(objection("").empty());
+  CHECK(reason("").empty());
   for (const char* name : {"kind", "op", "connect", "transport", "direction"}) {
-    CHECK_MESSAGE(mentions(objection(fmt::format(R"("{}":"new",)", name)), "not a test"), name);
+    CHECK_MESSAGE(mentions(reason(fmt::format(R"("{}":"new",)", name)), "not a test"), name);
   }
 }
 
@@ -59,7 +59,7 @@ TEST_CASE(
     Options options;
     simulate_peer(facts, options, other_machine(), [&](TestRecord& it) {
       const TestSpec& spec = it.plan.spec;
-      CHECK(limits::objection_to(it.plan).empty());
+      CHECK(limits::reason_to_refuse(it.plan).empty());
       if (spec.direction == narrow &&
           std::min(spec.size, spec.mtu == 0 ? 4096 : spec.mtu) > ceiling) {
         it.local.failure = {"completion", ETIMEDOUT};

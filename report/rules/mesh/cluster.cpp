@@ -92,12 +92,12 @@ Strings Cluster::names(const std::vector<std::uint32_t>& ranks) const {
   return found;
 }
 
-bool Cluster::enrolled(std::uint32_t rank) const {
+bool Cluster::has_ports_to_test(std::uint32_t rank) const {
   return !run.ranks[rank].spare && !profile(rank).ports.empty();
 }
 
 bool Cluster::testable(std::uint32_t rank) const {
-  return enrolled(rank) && run.ranks[rank].presence == Presence::present;
+  return has_ports_to_test(rank) && run.ranks[rank].presence == Presence::present;
 }
 
 const MeshPort& Cluster::port(Member number) const {

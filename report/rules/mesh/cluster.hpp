@@ -31,7 +31,7 @@ class Cluster {
   // The host names of these ranks, without repeats.
   [[nodiscard]] Strings names(const std::vector<std::uint32_t>& ranks) const;
   // Whether it had ports of its own to test when the tests began.
-  [[nodiscard]] bool enrolled(std::uint32_t rank) const;
+  [[nodiscard]] bool has_ports_to_test(std::uint32_t rank) const;
   [[nodiscard]] bool testable(std::uint32_t rank) const;
   // A test with a rank that later died or hung says nothing about the network.
   [[nodiscard]] bool counts(const PairTest& test) const {

@@ -93,7 +93,7 @@ class DriftRules {
       if (profile.rdma_core && !cluster_.run.ranks[rank].spare) {
         count(setting::rdma_core, "", std::to_string(*profile.rdma_core), 0, rank);
       }
-      if (cluster_.enrolled(rank) && !mesh_.is_bad(rank)) {
+      if (cluster_.has_ports_to_test(rank) && !mesh_.is_bad(rank)) {
         count(setting::port_count, "", counted(profile.ports.size(), "port"),
               static_cast<double>(profile.ports.size()), rank);
       }
@@ -107,7 +107,7 @@ class DriftRules {
     std::set<std::uint32_t> hosts;
     Members ports;
     for (Member number = 0; number < cluster_.port_count(); ++number) {
-      if (cluster_.enrolled(cluster_.rank_of(number))) {
+      if (cluster_.has_ports_to_test(cluster_.rank_of(number))) {
         ++ports_named[cluster_.port(number).subject];
         hosts.insert(cluster_.rank_of(number));
         ports.push_back(number);
