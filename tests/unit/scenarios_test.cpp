@@ -46,9 +46,11 @@ TEST_CASE("the verdict, the status and the exit status agree, whatever is ignore
       ignoring.ignore.push_back(finding.id());
     }
     const Report quiet = judge(*report.facts, ignoring);
-    const bool gives_a_reason = mentions(quiet.verdict, report.lead()->summary);
-    CHECK(quiet.status() == (gives_a_reason ? Status::fail : Status::ok));
-    CHECK(quiet.exit_status() == (gives_a_reason ? 1 : 0));
+    // Ignoring the fault of one port can uncover another finding, such as too few ports.
+    const Finding* reason = quiet.lead() != nullptr ? quiet.lead() : report.lead();
+    const bool gives_reason = mentions(quiet.verdict, reason->summary);
+    CHECK((quiet.status() == Status::ok) == !gives_reason);
+    CHECK((quiet.exit_status() == 1) == (gives_reason && reason->severity == Severity::fail));
   }
 }
 
