@@ -3,9 +3,9 @@
 namespace rdmadoctor {
 
 CommandSpec container_command() {
-  return CommandSpec(
-      container_report, "Is RDMA exposed here, and what is the least that a container needs?", {""},
-      {}, {option::device(), option::pid(), option::from_and_redact()}, inspecting({}));
+  return CommandSpec(container_report,
+                     "Is RDMA exposed here, and what is the least that a container needs?", {""},
+                     {}, {option::inspection()}, inspecting({}));
 }
 
 }  // namespace rdmadoctor

@@ -3,9 +3,8 @@
 namespace rdmadoctor {
 
 CommandSpec devices_command() {
-  return CommandSpec(
-      devices_report, "Which devices are there, and are they usable from here?", {""}, {},
-      {option::device(), option::pid(), option::root(), option::from_and_redact()}, inspecting({}));
+  return CommandSpec(devices_report, "Which devices are there, and are they usable from here?",
+                     {""}, {}, {option::inspection(), option::root()}, inspecting({}));
 }
 
 }  // namespace rdmadoctor

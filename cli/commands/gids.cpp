@@ -5,8 +5,7 @@ namespace rdmadoctor {
 CommandSpec gids_command() {
   return CommandSpec(
       gids_report, "Which GIDs work from here, and which would NCCL, UCX and perftest pick?", {""},
-      {}, {option::device(), option::pid(), option::root(), option::from_and_redact()},
-      inspecting({.all_gids = true}));
+      {}, {option::inspection(), option::root()}, inspecting({.all_gids = true}));
 }
 
 }  // namespace rdmadoctor

@@ -27,12 +27,7 @@ CommandSpec link_command() {
                      });
   return CommandSpec(link_report, "Are the ports up, at full speed and free of errors?",
                      {"", "--watch 60", "--expect-ports 8 --expect-rate 400"}, {},
-                     {option::device(),
-                      option::pid(),
-                      option::root(),
-                      option::from_and_redact(),
-                      {watch},
-                      option::expected_ports()},
+                     {option::inspection(), option::root(), {watch}, option::expected_ports()},
                      run_link);
 }
 

@@ -4,8 +4,7 @@ namespace rdmadoctor {
 
 CommandSpec rxe_command() {
   return CommandSpec(rxe_report, "Can SoftRoCE be set up here, and is it usable?", {""}, {},
-                     {option::device(), option::pid(), option::from_and_redact()},
-                     inspecting({.softroce_only = true, .softroce = true}));
+                     {option::inspection()}, inspecting({.softroce_only = true, .softroce = true}));
 }
 
 }  // namespace rdmadoctor

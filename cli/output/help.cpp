@@ -43,11 +43,9 @@ std::string program_help(const CommandSpecs& commands) {
   for (const auto& command : commands) {
     write_item(page, command.usage(), command.question);
   }
-  OptionList common;
-  for (const auto& list : {option::general(), option::device(), option::pid(), option::root(),
-                           option::from_and_redact()}) {
-    append(common, list);
-  }
+  OptionList common = option::general();
+  append(common, option::inspection());
+  append(common, option::root());
   write_options(page, common);
   page.blank();
   page.wrap("Exit status: 0 yes, 1 no, 2 bad usage or input, 3 could not finish.", 0);

@@ -48,14 +48,17 @@ OptionList device() {
       [](Invocation& it, Text text) { it.options.devices.push_back(parse_device_pattern(text)); })};
 }
 
-OptionList pid() {
-  return {Option("--pid", "PID", "examine what that process sees, in its container, pod or service",
-                 [](Invocation& it, Text text) {
-                   refuse_if(
-                       text == "0",
-                       "0 is not a process; Docker gives it for a container that is not running");
-                   it.pid = static_cast<int>(parse_count(text, 1, 1U << 22U));
-                 })};
+OptionList inspection() {
+  const Option pid(
+      "--pid", "PID", "examine what that process sees, in its container, pod or service",
+      [](Invocation& it, Text text) {
+        refuse_if(text == "0",
+                  "0 is not a process; Docker gives it for a container that is not running");
+        it.pid = static_cast<int>(parse_count(text, 1, 1U << 22U));
+      });
+  OptionList options{device()[0], pid};
+  append(options, from_and_redact());
+  return options;
 }
 
 OptionList root() {

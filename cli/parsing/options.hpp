@@ -7,7 +7,7 @@ namespace rdmadoctor::option {
 
 OptionList general();  // every command has these
 OptionList device();
-OptionList pid();
+OptionList inspection();  // --device, --pid, --from and --redact
 OptionList root();
 OptionList redact();
 OptionList from_and_redact();

@@ -1,16 +1,10 @@
 #include "probes/base/text.hpp"
 
+#include <fmt/ranges.h>
+
+#include <cstring>
+
 namespace rdmadoctor {
-namespace {
-
-std::string_view take_digits(std::string_view& text) {
-  const auto length = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto digits = text.substr(0, length);
-  text.remove_prefix(length);
-  return digits;
-}
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -48,14 +42,7 @@ Strings split(std::string_view text, std::string_view separators) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) {
-      joined += separator;
-    }
-    joined += part;
-  }
-  return joined;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string_view base_name(std::string_view path) {
@@ -72,23 +59,8 @@ bool is_within(std::string_view path, std::string_view directory) {
          (path.starts_with(directory) && path[directory.size()] == '/');
 }
 
-bool natural_less(std::string_view left, std::string_view right) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  while (!left.empty() && !right.empty()) {
-    if (is_digit(left[0]) && is_digit(right[0])) {
-      const auto first = take_digits(left);
-      const auto second = take_digits(right);
-      if (first != second) {
-        return first.size() == second.size() ? first < second : first.size() < second.size();
-      }
-    } else if (left[0] != right[0]) {
-      return left[0] < right[0];
-    } else {
-      left.remove_prefix(1);
-      right.remove_prefix(1);
-    }
-  }
-  return left.size() < right.size();
+bool natural_less(const std::string& left, const std::string& right) {
+  return strverscmp(left.c_str(), right.c_str()) < 0;
 }
 
 }  // namespace rdmadoctor

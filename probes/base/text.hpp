@@ -27,7 +27,7 @@ std::string_view directory_of(std::string_view path);
 bool is_within(std::string_view path, std::string_view directory);
 
 // Orders mlx5_2 before mlx5_10.
-bool natural_less(std::string_view left, std::string_view right);
+bool natural_less(const std::string& left, const std::string& right);
 
 // Returns nullopt unless the whole text is one integer that fits the type.
 template <class Integer>
@@ -68,6 +68,16 @@ Strings texts_of(const Range& items, ToText to_text) {
   Strings texts;
   for (const auto& item : items) {
     texts.emplace_back(std::invoke(to_text, item));
+  }
+  return texts;
+}
+
+// The same, without repeats.
+template <class Range, class ToText>
+Strings distinct_texts_of(const Range& items, ToText to_text) {
+  Strings texts;
+  for (const auto& item : items) {
+    add_once(texts, std::string(std::invoke(to_text, item)));
   }
   return texts;
 }

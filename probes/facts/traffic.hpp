@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "probes/facts/drivers.hpp"
 #include "probes/facts/network.hpp"
 
@@ -138,7 +140,7 @@ struct TestRecord {
 
 using Records = std::vector<const TestRecord*>;
 
-inline Records pointers_to(const std::vector<TestRecord>& tests) {
+inline Records pointers_to(std::span<const TestRecord> tests) {
   Records records;
   std::ranges::transform(tests, std::back_inserter(records), [](auto& it) { return &it; });
   return records;

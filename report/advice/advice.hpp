@@ -10,6 +10,10 @@ namespace rdmadoctor {
 // Fixes that suit the user's container runtime and distribution. Each asks for the least privilege
 // that works.
 
+inline Fix as_root(std::string text, Strings commands) {
+  return {"host", std::move(text), std::move(commands), true};
+}
+
 // `access_only` is for files that are there, but may not be opened.
 Fixes add_device_files(const Machine& machine, const Strings& paths, bool access_only);
 Fixes raise_memlock(const Machine& machine);
@@ -17,7 +21,11 @@ Fixes share_host_network(const Machine& machine);
 // All that a container or service needs to use these device files, for each runtime.
 Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs_host_network);
 
-RDMADOCTOR_ENUM(Package, verbs, providers, cm, libfabric, ucx, libnl);
+// What one distribution calls the packages.
+struct Packages {
+  std::string_view verbs, providers, cm, libfabric, ucx, libnl;
+};
+using Package = std::string_view Packages::*;
 Fixes install_package(const Machine& machine, Package package, bool reinstall = false);
 Fixes upgrade_rdma_core(const Machine& machine, int release);
 // Where packages are installed: "image" for a container or an unpacked image, otherwise "host".
@@ -32,6 +40,9 @@ Fix read_kernel_log(std::string_view about);
 Fix check_host_name(const Endpoint& endpoint);
 // Adds a first fix if the end of an IPv6 address may have been meant as a port.
 void suggest_brackets(Fault& fault, const Endpoint& endpoint, std::string_view command);
+// A fix shows the commands for at most four ports.
+Strings first_commands(Strings commands);
+Fix set_links_up(std::string text, const std::vector<const PortView*>& ports);
 // `text` says what to do about the cable; the command shows the port's link.
 Fix look_at_cable(const PortView& view, std::string text);
 // For the machine `where`, whose firewall drops what arrives on this port.

@@ -3,6 +3,18 @@
 
 namespace rdmadoctor {
 
+Strings first_commands(Strings commands) {
+  commands.resize(std::min<std::size_t>(commands.size(), 4));
+  return commands;
+}
+
+Fix set_links_up(std::string text, const std::vector<const PortView*>& ports) {
+  const auto command = [](auto* it) {
+    return fmt::format("ip link set dev {} up", shell_quote(it->port.netdev));
+  };
+  return as_root(std::move(text), first_commands(texts_of(ports, command)));
+}
+
 Fix look_at_cable(const PortView& view, std::string text) {
   if (driven_by(view.device, "hfi1")) {
     return {"fabric", std::move(text), {"opainfo"}, true};

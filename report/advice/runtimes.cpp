@@ -68,11 +68,11 @@ Fix add_device_files_for(Runtime runtime, const Machine& machine, const Strings&
 
 // With tee, the command also works after `sudo`, which a redirection would not.
 Fix raise_login_limit(const Process& process) {
-  return Fix("host", "raise the limit for this user, and log in again",
-             {fmt::format(
-                 "tee -a /etc/security/limits.d/rdma.conf <<< \"$(id -nu {}) - memlock unlimited\"",
-                 process.uid)},
-             true);
+  return as_root(
+      "raise the limit for this user, and log in again",
+      {fmt::format(
+          "tee -a /etc/security/limits.d/rdma.conf <<< \"$(id -nu {}) - memlock unlimited\"",
+          process.uid)});
 }
 
 Fixes raise_slurm_limit() {
@@ -186,8 +186,8 @@ Fixes share_host_network(const Machine& machine) {
   if (!machine.place.systemd_unit.empty()) {
     fixes.push_back(edit_unit(machine.place, "use the host's network", {"PrivateNetwork=no"}));
   } else if (fixes.empty()) {
-    fixes.push_back(Fix("host", "run the program in the host's network namespace",
-                        {"nsenter --net=/proc/1/ns/net PROGRAM"}, true));
+    fixes.push_back(as_root("run the program in the host's network namespace",
+                            {"nsenter --net=/proc/1/ns/net PROGRAM"}));
   }
   return fixes;
 }

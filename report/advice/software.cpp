@@ -11,39 +11,21 @@ struct Distribution {
   std::string_view name;
   std::string_view install;
   std::string_view reinstall;
-  std::string_view verbs, providers, cm, libfabric, ucx, libnl;
+  Packages packages;
 };
 
 constexpr std::array distributions{
     Distribution(Family::debian, "Debian, Ubuntu", "apt-get install -y",
-                 "apt-get install -y --reinstall", "libibverbs1 ibverbs-providers librdmacm1",
-                 "ibverbs-providers", "librdmacm1", "libfabric1", "libucx0",
-                 "libnl-3-200 libnl-route-3-200"),
+                 "apt-get install -y --reinstall",
+                 {"libibverbs1 ibverbs-providers librdmacm1", "ibverbs-providers", "librdmacm1",
+                  "libfabric1", "libucx0", "libnl-3-200 libnl-route-3-200"}),
     Distribution(Family::red_hat, "RHEL, Amazon Linux", "dnf install -y", "dnf reinstall -y",
-                 "libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric",
-                 "ucx-ib ucx-rdmacm", "libnl3"),
+                 {"libibverbs librdmacm", "libibverbs", "librdmacm", "libfabric",
+                  "ucx-ib ucx-rdmacm", "libnl3"}),
     Distribution(Family::suse, "SUSE", "zypper install -y", "zypper install -y --force",
-                 "libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1",
-                 "libuct0", "libnl3-200"),
+                 {"libibverbs1 libibverbs librdmacm1", "libibverbs", "librdmacm1", "libfabric1",
+                  "libuct0", "libnl3-200"}),
 };
-
-std::string_view names_of_package(const Distribution& distribution, Package package) {
-  switch (package) {
-    case Package::verbs:
-      return distribution.verbs;
-    case Package::providers:
-      return distribution.providers;
-    case Package::cm:
-      return distribution.cm;
-    case Package::libfabric:
-      return distribution.libfabric;
-    case Package::ucx:
-      return distribution.ucx;
-    case Package::libnl:
-      return distribution.libnl;
-  }
-  return {};
-}
 
 std::optional<Family> family_of(const HostInfo& place) {
   for (const auto& id : place.os_ids) {
@@ -76,27 +58,26 @@ Fix install_kernel_modules(const HostInfo& place) {
   const std::string& release = place.kernel_release;
   const auto quoted = shell_quote(release);
   if (mentions(release, "-cloud-")) {
-    return Fix(
-        "host", "Debian's cloud kernel leaves it out: install the standard one, and reboot into it",
-        {"apt-get install -y linux-image-" + shell_quote(release.substr(release.rfind('-') + 1))},
-        true);
+    return as_root(
+        "Debian's cloud kernel leaves it out: install the standard one, and reboot into it",
+        {"apt-get install -y linux-image-" + shell_quote(release.substr(release.rfind('-') + 1))});
   }
   if (ends_with_any(release,
                     {"-generic", "-aws", "-azure", "-gcp", "-gke", "-oracle", "-kvm", "-nvidia"})) {
-    return Fix("host", "install this kernel's extra modules",
-               {"apt-get install -y linux-modules-extra-" + quoted}, true);
+    return as_root("install this kernel's extra modules",
+                   {"apt-get install -y linux-modules-extra-" + quoted});
   }
   if (mentions(release, ".el") || mentions(release, ".amzn") || mentions(release, ".fc")) {
-    return Fix("host", "install this kernel's extra modules",
-               {fmt::format("dnf install -y kernel-modules-extra-{}", quoted)}, true);
+    return as_root("install this kernel's extra modules",
+                   {fmt::format("dnf install -y kernel-modules-extra-{}", quoted)});
   }
   if (release.ends_with("-default")) {
-    return Fix("host", "install the full kernel with its extra modules",
-               {"zypper install -y kernel-default kernel-default-extra"}, true);
+    return as_root("install the full kernel with its extra modules",
+                   {"zypper install -y kernel-default kernel-default-extra"});
   }
   if (ends_with_any(release, {"-amd64", "-arm64"})) {
-    return Fix("host", "install this kernel's package again",
-               {"apt-get install -y --reinstall linux-image-" + quoted}, true);
+    return as_root("install this kernel's package again",
+                   {"apt-get install -y --reinstall linux-image-" + quoted});
   }
   return Fix("host",
              "install this kernel's modules if it has a package of them (linux-modules-extra, "
@@ -115,8 +96,8 @@ Fixes install_package(const Machine& machine, Package package, bool reinstall) {
   Fixes fixes;
   for (const auto& each : distributions) {
     if (family.value_or(each.family) == each.family) {
-      const auto command = fmt::format("{} {}", reinstall ? each.reinstall : each.install,
-                                       names_of_package(each, package));
+      const auto command =
+          fmt::format("{} {}", reinstall ? each.reinstall : each.install, each.packages.*package);
       fixes.push_back(
           Fix(software_home(machine),
               family ? "install the distribution's package" : fmt::format("on {}", each.name),
@@ -178,12 +159,11 @@ Fixes load_module(const Machine& machine, std::string_view name) {
     return {fix};
   }
   if (!known.disabled_by.empty()) {
-    return {Fix("host",
-                fmt::format("load it anyway; to load it at boot, remove its line from {}",
-                            known.disabled_by),
-                {fmt::format("modprobe --ignore-install {}", name)}, true)};
+    return {as_root(fmt::format("load it anyway; to load it at boot, remove its line from {}",
+                                known.disabled_by),
+                    {fmt::format("modprobe --ignore-install {}", name)})};
   }
-  Fixes fixes{{"host", "load the module", {modprobe}, true}};
+  Fixes fixes{as_root("load the module", {modprobe})};
   if (module != nullptr && !known.installed.known()) {
     fixes.push_back(install_kernel_modules(machine.place));
     fixes.back().text.insert(0, "if it is not found, ");
@@ -192,9 +172,9 @@ Fixes load_module(const Machine& machine, std::string_view name) {
 }
 
 Fix read_kernel_log(std::string_view about) {
-  return Fix("host", "see what the driver says",
-             {about.empty() ? "dmesg | tail -n 50" : "dmesg | grep -F -e " + shell_quote(about)},
-             true);
+  return as_root(
+      "see what the driver says",
+      {about.empty() ? "dmesg | tail -n 50" : "dmesg | grep -F -e " + shell_quote(about)});
 }
 
 }  // namespace rdmadoctor

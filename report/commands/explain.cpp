@@ -1,6 +1,5 @@
 #include "probes/base/json.hpp"
 #include "report/commands/machine.hpp"
-#include "report/formats/text_matches.hpp"
 
 namespace rdmadoctor {
 namespace {

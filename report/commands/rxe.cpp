@@ -23,7 +23,7 @@ void judge_rxe(const Facts& facts, ReportBuilder& builder) {
                  {possible, "SoftRoCE is not set up, and can be", "SoftRoCE cannot be set up here"},
                  builder);
   if (!builder.report.answer_is_no) {
-    builder.report.recipes = {Fix("host", "set it up", {"rdmadoctor rxe setup"}, true)};
+    builder.report.recipes = {as_root("set it up", {"rdmadoctor rxe setup"})};
   }
 }
 

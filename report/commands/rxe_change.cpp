@@ -66,8 +66,7 @@ Fix set_up_at_boot(const RxeChange& change) {
   // systemd has its own quoting, and its own meanings for % and $.
   if (shell_quote(change.netdev + change.name) != change.netdev + change.name ||
       mentions(command, "%")) {
-    return {
-        "host", "optional: to have the link after a reboot too, run this at boot", {command}, true};
+    return as_root("optional: to have the link after a reboot too, run this at boot", {command});
   }
   return Fix("host",
              "optional: to have the link after a reboot too, install rdmadoctor, save this as "

@@ -36,6 +36,9 @@ struct Results {
 
 class Assessment;
 
+// When a rule runs: always; if the survey of the machine finished; or if it is not a snapshot too.
+RDMADOCTOR_ENUM(Needs, nothing, survey, live_machine);
+
 // The rules of one file, and the kinds of finding that they report, in the order to fix them.
 struct RuleSet {
   Kinds kinds;
@@ -43,6 +46,7 @@ struct RuleSet {
   void (*first_phase)(const MachineView&, Results&) = nullptr;
   // The second phase also reads the faults of the first, and which ports are usable.
   void (*second_phase)(const Assessment&, Results&) = nullptr;
+  Needs needs = Needs::survey;
 };
 
 // A rule of the second phase that only one command runs.

@@ -61,7 +61,7 @@ class PortIntent {
     }
   }
 
-  [[nodiscard]] BlockedPorts blocked_by(const Fault& fault) const {
+  BlockedPorts blocked_by(const Fault& fault) const {
     if (host_.names_devices()) {
       return BlockedPorts::needed;
     }

@@ -53,6 +53,14 @@ std::string_view agreeing(const Strings& names, std::string_view one, std::strin
   return names.size() == 1 ? one : several;
 }
 
+std::string names_are(const Strings& names) {
+  return listing(names, 3) + (names.size() == 1 ? " is" : " are");
+}
+
+std::string names_have(const Strings& names) {
+  return listing(names, 3) + (names.size() == 1 ? " has" : " have");
+}
+
 std::string bytes_text(std::uint64_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;

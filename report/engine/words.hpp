@@ -16,6 +16,10 @@ std::string counted(std::size_t count, std::string_view noun);
 // Chooses the singular or the plural verb for a listing.
 std::string_view agreeing(const Strings& names, std::string_view one, std::string_view several);
 
+// "a is", "a and b are"
+std::string names_are(const Strings& names);
+// "a has", "a and b have"
+std::string names_have(const Strings& names);
 std::string bytes_text(std::uint64_t bytes);
 std::string gbit_text(double gbit_per_s);
 std::string microseconds_text(double microseconds);

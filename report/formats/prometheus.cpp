@@ -73,7 +73,7 @@ class Exposition {
     }
   }
 
-  [[nodiscard]] std::string text() const {
+  std::string text() const {
     std::string text;
     for (const auto& [metric, series] : families_) {
       text += fmt::format("# HELP rdmadoctor_{0} {1}\n# TYPE rdmadoctor_{0} gauge\n", metric->name,

@@ -1,7 +1,6 @@
-#include "report/formats/text_matches.hpp"
-
 #include <utility>
 
+#include "report/formats/text.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {

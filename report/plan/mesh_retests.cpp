@@ -74,7 +74,7 @@ class RetestPlanner {
   }
 
   // Ranks are taken from the back: those known to be good first, and different ones in each round.
-  [[nodiscard]] Ranks in_order_of_choice(Ranks ranks) const {
+  Ranks in_order_of_choice(Ranks ranks) const {
     if (!ranks.empty()) {
       std::ranges::rotate(ranks,
                           ranks.begin() + static_cast<std::ptrdiff_t>(earlier_ % ranks.size()));
@@ -128,7 +128,7 @@ class RetestPlanner {
     }
   }
 
-  [[nodiscard]] double share_of_median(const PairResult& result, Symptom symptom) const {
+  double share_of_median(const PairResult& result, Symptom symptom) const {
     const PairTest& test = cluster_.run.tests[result.test];
     const RailReading& reading = test.rails[result.rail];
     const UsualFigures usual = cluster_.usual(test, reading);

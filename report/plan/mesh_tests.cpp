@@ -65,7 +65,7 @@ class MeshRailTests {
     }
   }
 
-  [[nodiscard]] RailReading failed_at(std::size_t index) const {
+  RailReading failed_at(std::size_t index) const {
     const PathDiagnosis diagnosis = diagnose_path(ends_, rail_, pointers_to(records_));
     const bool too_large = diagnosis.size_limit && diagnosis.fault != PathFault::corrupt;
     return {.trouble =

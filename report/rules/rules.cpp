@@ -3,44 +3,16 @@
 namespace rdmadoctor {
 namespace {
 
-// `survey` is any look at the machine that was finished, and `live` one that is not of a snapshot.
-RDMADOCTOR_ENUM(Needs, nothing, survey, live);
-
-struct ListedRules {
-  const RuleSet* rules;
-  Needs needs = Needs::nothing;
-};
-
 // Within a layer, findings are reported in this order.
-constexpr auto all_rules = std::to_array<ListedRules>({{&kernel_rules, Needs::survey},
-                                                       {&incident_rules},
-                                                       {&device_file_rules, Needs::live},
-                                                       {&rdma_cm_rules, Needs::survey},
-                                                       {&user_space_rules, Needs::survey},
-                                                       {&middleware_rules, Needs::survey},
-                                                       {&limit_rules, Needs::live},
-                                                       {&link_state_rules, Needs::survey},
-                                                       {&link_speed_rules, Needs::survey},
-                                                       {&link_history_rules, Needs::survey},
-                                                       {&link_identity_rules, Needs::survey},
-                                                       {&bond_rules, Needs::survey},
-                                                       {&pcie_rules, Needs::survey},
-                                                       {&port_count_rules, Needs::survey},
-                                                       {&addressing_rules, Needs::live},
-                                                       {&lookup_rules},
-                                                       {&environment_rules, Needs::live},
-                                                       {&softroce_rules, Needs::live},
-                                                       {&rxe_change_rules},
-                                                       {&loopback_rules, Needs::survey},
-                                                       {&control_rules},
-                                                       {&pairing_rules},
-                                                       {&path_mtu_rules},
-                                                       {&path_failure_rules},
-                                                       {&path_quality_rules},
-                                                       {&expectation_rules},
-                                                       {&attendance_rules},
-                                                       {&blame_rules},
-                                                       {&drift_rules}});
+constexpr std::array all_rules{
+    &kernel_rules,       &incident_rules,     &device_file_rules,   &rdma_cm_rules,
+    &user_space_rules,   &middleware_rules,   &limit_rules,         &link_state_rules,
+    &link_speed_rules,   &link_history_rules, &link_identity_rules, &bond_rules,
+    &pcie_rules,         &port_count_rules,   &addressing_rules,    &lookup_rules,
+    &environment_rules,  &softroce_rules,     &rxe_change_rules,    &loopback_rules,
+    &control_rules,      &pairing_rules,      &path_mtu_rules,      &path_failure_rules,
+    &path_quality_rules, &expectation_rules,  &attendance_rules,    &blame_rules,
+    &drift_rules};
 
 void skip_live_layers(const MachineView& /*host*/, Results& out) {
   for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
@@ -54,9 +26,9 @@ Assessment assess(MachineView view, const CommandRule& command_rule) {
   static const RuleSet snapshot_rules({}, skip_live_layers);
   const Machine& machine = view.machine;
   std::vector<const RuleSet*> chosen(machine.is_snapshot() ? 1 : 0, &snapshot_rules);
-  for (const auto& [rules, needs] : all_rules) {
-    if (needs == Needs::nothing ||
-        (machine.surveyed && !(needs == Needs::live && machine.is_snapshot()))) {
+  for (const RuleSet* rules : all_rules) {
+    if (rules->needs == Needs::nothing ||
+        (machine.surveyed && !(rules->needs == Needs::live_machine && machine.is_snapshot()))) {
       chosen.push_back(rules);
     }
   }
@@ -66,8 +38,8 @@ Assessment assess(MachineView view, const CommandRule& command_rule) {
 const Kinds& catalogue() {
   static const Kinds all = [] {
     Kinds sorted;
-    for (const auto& listed : all_rules) {
-      append(sorted, listed.rules->kinds);
+    for (const RuleSet* rules : all_rules) {
+      append(sorted, rules->kinds);
     }
     std::ranges::stable_sort(
         sorted, {}, [](auto* it) { return std::ranges::find(layers_bottom_up, it->layer); });

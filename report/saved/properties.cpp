@@ -43,7 +43,7 @@ class PropertyList {
   std::vector<Property> take() { return std::move(properties_); }
 
  private:
-  [[nodiscard]] bool is_live() const { return machine_.surveyed && !machine_.is_snapshot(); }
+  bool is_live() const { return machine_.surveyed && !machine_.is_snapshot(); }
 
   void add(std::string what, std::string_view value, bool matters = true) {
     if (!value.empty() && value != "unknown") {

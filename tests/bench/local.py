@@ -7,7 +7,7 @@ from transfers import Measure, perftest
 
 # A worker is killed as soon as it has answered, so its count is saved before that.
 COUNTER = ("valgrind --tool=callgrind --callgrind-out-file=/run/count.%p "
-           "--dump-after='rdmadoctor::TestEnd::conclude(rdmadoctor::Tally const&)'")
+           "--dump-after='rdmadoctor::TestEnd::conclude(rdmadoctor::SendSummary const&)'")
 
 
 def raise_device_count(host: Host, count: int) -> None:

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "report/formats/text_matches.hpp"
+#include "report/formats/text.hpp"
 #include "report/logs/log_reader.hpp"
 
 // Any bytes can be read and shown, and say the same in chunks as in one piece.

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "report/formats/text_matches.hpp"
+#include "report/formats/text.hpp"
 #include "report/logs/log_reader.hpp"
 #include "report/logs/text_decoder.hpp"
 #include "tests/unit/explain_logs_samples.hpp"

@@ -56,8 +56,8 @@ class EnvironmentRules {
         working_(host.ports_where(
             [&](const PortView& it) { return it.active() && host.blockers_of(it).empty(); })) {}
 
-  [[nodiscard]] bool has_ports() const { return !working_.empty(); }
-  [[nodiscard]] const Strings& settings_seen() const { return seen_; }
+  bool has_ports() const { return !working_.empty(); }
+  const Strings& settings_seen() const { return seen_; }
 
   void judge() {
     if (const auto name = nccl_avoids_rdma()) {
@@ -88,7 +88,7 @@ class EnvironmentRules {
 
  private:
   // The variable that turns RDMA off for NCCL, if there is one.
-  [[nodiscard]] std::optional<std::string> nccl_avoids_rdma() const {
+  std::optional<std::string> nccl_avoids_rdma() const {
     if (process_.variable("NCCL_IB_DISABLE") == "1") {
       return "NCCL_IB_DISABLE";
     }
@@ -98,13 +98,13 @@ class EnvironmentRules {
   }
 
   // A port that --device leaves out was not examined, so it is assumed to work if it is active.
-  [[nodiscard]] bool selects_unexamined_port(const DeviceFilter& filter) const {
+  bool selects_unexamined_port(const DeviceFilter& filter) const {
     return std::ranges::any_of(host_.all_ports, [&](const PortView& it) {
       return !host_.options.selects(it.device, it.port) && it.active() && filter.selects(it);
     });
   }
 
-  [[nodiscard]] Fixes fixes_for(const DeviceFilter& filter) const {
+  Fixes fixes_for(const DeviceFilter& filter) const {
     Fixes fixes{
         {"shell", fmt::format("let {} choose", filter.library), {"unset " + filter.variable}}};
     Strings names = texts_of(
@@ -152,7 +152,7 @@ class EnvironmentRules {
     out_.add(std::move(fault));
   }
 
-  [[nodiscard]] PortList roce_ports_of(std::string_view library) const {
+  PortList roce_ports_of(std::string_view library) const {
     PortList ports = working_;
     std::erase_if(ports, [&](const PortView* view) {
       return view->fabric != Fabric::roce || view->gids.empty() ||
@@ -238,6 +238,6 @@ void examine_environment(const Assessment& host, Results& out) {
 }  // namespace
 
 const RuleSet environment_rules({&kinds::env_gid_index, &kinds::env_device_filter}, nullptr,
-                                examine_environment);
+                                examine_environment, Needs::live_machine);
 
 }  // namespace rdmadoctor

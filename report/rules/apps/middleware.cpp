@@ -36,7 +36,7 @@ Fault built_without_verbs(const Machine& machine, const Middleware& library) {
   Fault fault(&kinds::fabric_no_verbs, selector.empty() ? Impact::note : Impact::warning, {},
               library.name + " was built without verbs, so it cannot use RDMA",
               {library.path + " neither links libibverbs nor has a verbs plugin"},
-              install_package(machine, fabric ? Package::libfabric : Package::ucx));
+              install_package(machine, fabric ? &Packages::libfabric : &Packages::ucx));
   if (!selector.empty()) {
     fault.evidence.push_back(selector + " shows that it is meant to be used");
   }

@@ -10,10 +10,14 @@ namespace rdmadoctor {
 // The one table of why a call fails. The rules use it for our own calls, and `explain` for the
 // calls in a program's log.
 
+// Whether the machine's facts show that this is the cause.
+using IsShown = bool (*)(const Machine& machine, std::string_view device);
+
 struct CallCause {
+  // NOLINTNEXTLINE(*-explicit-*): most causes are only a kind
+  CallCause(const FindingKind* cause, IsShown shown = nullptr) : kind(cause), is_shown(shown) {}
   const FindingKind* kind;
-  // Whether the machine's facts show that this is the cause. Null if no fact of one machine can.
-  bool (*is_shown)(const Machine& machine, std::string_view device) = nullptr;
+  IsShown is_shown;  // null if no fact of one machine can show it
 };
 
 struct CallDiagnosis {

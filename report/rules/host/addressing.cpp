@@ -61,16 +61,14 @@ void report_no_netdev(const MachineView& host, Results& out) {
         "modules");
   }
   const auto subjects = subjects_of(ports);
-  out.add(kinds::netns_no_netdev, Impact::blocks_port_of_other_namespace, subjects,
-          fmt::format("{} {} no network interface here", listing(subjects, 3),
-                      agreeing(subjects, "has", "have")),
-          evidence,
-          host.machine.process.initial_net_namespace.is(true)
-              ? Fixes{Fix("host",
-                          "run the program in the namespace that has the interface, or move the "
+  out.add(
+      kinds::netns_no_netdev, Impact::blocks_port_of_other_namespace, subjects,
+      names_have(subjects) + " no network interface here", evidence,
+      host.machine.process.initial_net_namespace.is(true)
+          ? Fixes{as_root("run the program in the namespace that has the interface, or move the "
                           "interface back",
-                          {"lsns --type net"}, true)}
-              : share_host_network(host.machine));
+                          {"lsns --type net"})}
+          : share_host_network(host.machine));
 }
 
 Fixes add_address(const PortList& ports) {
@@ -78,8 +76,8 @@ Fixes add_address(const PortList& ports) {
   const auto& interfaces = ports[0]->interfaces;
   const auto* bond = find_where(interfaces, [](const Netdev* it) { return it->kind == "bond"; });
   const Netdev* netdev = bond != nullptr ? *bond : interfaces[0];
-  return {Fix("host", "give the interface an address on the RDMA network",
-              {"ip addr add ADDRESS/PREFIX dev " + shell_quote(netdev->name)}, true)};
+  return {as_root("give the interface an address on the RDMA network",
+                  {"ip addr add ADDRESS/PREFIX dev " + shell_quote(netdev->name)})};
 }
 
 void report_no_address(const MachineView& host, Results& out) {
@@ -91,8 +89,7 @@ void report_no_address(const MachineView& host, Results& out) {
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
     out.add(kinds::gid_no_address, Impact::blocks_unused_port, subjects,
-            fmt::format("{} {} no address to use", listing(subjects, 3),
-                        agreeing(subjects, "has", "have")),
+            names_have(subjects) + " no address to use",
             first_few(ports,
                       [&](const PortView* view) {
                         const Netdev& netdev = *view->interfaces[0];
@@ -127,8 +124,7 @@ void report_link_local_only(const Assessment& host, Results& out) {
       });
   const auto subjects = subjects_of(ports);
   out.add(kinds::gid_link_local_only, spare ? Impact::note : Impact::warning, subjects,
-          fmt::format("{} {} only a link-local address, which routers do not forward",
-                      listing(subjects, 3), agreeing(subjects, "has", "have")),
+          names_have(subjects) + " only a link-local address, which routers do not forward",
           first_few(ports,
                     [](const PortView* view) {
                       return view->interfaces[0]->name +
@@ -184,8 +180,8 @@ void report_shared_subnets(const MachineView& host, Results& out) {
   fault.evidence.emplace_back(
       "arp_ignore and arp_filter are 0, so each answers ARP for the others");
   fault.fixes = {
-      Fix("host", "have each interface answer for its own addresses only; keep it in /etc/sysctl.d",
-          {"sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"}, true)};
+      as_root("have each interface answer for its own addresses only; keep it in /etc/sysctl.d",
+              {"sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"})};
   out.add(std::move(fault));
 }
 
@@ -235,6 +231,6 @@ void summarise_addresses(const Assessment& host, Results& out) {
 
 const RuleSet addressing_rules({&kinds::netns_no_netdev, &kinds::gid_no_address,
                                 &kinds::gid_link_local_only, &kinds::route_shared_subnet},
-                               find_missing_addresses, summarise_addresses);
+                               find_missing_addresses, summarise_addresses, Needs::live_machine);
 
 }  // namespace rdmadoctor

@@ -43,8 +43,7 @@ void report_degraded_bonds(const MachineView& host, Results& out) {
   if (bonds.empty()) {
     return;
   }
-  fault.summary = fmt::format("{} {} a member that is down or slow", listing(bonds, 3),
-                              agreeing(bonds, "has", "have"));
+  fault.summary = names_have(bonds) + " a member that is down or slow";
   fault.evidence = first_few(problems);
   fault.fixes = {Fix("host", "bring that member up, and check its cable and switch port",
                      {"cat " + shell_quote("/proc/net/bonding/" + bonds[0])})};

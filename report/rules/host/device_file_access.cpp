@@ -101,7 +101,7 @@ Fault describe_missing(const Machine& machine, const DeviceFiles& files) {
   if (fault.fixes.empty() || machine.place.runtime == Runtime::unknown) {
     Strings commands{"mkdir -p /dev/infiniband"};
     append(commands, mknod_commands(files));
-    fault.fixes.push_back({"host", "create the device files", commands, true});
+    fault.fixes.push_back(as_root("create the device files", commands));
   }
   return fault;
 }
@@ -126,7 +126,7 @@ Fault describe_stale(const Machine& machine, const DeviceFiles& files) {
   } else {
     Strings commands{on_each("rm -df", paths_of(files))};
     append(commands, mknod_commands(files));
-    fault.fixes.push_back({"host", "create the device files again", commands, true});
+    fault.fixes.push_back(as_root("create the device files again", commands));
   }
   return fault;
 }
@@ -143,8 +143,7 @@ Fault describe_permission(const Machine& machine, const DeviceFiles& files) {
               .summary = fmt::format("user {} may not open {}", process.uid, names_of(files))};
   if (!first.file.known()) {
     fault.evidence = {"reading /dev/infiniband gives " + errno_text(first.file.error)};
-    fault.fixes = {
-        {"host", "let everyone search the directory", {"chmod 755 /dev/infiniband"}, true}};
+    fault.fixes = {as_root("let everyone search the directory", {"chmod 755 /dev/infiniband"})};
     return fault;
   }
   const FileStatus& status = *first.file;
@@ -152,12 +151,12 @@ Fault describe_permission(const Machine& machine, const DeviceFiles& files) {
                                 base_name(first.path), status.mode, status.uid, status.gid)};
   if (mode_allows(status, process)) {
     fault.evidence.emplace_back("the mode allows it, so SELinux or AppArmor refuses");
-    fault.fixes = {Fix("host", "find the denial",
-                       {"journalctl -b | grep -e avc: -e apparmor= | grep infiniband"}, true)};
+    fault.fixes = {as_root("find the denial",
+                           {"journalctl -b | grep -e avc: -e apparmor= | grep infiniband"})};
     if (machine.place.in_container()) {
-      fault.fixes.push_back(Fix("host",
-                                "with SELinux, let containers use the devices that they are given",
-                                {"setsebool -P container_use_devices on"}, true));
+      fault.fixes.push_back(
+          as_root("with SELinux, let containers use the devices that they are given",
+                  {"setsebool -P container_use_devices on"}));
     }
     return fault;
   }
@@ -167,14 +166,13 @@ Fault describe_permission(const Machine& machine, const DeviceFiles& files) {
         machine.place.in_container()
             ? Fix(engine, "join the file's group (in a pod, by supplementalGroups)",
                   {fmt::format("{} run --group-add {} ...", engine, status.gid)})
-            : Fix("host", "join the file's group, and log in again",
-                  {fmt::format("usermod -aG {} \"$(id -nu {})\"", status.gid, process.uid)}, true));
+            : as_root("join the file's group, and log in again",
+                      {fmt::format("usermod -aG {} \"$(id -nu {})\"", status.gid, process.uid)}));
   }
   fault.fixes.push_back(
-      Fix("host",
-          fmt::format("{}restore the kernel's default mode; a udev rule may have changed it",
-                      fault.fixes.empty() ? "" : "or "),
-          {on_each("chmod 666", paths_of(files, files.size()))}, true));
+      as_root(fmt::format("{}restore the kernel's default mode; a udev rule may have changed it",
+                          fault.fixes.empty() ? "" : "or "),
+              {on_each("chmod 666", paths_of(files, files.size()))}));
   return fault;
 }
 
@@ -201,8 +199,8 @@ Fault describe_nodev(const Machine& machine, const DeviceFiles& files) {
   if (machine.place.in_container()) {
     fault.fixes = add_device_files(machine, paths_of(files), true);
   } else {
-    fault.fixes = {Fix("host", "allow devices on that mount",
-                       {"mount -o remount,bind,dev " + shell_quote(point)}, true)};
+    fault.fixes = {as_root("allow devices on that mount",
+                           {"mount -o remount,bind,dev " + shell_quote(point)})};
   }
   return fault;
 }

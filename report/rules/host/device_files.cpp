@@ -17,9 +17,8 @@ void report_no_verbs_interface(const MachineView& host, Results& out) {
   Strings evidence{"the kernel has no uverbs device for it, so only kernel clients can use it"};
   append(evidence, module_evidence(host.machine, "ib_uverbs"));
   out.add(kinds::node_missing, Impact::blocks, names,
-          fmt::format("{} {} no device file: ib_uverbs is not loaded", listing(names),
-                      agreeing(names, "has", "have")),
-          evidence, load_module(host.machine, "ib_uverbs"));
+          names_have(names) + " no device file: ib_uverbs is not loaded", evidence,
+          load_module(host.machine, "ib_uverbs"));
 }
 
 void report_access_fault(const MachineView& host, Results& out, AccessFault why,
@@ -95,6 +94,6 @@ void examine_device_files(const MachineView& host, Results& out) {
 
 const RuleSet device_file_rules({&kinds::node_missing, &kinds::node_stale, &kinds::node_permission,
                                  &kinds::node_cgroup_denied, &kinds::node_nodev_mount},
-                                examine_device_files);
+                                examine_device_files, nullptr, Needs::live_machine);
 
 }  // namespace rdmadoctor

@@ -27,10 +27,8 @@ Incidents of_kinds(const MachineView& host, std::initializer_list<IncidentKind> 
 
 // Empty if an incident concerns the whole machine.
 Strings subjects_in(const Incidents& incidents) {
-  Strings subjects;
-  for (const auto& incident : incidents) {
-    add_once(subjects, incident.subject);
-  }
+  const Strings subjects =
+      distinct_texts_of(incidents, [](const auto& incident) { return incident.subject; });
   return contains(subjects, "") ? Strings() : subjects;
 }
 
@@ -67,8 +65,8 @@ void report_hangs(const MachineView& host, Results& out, const Incidents& hangs)
     fault.summary = what_happened(hangs, "hangs") + ": ibacm does not answer";
     fault.evidence.push_back(
         fmt::format("librdmacm asks ibacm at {}, and waits without a timeout", host.machine.ibacm));
-    fault.fixes = {Fix("host", "restart ibacm, or stop it and its socket if nothing needs it",
-                       {"systemctl restart ibacm"}, true)};
+    fault.fixes = {as_root("restart ibacm, or stop it and its socket if nothing needs it",
+                           {"systemctl restart ibacm"})};
   }
   out.add(std::move(fault));
 }
@@ -88,7 +86,7 @@ void examine_incidents(const MachineView& host, Results& out) {
         {{"shell", "allow more time with --timeout, or check less with --device or --no-traffic"}});
   }
   if (const auto crashes = of_kinds(host, {IncidentKind::crash}); !crashes.empty()) {
-    auto fixes = install_package(host.machine, Package::verbs, true);
+    auto fixes = install_package(host.machine, &Packages::verbs, true);
     if (host.machine.process.variable("LD_LIBRARY_PATH")) {
       fixes.insert(fixes.begin(),
                    {"shell", "try the system's own libraries", {"unset LD_LIBRARY_PATH"}});
@@ -100,6 +98,7 @@ void examine_incidents(const MachineView& host, Results& out) {
 
 }  // namespace
 
-const RuleSet incident_rules({&kinds::probe_timeout, &kinds::probe_crashed}, examine_incidents);
+const RuleSet incident_rules({&kinds::probe_timeout, &kinds::probe_crashed}, examine_incidents,
+                             nullptr, Needs::nothing);
 
 }  // namespace rdmadoctor

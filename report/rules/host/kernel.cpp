@@ -51,8 +51,8 @@ void report_no_rdma(const MachineView& host, Results& out) {
   append(evidence, module_evidence(machine, "ib_core"));
   auto fixes = load_module(machine, "ib_core");
   if (machine.kernel.idle_adapters.empty()) {
-    fixes.push_back(Fix("host", "then, with no RDMA adapter, create a software device",
-                        {"rdmadoctor rxe setup"}, true));
+    fixes.push_back(
+        as_root("then, with no RDMA adapter, create a software device", {"rdmadoctor rxe setup"}));
   }
   out.add(kinds::kernel_no_rdma, Impact::blocks, {},
           fmt::format("{} kernel has no RDMA support loaded",
@@ -62,9 +62,9 @@ void report_no_rdma(const MachineView& host, Results& out) {
 
 void report_exclusive_mode(const MachineView& host, Results& out) {
   auto fixes = share_host_network(host.machine);
-  fixes.push_back(Fix(
-      "host", "or move a hardware device into this namespace, as the RDMA CNI plugin does for pods",
-      {"rdma dev set DEVICE netns NAMESPACE"}, true));
+  fixes.push_back(
+      as_root("or move a hardware device into this namespace, as the RDMA CNI plugin does for pods",
+              {"rdma dev set DEVICE netns NAMESPACE"}));
   out.add(kinds::netns_exclusive, Impact::blocks, {},
           "RDMA devices are exclusive to a network namespace, and this one has none",
           {"the kernel's RDMA netns mode is exclusive", "it lists no device for this namespace"},
@@ -74,8 +74,8 @@ void report_exclusive_mode(const MachineView& host, Results& out) {
 void report_no_device(const MachineView& host, Results& out) {
   const Machine& machine = host.machine;
   Strings evidence{"the kernel supports RDMA, but no driver has registered a device"};
-  Fixes fixes{Fix("host", "without an RDMA adapter, create a SoftRoCE device",
-                  {"rdmadoctor rxe setup"}, true)};
+  Fixes fixes{
+      as_root("without an RDMA adapter, create a SoftRoCE device", {"rdmadoctor rxe setup"})};
   if (machine.kernel.sysfs_mounted && machine.kernel.idle_adapters.empty()) {
     evidence.emplace_back("no RDMA adapter that rdmadoctor knows is on the PCI bus");
   }
@@ -184,10 +184,9 @@ void report_removed_devices(const MachineView& host, Results& out) {
 
 std::string devices_summary(const MachineView& host) {
   const Strings names = texts_of(host.devices, &Device::name);
-  Strings fabrics;
-  for (const auto& view : host.ports) {
-    add_once(fabrics, is_rxe(view.device) ? "SoftRoCE" : std::string(fabric_text(view.fabric)));
-  }
+  const Strings fabrics = distinct_texts_of(host.ports, [](const auto& view) {
+    return is_rxe(view.device) ? "SoftRoCE" : std::string(fabric_text(view.fabric));
+  });
   return fmt::format("{}: {}{}", counted(names.size(), "device"), listing(names, 3),
                      fabrics.empty() ? "" : " (" + join(fabrics, ", ") + ")");
 }

@@ -106,7 +106,7 @@ void report_cgroup(const MachineView& host, Results& out) {
   for (const auto& refusal : refusals) {
     add_once(fault.subjects, refusal.device);
   }
-  Fix raise{"host", "raise the limit", {}, true};
+  Fix raise = as_root("raise the limit", {});
   for (const auto& limit : host.machine.cgroup_limits) {
     const bool selected = std::ranges::count(host.devices, limit.device, &Device::name) > 0;
     // ibv_open_device counts against hca_handle, and other calls against hca_object.
@@ -170,6 +170,7 @@ bool is_due_to_limits(const Machine& machine, std::string_view device, const Fai
   return cause == &kinds::memlock_low || cause == &kinds::cgroup_limit;
 }
 
-const RuleSet limit_rules({&kinds::cgroup_limit, &kinds::memlock_low}, examine_limits);
+const RuleSet limit_rules({&kinds::cgroup_limit, &kinds::memlock_low}, examine_limits, nullptr,
+                          Needs::live_machine);
 
 }  // namespace rdmadoctor

@@ -58,9 +58,7 @@ void report_limited_members(const MachineView& host, Results& out) {
     evidence.emplace_back(
         "a key without the 0x8000 bit reaches only full members, such as storage");
     out.add(kinds::link_pkey, Impact::warning, subjects,
-            fmt::format("{} {} a full member of no partition", listing(subjects, 3),
-                        agreeing(subjects, "is", "are")),
-            evidence,
+            names_are(subjects) + " a full member of no partition", evidence,
             {{"fabric", "give the port full membership in the subnet manager's partitions.conf"}});
   }
 }
@@ -105,15 +103,8 @@ void report_ipoib_down(const MachineView& host, Results& out) {
                                                     : "it is up on other ports of the same model");
   });
   evidence.emplace_back("plain verbs work without it; rdma_cm and TCP over that port do not");
-  Fix switch_on("host",
-                "bring it up; if it stays down, the subnet manager refuses its broadcast group", {},
-                true);
-  for (const PortView* view : ports) {
-    if (switch_on.commands.size() < 4) {
-      switch_on.commands.push_back(
-          fmt::format("ip link set dev {} up", shell_quote(view->port.netdev)));
-    }
-  }
+  const Fix switch_on = set_links_up(
+      "bring it up; if it stays down, the subnet manager refuses its broadcast group", ports);
   out.add(kinds::link_ipoib_down, Impact::warning, subjects,
           fmt::format("the IPoIB interface of {} is down", listing(subjects, 3)), evidence,
           {switch_on});
@@ -131,20 +122,17 @@ void report_zero_guids(const MachineView& host, Results& out) {
   const bool spare = !host.names_devices() &&
                      std::ranges::none_of(ports, &PortView::has_routable_address) &&
                      host.ports_where(&PortView::active).size() > ports.size();
-  Strings names;
-  for (const PortView* view : ports) {
-    add_once(names, view->device.name);
-  }
-  out.add(kinds::device_zero_guid, spare ? Impact::note : Impact::warning, names,
-          fmt::format("{} {} a node GUID of zero, so rdma_cm cannot use {}", listing(names, 3),
-                      agreeing(names, "has", "have"), agreeing(names, "it", "them")),
-          {"librdmacm finds a device by its GUID; plain verbs programs work without one"},
-          {Fix("host",
-               "give the virtual function a GUID or MAC address, then unbind and bind its driver",
+  const Strings names =
+      distinct_texts_of(ports, [](const auto& view) { return view->device.name; });
+  out.add(
+      kinds::device_zero_guid, spare ? Impact::note : Impact::warning, names,
+      fmt::format("{} a node GUID of zero, so rdma_cm cannot use {}", names_have(names),
+                  agreeing(names, "it", "them")),
+      {"librdmacm finds a device by its GUID; plain verbs programs work without one"},
+      {as_root("give the virtual function a GUID or MAC address, then unbind and bind its driver",
                {ports[0]->fabric == Fabric::infiniband
                     ? "ip link set dev PF vf NUMBER node_guid GUID port_guid GUID"
-                    : "ip link set dev PF vf NUMBER mac ADDRESS"},
-               true)});
+                    : "ip link set dev PF vf NUMBER mac ADDRESS"})});
 }
 
 void examine_identities(const MachineView& host, Results& out) {

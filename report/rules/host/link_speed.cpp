@@ -67,8 +67,7 @@ PortList report_below_expected_rate(const Assessment& host, Results& out) {
   }
   const auto subjects = subjects_of(slow);
   out.add(kinds::link_slow, Impact::failure, subjects,
-          fmt::format("{} {} below the expected {:g} Gb/s", listing(subjects, 3),
-                      agreeing(subjects, "is", "are"), *rate),
+          fmt::format("{} below the expected {:g} Gb/s", names_are(subjects), *rate),
           first_few(slow, rate_shortfall),
           {slow[0]->real_rate()
                ? look_at_cable(*slow[0], "check the cable, and which speeds the switch port allows")
@@ -98,9 +97,8 @@ void report_slow_links(const Assessment& host, Results& out) {
   for (const auto& each : slow) {
     fault.subjects.push_back(each.view->subject);
   }
-  fault.summary =
-      fmt::format("{} {} slower than {} could be", listing(fault.subjects, 3),
-                  agreeing(fault.subjects, "is", "are"), agreeing(fault.subjects, "it", "they"));
+  fault.summary = fmt::format("{} slower than {} could be", names_are(fault.subjects),
+                              agreeing(fault.subjects, "it", "they"));
   out.add(std::move(fault));
 }
 

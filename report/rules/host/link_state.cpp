@@ -25,8 +25,8 @@ bool changed_while_watched(const Port& port) {
 }
 
 // The physical link is up, so the cable is not why the port is down.
-bool cable_works(const PortView& view) {
-  return view.fabric == Fabric::infiniband && view.port.physical_state == PhysicalState::link_up;
+bool cable_works(const PortView* view) {
+  return view->fabric == Fabric::infiniband && view->port.physical_state == PhysicalState::link_up;
 }
 
 std::string why_down(const PortView* view) {
@@ -50,32 +50,21 @@ std::string why_down(const PortView* view) {
 }
 
 Fixes bring_up(const PortList& ports) {
-  Fix switch_on{"host", "bring the interface up", {}, true};
-  Fix look{"host", std::ranges::all_of(ports, [](auto* it) { return cable_works(*it); })
-                       ? "the cable works: look at the subnet manager, or at the host or DPU "
-                         "that owns this function"
-                       : "check the cable, and the port at its other end"};
-  bool all_switched_off = true;
-  for (const PortView* view : ports) {
-    all_switched_off &= switched_off(*view);
-    Fix& fix = switched_off(*view) ? switch_on : look;
-    if (fix.commands.size() == 4) {
-      continue;
-    }
-    if (switched_off(*view)) {
-      fix.commands.push_back(fmt::format("ip link set dev {} up", shell_quote(view->netdev->name)));
-    } else if (view->needs_netdev() && view->netdev != nullptr) {
-      fix.commands.push_back("ethtool " + shell_quote(view->netdev->name));
-    } else {
-      fix.commands.push_back("rdma link show " + shell_quote(view->subject));
-    }
-  }
-  Fixes fixes;
-  if (!switch_on.commands.empty()) {
-    fixes.push_back(switch_on);
-  }
-  if (!all_switched_off) {
-    fixes.push_back(look);
+  const auto off = only(ports, [](auto* it) { return switched_off(*it); });
+  const auto others = only(ports, [](auto* it) { return !switched_off(*it); });
+  const auto show_link = [](const PortView* it) {
+    return it->needs_netdev() && it->netdev != nullptr
+               ? "ethtool " + shell_quote(it->netdev->name)
+               : "rdma link show " + shell_quote(it->subject);
+  };
+  Fixes fixes(off.empty() ? 0 : 1, set_links_up("bring the interface up", off));
+  if (!others.empty()) {
+    fixes.emplace_back("host",
+                       std::ranges::all_of(others, cable_works)
+                           ? "the cable works: look at the subnet manager, or at the host or DPU "
+                             "that owns this function"
+                           : "check the cable, and the port at its other end",
+                       first_commands(texts_of(others, show_link)));
   }
   return fixes;
 }
@@ -88,7 +77,7 @@ void report_down(const MachineView& host, Results& out, bool unused) {
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
     out.add(kinds::link_down, unused ? Impact::blocks_unused_port : Impact::blocks, subjects,
-            fmt::format("{} {} down{}", listing(subjects, 3), agreeing(subjects, "is", "are"),
+            fmt::format("{} down{}", names_are(subjects),
                         unused && host.machine.network.netdevs.known() ? ", with no address" : ""),
             first_few(ports, why_down), bring_up(ports));
   }
@@ -107,8 +96,7 @@ void report_no_subnet_manager(const MachineView& host, Results& out) {
   });
   out.add(
       kinds::link_no_sm, Impact::blocks, subjects,
-      fmt::format("{} {} a link, but no subnet manager has set it up", listing(subjects),
-                  agreeing(subjects, "has", "have")),
+      names_have(subjects) + " a link, but no subnet manager has set it up",
       first_few(ports,
                 [](const PortView* view) {
                   return fmt::format("{} is in state {}, its physical state {}", view->subject,

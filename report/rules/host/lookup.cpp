@@ -56,7 +56,7 @@ class LookupRules {
   }
 
  private:
-  [[nodiscard]] bool is_wanted(const AddressEntry& entry) const {
+  bool is_wanted(const AddressEntry& entry) const {
     return !host_.names_devices() || std::ranges::any_of(host_.ports, [&](const PortView& view) {
       return view.device.name == entry.device && view.port.number == entry.port;
     });
@@ -82,8 +82,8 @@ class LookupRules {
              {Fix("program",
                   "walk ai_next to the family that the server listens on; after setting "
                   "RDMA_OPTION_IB_PATH, consume the ROUTE_RESOLVED event"),
-              Fix("host", "or stop ibacm, if nothing needs it",
-                  {"systemctl disable --now ibacm.socket ibacm.service"}, true)});
+              as_root("or stop ibacm, if nothing needs it",
+                      {"systemctl disable --now ibacm.socket ibacm.service"})});
   }
 
   // If no device opens, or the call hung, another finding already gives the cause.
@@ -102,7 +102,7 @@ class LookupRules {
          cause != nullptr ? cause->fixes : Fixes{read_kernel_log("")});
   }
 
-  [[nodiscard]] Fix use_rdma_network() const {
+  Fix use_rdma_network() const {
     Strings subnets;
     for (const auto& view : host_.ports) {
       for (const Netdev* netdev : view.interfaces) {
@@ -118,7 +118,7 @@ class LookupRules {
                          (subnets.empty() ? "" : ": " + listing(subnets))};
   }
 
-  [[nodiscard]] std::string explain_route(const Route& route, const Failure& failure) const {
+  std::string explain_route(const Route& route, const Failure& failure) const {
     const Netdev* netdev = host_.machine.network.numbered(route.ifindex);
     if (route.destination.is_link_local_v6() && !mentions(endpoint_.host, "%")) {
       return "a link-local address needs its interface, as in fe80::1%eth0";

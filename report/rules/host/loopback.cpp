@@ -23,6 +23,10 @@ bool explained_elsewhere(const MachineView& host, const TestRecord& record) {
          });
 }
 
+std::string local_port(const TestRecord* record) {
+  return record->plan.local.subject();
+}
+
 Fault fault_from(const FindingKind* kind, const Records& records, std::string_view what) {
   Fault fault{.kind = kind,
               .impact = Impact::blocks,
@@ -32,9 +36,7 @@ Fault fault_from(const FindingKind* kind, const Records& records, std::string_vi
                                    gid ? fmt::format(" GID {}", gid->index) : "",
                                    describe_failed_test(*it));
               })};
-  for (const TestRecord* record : records) {
-    add_once(fault.subjects, record->plan.local.subject());
-  }
+  fault.subjects = distinct_texts_of(records, local_port);
   fault.summary = fmt::format("{} {}", listing(fault.subjects), what);
   const bool out_of_files = records[0]->local.failure.value_or(Failure{}).error == EMFILE;
   fault.fixes = {out_of_files ? Fix{"shell", "allow more open files", {"ulimit -n 1024"}}
@@ -90,12 +92,8 @@ void summarise_loopback(const Assessment& host, Results& out) {
     return;
   }
 
-  Strings passed;
-  for (const auto& record : host.loopback_tests) {
-    if (record.passed()) {
-      add_once(passed, record.plan.local.subject());
-    }
-  }
+  const auto passed =
+      distinct_texts_of(only(pointers_to(host.loopback_tests), &TestRecord::passed), local_port);
   if (passed.empty()) {
     out.skip(Layer::loopback, "no test could finish");
   } else {

@@ -46,11 +46,10 @@ void report_degraded_pcie(const MachineView& host, Results& out) {
   fault.summary =
       "a PCIe link has trained below what both its ends can do, on " + listing(fault.subjects, 3);
   fault.evidence = first_few(shortfalls);
-  fault.fixes = {Fix("host",
-                     "reseat the card and its riser, and check the slot's speed and bifurcation in "
-                     "the BIOS",
-                     {fmt::format("lspci -vv -s {} | grep Lnk", shell_quote(first_address))},
-                     true)};
+  fault.fixes = {
+      as_root("reseat the card and its riser, and check the slot's speed and bifurcation in "
+              "the BIOS",
+              {fmt::format("lspci -vv -s {} | grep Lnk", shell_quote(first_address))})};
   out.add(std::move(fault));
 }
 

@@ -49,8 +49,8 @@ void check_port_count(const Assessment& host, Results& out) {
   const auto all = subjects_of(host.ports_where([](auto&) { return true; }));
   out.add(kinds::too_few_ports, Impact::failure, {}, "there are fewer ports than expected",
           {why, all.empty() ? "no port is known" : "present: " + listing(all, 16)},
-          {Fix("host", "see whether an adapter has left the PCI bus, or its driver has failed",
-               {"lspci | grep -iE 'infiniband|ethernet'", "dmesg --level err,warn"}, true)});
+          {as_root("see whether an adapter has left the PCI bus, or its driver has failed",
+                   {"lspci | grep -iE 'infiniband|ethernet'", "dmesg --level err,warn"})});
 }
 
 }  // namespace

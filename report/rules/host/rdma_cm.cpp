@@ -58,7 +58,7 @@ std::optional<Fault> rdma_cm_fault(const Machine& machine) {
     causes.emplace_back(found->cm.path.empty() ? "librdmacm is not installed"
                                                : "librdmacm does not load");
     fault.evidence.push_back(found->cm.error);
-    append(fault.fixes, install_package(machine, Package::cm, !found->cm.path.empty()));
+    append(fault.fixes, install_package(machine, &Packages::cm, !found->cm.path.empty()));
   }
   fault.summary = "rdma_cm cannot be used: " + listing(causes);
   return causes.empty() ? std::nullopt : std::optional(fault);

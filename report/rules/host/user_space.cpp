@@ -44,7 +44,8 @@ class UserSpaceRules {
   void report_missing_library() {
     const bool absent = found_.verbs.path.empty();
     auto fixes = install_package(
-        machine_, mentions(found_.verbs.error, "libnl") ? Package::libnl : Package::verbs, !absent);
+        machine_, mentions(found_.verbs.error, "libnl") ? &Packages::libnl : &Packages::verbs,
+        !absent);
     prefer_system_libraries(fixes);
     out_.add(kinds::library_missing, Impact::blocks, {},
              absent ? "libibverbs is not installed" : found_.verbs.path + " does not load",
@@ -93,21 +94,21 @@ class UserSpaceRules {
     }
   }
 
-  [[nodiscard]] Fault provider_fault(const FindingKind* kind, std::string summary, Strings evidence,
-                                     bool reinstall) const {
-    auto fixes = install_package(machine_, Package::providers, reinstall);
+  Fault provider_fault(const FindingKind* kind, std::string summary, Strings evidence,
+                       bool reinstall) const {
+    auto fixes = install_package(machine_, &Packages::providers, reinstall);
     prefer_system_libraries(fixes);
     return {kind, Impact::blocks, {}, std::move(summary), std::move(evidence), fixes};
   }
 
-  [[nodiscard]] Strings warnings_about(std::string_view word) const {
+  Strings warnings_about(std::string_view word) const {
     auto lines = only(split(found_.list_output, "\n"),
-                            [&](const std::string& line) { return mentions(line, word); });
+                      [&](const std::string& line) { return mentions(line, word); });
     lines.resize(std::min<std::size_t>(lines.size(), 2));
     return lines;
   }
 
-  [[nodiscard]] std::optional<Fault> too_old(const Driver& driver) const {
+  std::optional<Fault> too_old(const Driver& driver) const {
     if (!found_.verbs.release || *found_.verbs.release >= driver.first_release) {
       return std::nullopt;
     }
@@ -119,8 +120,7 @@ class UserSpaceRules {
   }
 
   // This needs only the library files, so it is found even if the device file is missing too.
-  [[nodiscard]] std::optional<Fault> fault_in_files(const Driver& driver,
-                                                    const Providers& providers) const {
+  std::optional<Fault> fault_in_files(const Driver& driver, const Providers& providers) const {
     const auto name = fmt::format("lib{}-rdmav", driver.provider);
     const auto expected = fmt::format("lib{}{}", driver.provider, providers.suffix);
     const auto file = providers.file_for(driver.provider);
@@ -162,8 +162,7 @@ class UserSpaceRules {
     return fault;
   }
 
-  [[nodiscard]] std::optional<Fault> why_not_listed(const Device& device,
-                                                    const VerbsTrial& trial) const {
+  std::optional<Fault> why_not_listed(const Device& device, const VerbsTrial& trial) const {
     const Driver* driver = provider_of(device, found_.verbs.release);
     const std::string_view provider = driver != nullptr ? driver->provider : "";
     if (auto fault = !provider.empty() && found_.providers
@@ -200,8 +199,7 @@ class UserSpaceRules {
                           true);
   }
 
-  [[nodiscard]] std::optional<Fault> why_not_opened(const Device& device,
-                                                    const VerbsTrial& trial) const {
+  std::optional<Fault> why_not_opened(const Device& device, const VerbsTrial& trial) const {
     if (!trial.failure || is_due_to_limits(machine_, device.name, *trial.failure)) {
       return std::nullopt;
     }
@@ -220,7 +218,7 @@ class UserSpaceRules {
                  evidence, {read_kernel_log("")});
   }
 
-  [[nodiscard]] std::optional<Fault> fault_without_trial(const Device& device) const {
+  std::optional<Fault> fault_without_trial(const Device& device) const {
     const Driver* driver = provider_of(device, found_.verbs.release);
     if (driver == nullptr || driver->provider.empty()) {
       return std::nullopt;
@@ -229,7 +227,7 @@ class UserSpaceRules {
     return fault || !found_.providers ? fault : fault_in_files(*driver, *found_.providers);
   }
 
-  [[nodiscard]] std::optional<Fault> fault_of(const Device& device) const {
+  std::optional<Fault> fault_of(const Device& device) const {
     if (machine_.view() != View::own) {
       return fault_without_trial(device);
     }

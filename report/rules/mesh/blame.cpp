@@ -67,16 +67,16 @@ class BlameFinder {
     }
   }
 
-  [[nodiscard]] GroupPair groups_of(const PairHistory& history) const {
+  GroupPair groups_of(const PairHistory& history) const {
     return std::minmax(group_of_[history.last_failure.from], group_of_[history.last_failure.to]);
   }
 
-  [[nodiscard]] bool is_alone(Group group) const { return blame_.groups[group].size() == 1; }
+  bool is_alone(Group group) const { return blame_.groups[group].size() == 1; }
 
   // Groups that were tested with each other are on one rail, and would be one group if all worked.
   // A lone member joins only one rail, so that a bad port that was paired with two does not merge
   // them.
-  [[nodiscard]] std::vector<std::vector<Group>> rails_of_groups() const {
+  std::vector<std::vector<Group>> rails_of_groups() const {
     DisjointSets joined(blame_.groups.size());
     std::map<Group, std::vector<Group>> members;
     for (const auto& [between, failures] : failures_between_) {
@@ -97,7 +97,7 @@ class BlameFinder {
     return found;
   }
 
-  [[nodiscard]] InterGroupFailures failures_between(Group larger, Group smaller) const {
+  InterGroupFailures failures_between(Group larger, Group smaller) const {
     const auto found = failures_between_.find({larger, smaller});
     return found == failures_between_.end() ? InterGroupFailures{} : found->second;
   }

@@ -76,12 +76,10 @@ class BlameRules {
  private:
   using FaultyMembers = std::vector<const FaultyMember*>;
 
-  [[nodiscard]] std::uint32_t rank_of(Member member) const {
-    return diagnosis_.rank_of(member, cluster_);
-  }
+  std::uint32_t rank_of(Member member) const { return diagnosis_.rank_of(member, cluster_); }
 
   // For failed tests the kind says what is to blame. For poor figures it says which figure.
-  [[nodiscard]] Fault finding_about(const FindingKind* kind_of_failure, std::string summary) const {
+  Fault finding_about(const FindingKind* kind_of_failure, std::string summary) const {
     const Symptom symptom = diagnosis_.symptom;
     return {.kind = symptom == Symptom::below_expectation ? &kinds::path_slow
                     : symptom == Symptom::low_bandwidth   ? &kinds::mesh_slow
@@ -184,7 +182,7 @@ class BlameRules {
   }
 
   // Keeps one failure for each pair of ranks, however many of its rails failed.
-  [[nodiscard]] PairResults one_for_each_pair(PairResults failures) const {
+  PairResults one_for_each_pair(PairResults failures) const {
     std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
     std::erase_if(failures, [&](const PairResult& it) {
       const std::array ends{rank_of(it.from), rank_of(it.to)};
@@ -227,7 +225,7 @@ class BlameRules {
   }
 
   // Under congestion many pairs are slow once, and so a few are slow twice by chance.
-  [[nodiscard]] bool looks_like_congestion() const {
+  bool looks_like_congestion() const {
     const Blame& blame = diagnosis_.blame;
     return diagnosis_.of_outliers() &&
            blame.recovered >= std::max<std::size_t>(blame.pairs.size(), 3);

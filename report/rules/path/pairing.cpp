@@ -64,20 +64,18 @@ Fault no_route(const TwoEnds& ends, const CandidateAddress& local, const Candida
   const auto name = netdev != nullptr ? netdev->name : "INTERFACE";
   const Ip source = local.address.ip.value_or(Ip{});
   const Ip destination = remote.address.ip.value_or(Ip{});
-  return {
-      .kind = &kinds::path_no_route,
-      .summary =
-          fmt::format("no route leads from {} to the peer's RDMA address", local.address.subject()),
-      .evidence = {fmt::format("here: {}/{} on {}; there: {}/{}", source.text(), local.prefix, name,
-                               destination.text(), remote.prefix),
-                   fmt::format("no route to {} leaves by {}", destination.text(), name)},
-      .fixes = {Fix("host",
-                    "add a route through the RDMA network's router, and the reverse on the peer; "
-                    "or put both in one subnet",
-                    {fmt::format("ip route add {}/{} via ROUTER dev {}",
-                                 destination.network(remote.prefix).text(), remote.prefix,
-                                 shell_quote(name))},
-                    true)}};
+  return {.kind = &kinds::path_no_route,
+          .summary = fmt::format("no route leads from {} to the peer's RDMA address",
+                                 local.address.subject()),
+          .evidence = {fmt::format("here: {}/{} on {}; there: {}/{}", source.text(), local.prefix,
+                                   name, destination.text(), remote.prefix),
+                       fmt::format("no route to {} leaves by {}", destination.text(), name)},
+          .fixes = {
+              as_root("add a route through the RDMA network's router, and the reverse on the peer; "
+                      "or put both in one subnet",
+                      {fmt::format("ip route add {}/{} via ROUTER dev {}",
+                                   destination.network(remote.prefix).text(), remote.prefix,
+                                   shell_quote(name))})}};
 }
 
 Fault no_common_gid(const PortList& ours, const PortList& theirs, std::optional<int> gid_index) {
@@ -131,9 +129,9 @@ std::optional<Fault> pairing_fault(const TwoEnds& ends, const std::vector<Rail>&
     fault.evidence.emplace_back(
         "the tests used a link-local or RoCE v1 GID, which programs will not choose");
   } else {
-    fault.summary = fmt::format("{} {} no partner on the peer, and {} not tested",
-                                listing(fault.subjects, 3), agreeing(fault.subjects, "has", "have"),
-                                agreeing(fault.subjects, "was", "were"));
+    fault.summary =
+        fmt::format("{} no partner on the peer, and {} not tested", names_have(fault.subjects),
+                    agreeing(fault.subjects, "was", "were"));
   }
   return fault;
 }

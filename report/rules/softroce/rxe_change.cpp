@@ -29,8 +29,8 @@ Fault no_privilege(const Machine& machine, const std::string& command) {
       {process.cap_net_admin
            ? "CAP_NET_ADMIN is held only in a user namespace, or a policy denies it"
            : fmt::format("user {} lacks CAP_NET_ADMIN", process.uid)},
-      {Fix("host", inside ? "run it outside the container, with sudo" : "run it with sudo",
-           {command}, true)});
+      {as_root(inside ? "run it outside the container, with sudo" : "run it with sudo",
+               {command})});
 }
 
 std::optional<Fault> netdev_fault(const Machine& machine, const std::string& name) {
@@ -42,10 +42,9 @@ std::optional<Fault> netdev_fault(const Machine& machine, const std::string& nam
   Fault fault(
       &kinds::rxe_bad_netdev, Impact::failure, {}, "",
       {"interfaces that would work: " + (candidates.empty() ? "none" : listing(candidates, 8))},
-      {Fix("host", "name the interface",
-           {"rdmadoctor rxe setup --netdev " +
-            (candidates.size() == 1 ? shell_quote(candidates[0]) : "NAME")},
-           true)});
+      {as_root("name the interface",
+               {"rdmadoctor rxe setup --netdev " +
+                (candidates.size() == 1 ? shell_quote(candidates[0]) : "NAME")})});
   const Netdev* netdev = machine.network.named(name);
   if (name.empty()) {
     fault.summary = "there is no default route, so it is not clear which interface to use";
@@ -55,21 +54,21 @@ std::optional<Fault> netdev_fault(const Machine& machine, const std::string& nam
     fault.summary = fmt::format("{} is a VLAN, on which the kernel allows no SoftRoCE link", name);
     if (const Netdev* parent = machine.network.numbered(netdev->lower)) {
       fault.evidence = {fmt::format("its parent is {}", parent->name)};
-      fault.fixes = {Fix("host", "use the parent; the VLAN's addresses get GIDs there",
-                         {"rdmadoctor rxe setup --netdev " + shell_quote(parent->name)}, true)};
+      fault.fixes = {as_root("use the parent; the VLAN's addresses get GIDs there",
+                             {"rdmadoctor rxe setup --netdev " + shell_quote(parent->name)})};
     }
   } else if (const Netdev* master = machine.network.numbered(netdev->master);
              master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
     fault.summary = fmt::format("{} belongs to {}, which receives its packets", name, master->name);
-    fault.fixes = {Fix("host", "use that interface",
-                       {"rdmadoctor rxe setup --netdev " + shell_quote(master->name)}, true)};
+    fault.fixes = {as_root("use that interface",
+                           {"rdmadoctor rxe setup --netdev " + shell_quote(master->name)})};
   } else if (netdev->infiniband) {
     fault.summary = name + " is not an Ethernet interface";
   } else if (!netdev->up) {
     fault.summary = name + " is down, so a link on it could not be tested";
     fault.evidence = {name + " is administratively down"};
-    fault.fixes = {Fix("host", "bring it up first",
-                       {fmt::format("ip link set dev {} up", shell_quote(name))}, true)};
+    fault.fixes = {
+        as_root("bring it up first", {fmt::format("ip link set dev {} up", shell_quote(name))})};
   } else {
     return std::nullopt;
   }

@@ -110,10 +110,8 @@ void report_bypassed(Results& out, const PortView& view) {
                "{} is a {} on top of it, and SoftRoCE receives only on its own interface or a VLAN",
                name, view.bypassed_for->kind),
            "loopback still works, and rdma_cm picks this device"},
-          {Fix("host", "move the link",
-               {"rdmadoctor rxe remove " + shell_quote(view.device.name),
-                "rdmadoctor rxe setup --netdev " + shell_quote(name)},
-               true)});
+          {as_root("move the link", {"rdmadoctor rxe remove " + shell_quote(view.device.name),
+                                     "rdmadoctor rxe setup --netdev " + shell_quote(name)})});
 }
 
 }  // namespace
@@ -133,13 +131,13 @@ Fault port_taken_fault(const Machine& machine) {
           find_where(sockets, [](const RoceSocket& it) { return it.pid.has_value(); })) {
     fault.evidence = {
         fmt::format("{} (process {}) holds it", owned->program, owned->pid.value_or(0))};
-    fault.fixes = {Fix("host", "stop that program, or move it to another port",
-                       {fmt::format("kill {}", owned->pid.value_or(0))}, true)};
+    fault.fixes = {as_root("stop that program, or move it to another port",
+                           {fmt::format("kill {}", owned->pid.value_or(0))})};
   } else {
     fault.evidence = {
         "its owner cannot be seen from here: another user's process, or a kernel tunnel"};
-    fault.fixes = {Fix("host", "find what holds it, and move that to another port",
-                       {"ss -ulpn 'sport = 4791'", "ip -d link | grep -B2 'dstport 4791'"}, true)};
+    fault.fixes = {as_root("find what holds it, and move that to another port",
+                           {"ss -ulpn 'sport = 4791'", "ip -d link | grep -B2 'dstport 4791'"})};
   }
   return fault;
 }
@@ -153,7 +151,7 @@ std::vector<Fault> softroce_setup_faults(const Machine& machine) {
     faults.push_back(wrong_namespace(machine, {}));
     faults.back().impact = Impact::failure;
     faults.back().fixes.insert(faults.back().fixes.begin(),
-                               {"host", "set it up on the host", {"rdmadoctor rxe setup"}, true});
+                               as_root("set it up on the host", {"rdmadoctor rxe setup"}));
   } else if (port_is_taken(machine)) {
     faults.push_back(port_taken_fault(machine));
   }
@@ -196,6 +194,6 @@ static void examine_softroce(const MachineView& host, Results& out) {
 
 const RuleSet softroce_rules({&kinds::rxe_module_missing, &kinds::rxe_port_taken,
                               &kinds::rxe_wrong_netns, &kinds::rxe_bad_netdev},
-                             examine_softroce);
+                             examine_softroce, nullptr, Needs::live_machine);
 
 }  // namespace rdmadoctor
