@@ -2,7 +2,6 @@
 
 #include <sys/utsname.h>
 
-#include "probes/facts/drivers.hpp"
 #include "probes/host/cgroups.hpp"
 #include "probes/host/counters.hpp"
 #include "probes/host/device_files.hpp"

@@ -3,8 +3,6 @@
 #include <netinet/in.h>
 #include <sys/ioctl.h>
 
-#include <bit>
-
 #include "probes/host/interfaces.hpp"
 #include "probes/host/sysfs_values.hpp"
 #include "probes/system/descriptor.hpp"

@@ -6,7 +6,6 @@
 
 #include <climits>
 #include <cstdlib>
-#include <memory>
 
 #include "probes/system/descriptor.hpp"
 

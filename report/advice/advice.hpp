@@ -42,7 +42,7 @@ Fix check_host_name(const Endpoint& endpoint);
 void suggest_brackets(Fault& fault, const Endpoint& endpoint, std::string_view command);
 // A fix shows the commands for at most four ports.
 Strings first_commands(Strings commands);
-Fix set_links_up(std::string text, const std::vector<const PortView*>& ports);
+Fix set_links_up(std::string text, const PortList& ports);
 // `text` says what to do about the cable; the command shows the port's link.
 Fix look_at_cable(const PortView& view, std::string text);
 // For the machine `where`, whose firewall drops what arrives on this port.

@@ -8,7 +8,7 @@ Strings first_commands(Strings commands) {
   return commands;
 }
 
-Fix set_links_up(std::string text, const std::vector<const PortView*>& ports) {
+Fix set_links_up(std::string text, const PortList& ports) {
   const auto command = [](auto* it) {
     return fmt::format("ip link set dev {} up", shell_quote(it->port.netdev));
   };

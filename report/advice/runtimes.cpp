@@ -6,11 +6,8 @@ namespace rdmadoctor {
 namespace {
 
 std::string with_each(std::string_view flag, const Strings& paths) {
-  std::string words;
-  for (const auto& path : paths) {
-    words += fmt::format(" {} {}", flag, shell_quote(path));
-  }
-  return words;
+  return join(
+      texts_of(paths, [&](auto& it) { return fmt::format(" {} {}", flag, shell_quote(it)); }), "");
 }
 
 Fix run_with(Runtime engine, std::string text, const std::string& flags) {

@@ -5,12 +5,10 @@ namespace rdmadoctor {
 namespace {
 
 Records tests_of(const Rail& rail, const std::vector<TestRecord>& tests) {
-  Records records = pointers_to(tests);
-  std::erase_if(records, [&](const TestRecord* it) {
-    return it->plan.local.subject() != rail.local.subject() ||
-           it->plan.remote.subject() != rail.remote.subject();
+  return only(pointers_to(tests), [&](const TestRecord* it) {
+    return it->plan.local.subject() == rail.local.subject() &&
+           it->plan.remote.subject() == rail.remote.subject();
   });
-  return records;
 }
 
 // A fault that several rails have is reported once.

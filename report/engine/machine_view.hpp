@@ -8,8 +8,6 @@
 
 namespace rdmadoctor {
 
-using PortList = std::vector<const PortView*>;
-
 // The part of a machine that a command is about, if it is not all that --device selects.
 struct Focus {
   bool softroce_only = false;

@@ -32,6 +32,8 @@ struct PortView {
   [[nodiscard]] bool has_routable_address() const;
 };
 
+using PortList = std::vector<const PortView*>;
+
 // Two ports can talk only if at least one of them has this bit in its partition key.
 constexpr int full_member = 0x8000;
 

@@ -16,11 +16,23 @@ struct TextStyle {
   bool verbose = false;
 };
 
-std::string render(const Report& report, Format format, TextStyle style);
-
 std::string render_text(const Report& report, TextStyle style);
 std::string render_json(const Report& report);
 std::string render_junit(const Report& report);
 std::string render_prometheus(const Report& report);
+
+inline std::string render(const Report& report, Format format, TextStyle style) {
+  switch (format) {
+    case Format::json:
+      return render_json(report);
+    case Format::junit:
+      return render_junit(report);
+    case Format::prometheus:
+      return render_prometheus(report);
+    case Format::text:
+      break;
+  }
+  return render_text(report, style);
+}
 
 }  // namespace rdmadoctor

@@ -12,10 +12,8 @@ std::string place_text(const HostInfo& place) {
   std::string text = place.systemd_unit.empty() ? "host" : place.systemd_unit + " on";
   if (place.in_container()) {
     // With the host's network, a container has the host's name, so that is not called its own.
-    text = (place.runtime == Runtime::kubernetes ? "Kubernetes pod"
-            : place.runtime == Runtime::container
-                ? "container"
-                : fmt::format("{} container", name_of(place.runtime))) +
+    text = place.runtime == Runtime::container ? "" : fmt::format("{} ", name_of(place.runtime));
+    text = (place.runtime == Runtime::kubernetes ? "Kubernetes pod" : text + "container") +
            " with host name";
   }
   return fmt::format("{}{} {}, Linux {}", place.slurm_job ? "Slurm job, " : "", text,
@@ -51,13 +49,8 @@ std::string_view check_label(std::string_view id) {
 
 void write_line(Page& page, std::string_view label, Ink ink, std::string_view name,
                 std::string_view summary) {
-  page.put("  ")
-      .put(label, ink)
-      .pad_to(name_column)
-      .put(check_label(name))
-      .put(" ")
-      .pad_to(summary_column);
-  page.wrap(summary, summary_column, ink == Ink::faint ? ink : Ink::plain);
+  page.put("  ").put(label, ink).pad_to(name_column).put(check_label(name)).put(" ");
+  page.pad_to(summary_column).wrap(summary, summary_column, ink == Ink::faint ? ink : Ink::plain);
 }
 
 void write_fix(Page& page, const Fix& fix, std::string_view label, std::size_t indent) {
@@ -173,7 +166,7 @@ std::string render_text(const Report& report, TextStyle style) {
     write_heading(page, report.facts->machine);
   }
   report.command->write_text(page, report);
-  if (!report.checks.empty()) {
+  if (report.facts || report.comparison) {
     write_checks(page, report);
     write_ending(page, report);
   }

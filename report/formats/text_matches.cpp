@@ -41,10 +41,8 @@ std::string with_breaks(std::string_view text, std::size_t width) {
 }
 
 void write_details(Page& page, const Match& match) {
-  Strings parts;
-  for (const auto& detail : match.details) {
-    parts.push_back(fmt::format("{}: {}", join(split(detail.name, "_"), " "), detail.text));
-  }
+  const Strings parts = texts_of(
+      match.details, [](auto& it) { return join(split(it.name, "_"), " ") + ": " + it.text; });
   if (!parts.empty()) {
     label(page, "decoded").wrap(join(parts, "; "), detail_column);
   }

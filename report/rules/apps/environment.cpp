@@ -56,10 +56,11 @@ class EnvironmentRules {
         working_(host.ports_where(
             [&](const PortView& it) { return it.active() && host.blockers_of(it).empty(); })) {}
 
-  bool has_ports() const { return !working_.empty(); }
-  const Strings& settings_seen() const { return seen_; }
-
   void judge() {
+    if (working_.empty()) {
+      return out_.skip(Layer::environment,
+                       host_.ports.empty() ? "no device to examine" : "no port is usable");
+    }
     if (const auto name = nccl_avoids_rdma()) {
       out_.add(
           kinds::env_device_filter, Impact::note, {},
@@ -84,6 +85,9 @@ class EnvironmentRules {
           {"shell", "leave --gid-index out, or name a slot that this lists", {"rdmadoctor gids"}},
           kinds::gid_index_option);
     }
+    const auto passed = seen_.empty() ? "no variable selects a device or a GID"
+                                      : "usable ports and GIDs are selected by " + listing(seen_);
+    out_.pass(Layer::environment, out_.faults.empty() ? passed : out_.faults[0].summary);
   }
 
  private:
@@ -121,13 +125,11 @@ class EnvironmentRules {
   void judge_filter(const DeviceFilter& filter) {
     seen_.push_back(filter.variable);
     const auto setting = fmt::format("{}={}", filter.variable, filter.value);
-    Strings unusable_entries;
-    for (const auto& entry : filter.entries) {
-      if (std::ranges::none_of(working_,
-                               [&](auto* view) { return filter.matches(entry, *view); })) {
-        unusable_entries.push_back(entry.name);
-      }
-    }
+    const auto matches_none = [&](auto& entry) {
+      return std::ranges::none_of(working_, [&](auto* it) { return filter.matches(entry, *it); });
+    };
+    const auto unusable_entries =
+        texts_of(only(filter.entries, matches_none), &DeviceFilter::Entry::name);
     Fault fault{.kind = &kinds::env_device_filter,
                 .evidence = {"usable here: " + listing(subjects_of(working_), 8)},
                 .fixes = fixes_for(filter)};
@@ -221,18 +223,7 @@ class EnvironmentRules {
 };
 
 void examine_environment(const Assessment& host, Results& out) {
-  EnvironmentRules rules(host, out);
-  if (!rules.has_ports()) {
-    out.skip(Layer::environment, host.ports.empty() ? "no device to examine" : "no port is usable");
-    return;
-  }
-  rules.judge();
-  const auto& seen = rules.settings_seen();
-  out.pass(Layer::environment, !out.faults.empty() ? out.faults[0].summary
-                               : seen.empty()
-                                   ? "no variable selects a device or a GID"
-                                   : fmt::format("{} {} what is usable here", listing(seen),
-                                                 agreeing(seen, "selects", "select")));
+  EnvironmentRules(host, out).judge();
 }
 
 }  // namespace

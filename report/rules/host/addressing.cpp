@@ -10,7 +10,7 @@ const FindingKind kinds::netns_no_netdev(
     "Use the host's network, or give the container an interface on the adapter: a macvlan, or a "
     "virtual function.");
 
-const FindingKind kinds::gid_no_address(
+const FindingKind gid_no_address(
     "gid.no-address", Layer::addressing, "a port's interface has no IP address",
     "A RoCE GID works only while its address is assigned, and iWARP needs an address too. The "
     "default GID in slot 0 is listed even when it is not assigned.",
@@ -88,7 +88,7 @@ void report_no_address(const MachineView& host, Results& out) {
            view.bypassed_for == nullptr && (!view.has_address() || gids_show_none);
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
-    out.add(kinds::gid_no_address, Impact::blocks_unused_port, subjects,
+    out.add(gid_no_address, Impact::blocks_unused_port, subjects,
             names_have(subjects) + " no address to use",
             first_few(ports,
                       [&](const PortView* view) {
@@ -165,9 +165,8 @@ std::map<std::string, std::vector<SubnetMember>> exposed_to_arp_flux(const Machi
 void report_shared_subnets(const MachineView& host, Results& out) {
   Fault fault{.kind = &kinds::route_shared_subnet, .impact = Impact::warning};
   for (const auto& [key, members] : exposed_to_arp_flux(host)) {
-    Strings names;
+    const Strings names = texts_of(members, [](auto& it) { return it.netdev->name; });
     for (const auto& member : members) {
-      names.push_back(member.netdev->name);
       add_once(fault.subjects, member.view->subject);
     }
     fault.evidence.push_back(
@@ -229,7 +228,7 @@ void summarise_addresses(const Assessment& host, Results& out) {
 
 }  // namespace
 
-const RuleSet addressing_rules({&kinds::netns_no_netdev, &kinds::gid_no_address,
+const RuleSet addressing_rules({&kinds::netns_no_netdev, &gid_no_address,
                                 &kinds::gid_link_local_only, &kinds::route_shared_subnet},
                                find_missing_addresses, summarise_addresses, Needs::live_machine);
 

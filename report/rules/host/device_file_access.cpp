@@ -48,11 +48,9 @@ std::string number_text(const std::optional<DeviceNumber>& number) {
 }
 
 Strings paths_of(const DeviceFiles& files, std::size_t most = most_files_in_a_fix) {
-  Strings paths;
-  for (const DeviceFile* file : files) {
-    if (paths.size() + 1 < most || file == files.back()) {
-      paths.push_back(file->path);
-    }
+  Strings paths = texts_of(files, &DeviceFile::path);
+  if (paths.size() > most) {  // rdma_cm comes last, and is kept
+    paths.erase(paths.begin() + static_cast<std::ptrdiff_t>(most) - 1, paths.end() - 1);
   }
   return paths;
 }
@@ -65,11 +63,8 @@ std::string names_of(const DeviceFiles& files) {
   return listing(names, 3);
 }
 
-std::string on_each(std::string command, const Strings& paths) {
-  for (const auto& path : paths) {
-    command += " " + shell_quote(path);
-  }
-  return command;
+std::string on_each(const std::string& command, const Strings& paths) {
+  return command + " " + join(texts_of(paths, shell_quote), " ");
 }
 
 Strings mknod_commands(const DeviceFiles& files) {

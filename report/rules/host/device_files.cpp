@@ -58,12 +58,9 @@ void examine_device_files(const MachineView& host, Results& out) {
     out.skip(Layer::nodes, "no device to examine");
     return;
   }
-  Strings open;
-  for (const Device* device : host.devices) {
-    if (is_present(*device) && device->node && device->node->opens()) {
-      open.emplace_back(base_name(device->node->path));
-    }
-  }
+  const auto opens = [](auto* it) { return is_present(*it) && it->node && it->node->opens(); };
+  Strings open =
+      texts_of(only(host.devices, opens), [](auto* it) { return base_name(it->node->path); });
   report_no_verbs_interface(host, out);
   using enum AccessFault;
   for (const AccessFault why : {missing, stale, permission, cgroup, nodev, driver}) {

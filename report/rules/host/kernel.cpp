@@ -146,18 +146,16 @@ bool report_idle_adapters(const MachineView& host, Results& out) {
 }
 
 void report_absent_names(const MachineView& host, Results& out) {
-  Strings absent;
-  for (const auto& pattern : host.options.devices) {
-    const auto matches = [&](const Device& device) {
-      return (device.ports.empty() && pattern_matches(pattern, device.name, std::nullopt)) ||
-             std::ranges::any_of(device.ports, [&](const Port& port) {
-               return pattern_matches(pattern, device.name, port.number);
-             });
-    };
-    if (std::ranges::none_of(host.machine.devices, matches)) {
-      absent.push_back(pattern);
-    }
-  }
+  const Strings absent = only(host.options.devices, [&](const std::string& pattern) {
+    return std::ranges::none_of(host.machine.devices,
+                                [&](auto& it) {
+                                  return it.ports.empty() &&
+                                         pattern_matches(pattern, it.name, std::nullopt);
+                                }) &&
+           std::ranges::none_of(host.all_ports, [&](auto& it) {
+             return pattern_matches(pattern, it.device.name, it.port.number);
+           });
+  });
   if (!absent.empty()) {
     out.add(kinds::named_device_missing, Impact::failure, absent, "there is no " + listing(absent),
             {"present: " + listing(texts_of(host.all_ports, &PortView::subject), 16)},
@@ -166,15 +164,13 @@ void report_absent_names(const MachineView& host, Results& out) {
 }
 
 void report_removed_devices(const MachineView& host, Results& out) {
-  Strings names;
-  for (const Device* device : host.devices) {
-    const bool removed_under_test = std::ranges::any_of(host.incidents, [&](const Incident& it) {
-      return it.kind == IncidentKind::device_removed && it.subject.starts_with(device->name + "/");
-    });
-    if (device->vanished || removed_under_test) {
-      names.push_back(device->name);
-    }
-  }
+  const auto was_removed = [&](const Device* device) {
+    return device->vanished || std::ranges::any_of(host.incidents, [&](const Incident& it) {
+             return it.kind == IncidentKind::device_removed &&
+                    it.subject.starts_with(device->name + "/");
+           });
+  };
+  const Strings names = texts_of(only(host.devices, was_removed), &Device::name);
   if (!names.empty()) {
     out.add(kinds::device_removed, Impact::blocks, names,
             listing(names) + " disappeared during the run",

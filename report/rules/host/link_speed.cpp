@@ -3,7 +3,7 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::link_slow(
+const FindingKind link_slow(
     "link.slow", Layer::link,
     "a port runs below other ports of the same model, or below the expected rate",
     "A link trains to the speed and width that the cable and both ports allow. A worn cable or a "
@@ -66,7 +66,7 @@ PortList report_below_expected_rate(const Assessment& host, Results& out) {
     return {};
   }
   const auto subjects = subjects_of(slow);
-  out.add(kinds::link_slow, Impact::failure, subjects,
+  out.add(link_slow, Impact::failure, subjects,
           fmt::format("{} below the expected {:g} Gb/s", names_are(subjects), *rate),
           first_few(slow, rate_shortfall),
           {slow[0]->real_rate()
@@ -87,23 +87,20 @@ void report_slow_links(const Assessment& host, Results& out) {
   if (slow.empty()) {
     return;
   }
-  Fault fault{.kind = &kinds::link_slow,
-              .impact = std::ranges::all_of(slow, &SlowPort::looks_intended) ? Impact::note
-                                                                             : Impact::warning,
-              .evidence = first_few(slow, [](const SlowPort& it) { return it.evidence; }),
-              .fixes = {look_at_cable(*slow[0].view,
-                                      "reseat or replace the cable, and check which speeds the "
-                                      "switch port allows")}};
-  for (const auto& each : slow) {
-    fault.subjects.push_back(each.view->subject);
-  }
-  fault.summary = fmt::format("{} slower than {} could be", names_are(fault.subjects),
-                              agreeing(fault.subjects, "it", "they"));
-  out.add(std::move(fault));
+  const Strings subjects = texts_of(slow, [](auto& it) { return it.view->subject; });
+  out.add(link_slow,
+          std::ranges::all_of(slow, &SlowPort::looks_intended) ? Impact::note : Impact::warning,
+          subjects,
+          fmt::format("{} slower than {} could be", names_are(subjects),
+                      agreeing(subjects, "it", "they")),
+          first_few(texts_of(slow, &SlowPort::evidence)),
+          {look_at_cable(
+              *slow[0].view,
+              "reseat or replace the cable, and check which speeds the switch port allows")});
 }
 
 }  // namespace
 
-const RuleSet link_speed_rules({&kinds::link_slow}, nullptr, report_slow_links);
+const RuleSet link_speed_rules({&link_slow}, nullptr, report_slow_links);
 
 }  // namespace rdmadoctor

@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::loopback_failed(
+const FindingKind loopback_failed(
     "loopback.failed", Layer::loopback, "a port cannot carry data even to itself",
     "The device opens and registers memory, but two queue pairs on the same port could not "
     "exchange a message. The evidence names the step.",
@@ -67,7 +67,7 @@ void report_loopback_failures(const MachineView& host, Results& out) {
     out.add(std::move(fault));
   }
   if (!others.empty()) {
-    out.add(fault_from(&kinds::loopback_failed, others, "cannot send data to itself"));
+    out.add(fault_from(&loopback_failed, others, "cannot send data to itself"));
   }
 }
 
@@ -103,7 +103,6 @@ void summarise_loopback(const Assessment& host, Results& out) {
 
 }  // namespace
 
-const RuleSet loopback_rules({&kinds::loopback_failed}, report_loopback_failures,
-                             summarise_loopback);
+const RuleSet loopback_rules({&loopback_failed}, report_loopback_failures, summarise_loopback);
 
 }  // namespace rdmadoctor

@@ -2,13 +2,13 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::mesh_absent(
+const FindingKind mesh_absent(
     "mesh.absent", Layer::path, "a rank never joined",
     "Rank 0 waited for it until --join-timeout. It was not started, was still starting, could not "
     "reach rank 0's TCP port, or was refused for a wrong secret or size.",
     "Read what that rank printed. If most ranks are absent, check rank 0's name and firewall.");
 
-const FindingKind kinds::mesh_lost(
+const FindingKind mesh_lost(
     "mesh.lost", Layer::path, "a rank died or hung during the run",
     "Its connection to rank 0 closed, or it sent nothing for 15 seconds. Its partners are not "
     "blamed for those failed tests, and the others finish without it.",
@@ -29,17 +29,15 @@ RankList ranks_that_are(Presence presence, const Cluster& cluster) {
 
 void report_absent_ranks(MeshAssessment& mesh, const RankList& ranks) {
   const Cluster& cluster = mesh.cluster;
-  Fault fault{
-      .kind = &kinds::mesh_absent,
-      .impact = Impact::failure,
-      .summary = fmt::format("{} never joined", listing(cluster.names(ranks))),
-      .evidence = {fmt::format("{} of {} ranks joined in {:g} s", mesh.arrived(), cluster.size(),
-                               mesh.options.mesh.value_or(MeshOptions{})
-                                   .join_timeout_s.value_or(default_join_timeout_s))},
-      .fixes = {
-          Fix("job",
-              "read what those ranks printed; if they were only slow to start, allow more time "
-              "with --join-timeout")}};
+  Fault fault(
+      &mesh_absent, Impact::failure, {},
+      fmt::format("{} never joined", listing(cluster.names(ranks))),
+      {fmt::format("{} of {} ranks joined in {:g} s", mesh.arrived(), cluster.size(),
+                   mesh.options.mesh.value_or(MeshOptions{})
+                       .join_timeout_s.value_or(default_join_timeout_s))},
+      {Fix("job",
+           "read what those ranks printed; if they were only slow to start, allow more time "
+           "with --join-timeout")});
   append(fault.evidence, cluster.run.refusals);
   // If most are missing, the fault is at rank 0 or in how the job was started.
   const bool most = 2 * ranks.size() >= cluster.size();
@@ -55,19 +53,17 @@ void report_absent_ranks(MeshAssessment& mesh, const RankList& ranks) {
 
 void report_lost_ranks(MeshAssessment& mesh, const RankList& ranks, bool hung) {
   const Cluster& cluster = mesh.cluster;
-  mesh.add({.kind = &kinds::mesh_lost,
-            .impact = Impact::failure,
-            .summary = fmt::format("{} {} during the run", listing(cluster.names(ranks)),
-                                   hung ? "stopped answering" : "died"),
-            .evidence = first_few(ranks,
-                                  [&](std::uint32_t rank) {
-                                    return fmt::format("rank {}, {}", rank,
-                                                       cluster.run.ranks[rank].loss);
-                                  }),
-            .fixes = {Fix("that host",
-                          hung ? "see whether it is up, and read the end of its kernel log"
-                               : "read the rank's output, and look for a crash or the OOM killer",
-                          {"dmesg | tail"}, true)}},
+  mesh.add(Fault(&mesh_lost, Impact::failure, {},
+                 fmt::format("{} {} during the run", listing(cluster.names(ranks)),
+                             hung ? "stopped answering" : "died"),
+                 first_few(ranks,
+                           [&](std::uint32_t rank) {
+                             return fmt::format("rank {}, {}", rank, cluster.run.ranks[rank].loss);
+                           }),
+                 {Fix("that host",
+                      hung ? "see whether it is up, and read the end of its kernel log"
+                           : "read the rank's output, and look for a crash or the OOM killer",
+                      {"dmesg | tail"}, true)}),
            ranks, HostsAre::bad);
 }
 
@@ -87,6 +83,6 @@ void examine_attendance(MeshAssessment& mesh) {
   }
 }
 
-const RuleSet attendance_rules({&kinds::mesh_absent, &kinds::mesh_lost});
+const RuleSet attendance_rules({&mesh_absent, &mesh_lost});
 
 }  // namespace rdmadoctor

@@ -5,13 +5,13 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::mesh_fabric(
+const FindingKind mesh_fabric(
     "mesh.fabric", Layer::path, "tests fail throughout, and no host stands out",
     "Too few pairs work on a rail to tell good hosts from bad, so the cause is most likely one "
     "that they share: a firewall rule, a switch's MTU, a missing route.",
     "Run `rdmadoctor serve` and `peer` on any two of them, and apply the fix to all.");
 
-const FindingKind kinds::mesh_partition(
+const FindingKind mesh_partition(
     "mesh.partition", Layer::path, "the cluster is split into groups",
     "Hosts work with the others of their group, and with none beyond it. A switch has lost its "
     "uplinks, or the groups differ in VLAN, subnet, partition or MTU. No host is listed as bad.",
@@ -30,19 +30,19 @@ const FindingKind kinds::mesh_port(
     "Check its cable, its address and its switch port, against those of the same rail on another "
     "host.");
 
-const FindingKind kinds::mesh_pair(
+const FindingKind mesh_pair(
     "mesh.pair", Layer::path, "two hosts fail with each other only",
     "Neither is seen to fail with any other, so the fault is on the way between them: one of "
     "several uplinks, a route, or a filter for one address.",
     "Test the two with `rdmadoctor serve` and `peer`, and trace their path through the switches.");
 
-const FindingKind kinds::mesh_slow(
+const FindingKind mesh_slow(
     "mesh.slow", Layer::path, "bandwidth is well below the cluster's median",
     "A host, port or pair reached less than 80% of the median of comparable rails, or a third with "
     "software devices, and did so again on a retest.",
     "Check the link's errors, the PCIe link, the switch port, and other load on the host.");
 
-const FindingKind kinds::mesh_latency(
+const FindingKind mesh_latency(
     "mesh.latency", Layer::path, "latency is well above the cluster's median",
     "A host, port or pair took more than 2.5 times as long as the median of comparable rails, or 8 "
     "times with software devices, and did so again on a retest.",
@@ -82,8 +82,8 @@ class BlameRules {
   Fault finding_about(const FindingKind* kind_of_failure, std::string summary) const {
     const Symptom symptom = diagnosis_.symptom;
     return {.kind = symptom == Symptom::below_expectation ? &kinds::path_slow
-                    : symptom == Symptom::low_bandwidth   ? &kinds::mesh_slow
-                    : symptom == Symptom::high_latency    ? &kinds::mesh_latency
+                    : symptom == Symptom::low_bandwidth   ? &mesh_slow
+                    : symptom == Symptom::high_latency    ? &mesh_latency
                                                           : kind_of_failure,
             .impact = diagnosis_.of_outliers() ? Impact::warning : Impact::failure,
             .summary = std::move(summary)};
@@ -150,7 +150,7 @@ class BlameRules {
     const auto& [groups, rails] = split;
     const PairResults& failures = rails[0]->failures;
     const PathFault kind = describe_.commonest(failures);
-    Fault fault = finding_about(&kinds::mesh_partition,
+    Fault fault = finding_about(&mesh_partition,
                                 fmt::format("{} {} groups of hosts, though not within a group",
                                             describe_.headline(kind, false), groups.size()));
     std::vector<Strings> names;
@@ -209,7 +209,7 @@ class BlameRules {
                          ? listing(cluster_.names({rank_of(pairs[0].from), rank_of(pairs[0].to)}))
                          : fmt::format("{} pairs of hosts", pairs.size());
     Fault fault = finding_about(
-        &kinds::mesh_pair,
+        &mesh_pair,
         fmt::format("{} {}", describe_.headline(describe_.commonest(failures), false), who));
     if (looks_like_congestion()) {
       fault.impact = Impact::note;
@@ -237,7 +237,7 @@ class BlameRules {
       return report_pairs(failures);
     }
     Fault fault = finding_about(
-        &kinds::mesh_fabric,
+        &mesh_fabric,
         fmt::format("{} {} pairs of hosts, and no host stands out",
                     describe_.headline(describe_.commonest(failures), false), pairs.size()));
     fault.evidence = {"too few pairs work to tell good hosts from bad ones"};
@@ -256,8 +256,7 @@ void examine_diagnosis(MeshAssessment& mesh, const Diagnosis& diagnosis) {
   BlameRules(mesh, diagnosis).judge();
 }
 
-const RuleSet blame_rules({&kinds::mesh_fabric, &kinds::mesh_partition, &kinds::mesh_host,
-                           &kinds::mesh_port, &kinds::mesh_pair, &kinds::mesh_slow,
-                           &kinds::mesh_latency});
+const RuleSet blame_rules({&mesh_fabric, &mesh_partition, &kinds::mesh_host, &kinds::mesh_port,
+                           &mesh_pair, &mesh_slow, &mesh_latency});
 
 }  // namespace rdmadoctor

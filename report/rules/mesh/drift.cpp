@@ -4,7 +4,7 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::mesh_drift(
+const FindingKind mesh_drift(
     "mesh.drift", Layer::path, "some hosts are set up differently",
     "They differ from most in firmware, rdma-core, link rate, MTU, kind of GID or number of usable "
     "ports. A job runs at the pace of its slowest host, and mixed versions make faults hard to "
@@ -165,12 +165,9 @@ class DriftRules {
 
   void report(const Setting& setting, const Drift& drift) {
     const RankList ranks(drift.ranks.begin(), drift.ranks.end());
-    Fault fault{.kind = &kinds::mesh_drift,
-                .impact = Impact::warning,
-                .summary = fmt::format("{} is different on {}", setting.name,
-                                       listing(cluster_.names(ranks))),
-                .evidence = first_few(drift.lines),
-                .fixes = {{setting.where, setting.fix}}};
+    Fault fault(&mesh_drift, Impact::warning, {},
+                fmt::format("{} is different on {}", setting.name, listing(cluster_.names(ranks))),
+                first_few(drift.lines), {{setting.where, setting.fix}});
     for (const Member port : drift.ports) {
       add_subject_to(fault.subjects, cluster_.port(port).subject);
     }
@@ -199,6 +196,6 @@ void examine_drift(MeshAssessment& mesh) {
   DriftRules(mesh).judge();
 }
 
-const RuleSet drift_rules({&kinds::mesh_drift});
+const RuleSet drift_rules({&mesh_drift});
 
 }  // namespace rdmadoctor

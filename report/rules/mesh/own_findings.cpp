@@ -71,11 +71,8 @@ void report_shared_finding(MeshAssessment& mesh, const SharedFinding& shared) {
                        everywhere ? "every host" : listing(mesh.cluster.names(variant.second), 3),
                        variant.first);
   });
-  Fault finding{.kind = shared.kind,
-                .impact = shared.impact,
-                .subjects = shared.subjects,
-                .summary = lines[0],
-                .evidence = {lines.begin() + 1, lines.end()}};
+  Fault finding(shared.kind, shared.impact, shared.subjects, lines[0],
+                {lines.begin() + 1, lines.end()});
   if (!explain_by_example(mesh, shared, finding)) {
     finding.evidence.emplace_back("the rank reported this about its own machine");
     finding.fixes = {{"that host", "this gives the evidence and the fix", {"rdmadoctor check"}}};

@@ -28,13 +28,12 @@ PortUse use_of_ports(const Cluster& cluster) {
 
 void report_unpaired(MeshAssessment& mesh, const Members& ports, bool others_have_partners) {
   const Cluster& cluster = mesh.cluster;
-  Fault fault{
-      .kind = others_have_partners ? &kinds::mesh_port : &kinds::path_no_common_gid,
-      .impact = others_have_partners ? Impact::failure : Impact::note,
-      .evidence = {others_have_partners ? "the port of that name was paired on most other hosts"
-                                        : "no other host's port is known to be on its network"},
-      .fixes = {Fix("that host", "compare its address, subnet and partition with those of its rail",
-                    {"rdmadoctor gids"})}};
+  Fault fault(others_have_partners ? &kinds::mesh_port : &kinds::path_no_common_gid,
+              others_have_partners ? Impact::failure : Impact::note, {}, {},
+              {others_have_partners ? "the port of that name was paired on most other hosts"
+                                    : "no other host's port is known to be on its network"},
+              {Fix("that host", "compare its address, subnet and partition with those of its rail",
+                   {"rdmadoctor gids"})});
   RankList ranks;
   Strings names;
   for (const Member port : ports) {

@@ -42,12 +42,11 @@ const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic) {
   return find_where(view.gids, [&](const Gid& gid) { return gid.index == traffic.gid_index; });
 }
 
-std::vector<CandidateAddress> candidate_addresses(const PortView& view,
-                                                  std::optional<int> gid_index) {
+CandidateAddresses candidate_addresses(const PortView& view, std::optional<int> gid_index) {
   if (!view.needs_netdev()) {
     return {{address_of(view, best_gid(view))}};
   }
-  std::vector<CandidateAddress> addresses;
+  CandidateAddresses addresses;
   for (const Netdev* netdev : view.interfaces) {
     for (const auto& each : netdev->addresses) {
       if (view.fabric == Fabric::iwarp) {
@@ -66,6 +65,14 @@ std::vector<CandidateAddress> candidate_addresses(const PortView& view,
     }
   }
   addresses.resize(std::min(addresses.size(), most_candidates));
+  return addresses;
+}
+
+CandidateAddresses candidates_in(const PortList& ports, std::optional<int> gid_index) {
+  CandidateAddresses addresses;
+  for (const PortView* view : ports) {
+    append(addresses, candidate_addresses(*view, gid_index));
+  }
   return addresses;
 }
 

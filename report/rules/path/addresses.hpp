@@ -16,8 +16,9 @@ struct CandidateAddress {
   PortAddress address;
   int prefix = 0;
 };
+using CandidateAddresses = std::vector<CandidateAddress>;
 // With `gid_index`, only the address of that GID.
-std::vector<CandidateAddress> candidate_addresses(const PortView& view,
-                                                  std::optional<int> gid_index);
+CandidateAddresses candidate_addresses(const PortView& view, std::optional<int> gid_index);
+CandidateAddresses candidates_in(const PortList& ports, std::optional<int> gid_index);
 
 }  // namespace rdmadoctor

@@ -11,7 +11,7 @@ const FindingKind kinds::peer_unreachable(
     "link went down. It says nothing about RDMA itself.",
     "Start `rdmadoctor serve` on the peer, and allow TCP to its port, 18600 by default.");
 
-const FindingKind kinds::peer_refused(
+const FindingKind peer_refused(
     "peer.refused", Layer::path, "the other end will not run the test",
     "The server wants another secret, speaks another version of the protocol, has too many "
     "clients, or was asked for more than its limits allow.",
@@ -93,7 +93,7 @@ Fault refused(const PeerRun& peer, const Refusal& refusal) {
     fix = {"both ends", "run the same release of rdmadoctor"};
   }
   return Fault(
-      &kinds::peer_refused, Impact::failure, {},
+      &peer_refused, Impact::failure, {},
       peer.during.empty() ? "the peer refused the session" : "the peer refused the  " + peer.during,
       {refusal.text.empty() ? "it gave no reason" : refusal.text}, {fix});
 }
@@ -111,6 +111,6 @@ void examine_control(const MachineView& host, const PeerRun& peer, Results& out)
   }
 }
 
-const RuleSet control_rules({&kinds::peer_unreachable, &kinds::peer_refused});
+const RuleSet control_rules({&kinds::peer_unreachable, &peer_refused});
 
 }  // namespace rdmadoctor

@@ -17,16 +17,6 @@ const FindingKind kinds::path_no_route(
 
 namespace {
 
-using CandidateAddresses = std::vector<CandidateAddress>;
-
-CandidateAddresses candidates_in(const PortList& ports, std::optional<int> gid_index) {
-  CandidateAddresses addresses;
-  for (const PortView* view : ports) {
-    append(addresses, candidate_addresses(*view, gid_index));
-  }
-  return addresses;
-}
-
 std::string addresses_text(const PortList& ports, std::optional<int> gid_index) {
   Strings texts;
   for (const PortView* view : ports) {

@@ -11,7 +11,7 @@ const FindingKind kinds::path_blocked(
     "perftest just hangs.",
     "Allow UDP 4791 in the firewalls and security groups of both machines.");
 
-const FindingKind kinds::path_failed(
+const FindingKind path_failed(
     "path.failed", Layer::path, "a test failed on a path that passes small messages",
     "Small messages pass, but a larger or longer test ended in an error. Very heavy loss does "
     "this, as does an operation that a device does not support.",
@@ -120,7 +120,7 @@ Fault test_failed(const RailResults& results, const TestRecord& record) {
                          cause != nullptr ? cause->fixes : Fixes{look_up});
   }
   return results.fault(
-      kinds::path_failed, Impact::failure,
+      path_failed, Impact::failure,
       fmt::format("the {} fails between {}", test_name(spec), results.both_ports()),
       {describe_failed_test(record),
        "counted here during the test: " +
@@ -147,7 +147,7 @@ void examine_failures(const RailResults& results, Results& out) {
   }
 }
 
-const RuleSet path_failure_rules({&kinds::path_blocked, &kinds::path_failed, &kinds::path_corrupt,
+const RuleSet path_failure_rules({&kinds::path_blocked, &path_failed, &kinds::path_corrupt,
                                   &kinds::cm_failed, &kinds::rsocket_failed});
 
 }  // namespace rdmadoctor

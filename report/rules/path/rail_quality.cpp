@@ -21,11 +21,9 @@ const FindingKind kinds::path_stalls(
 namespace {
 
 Records measurements(const RailResults& results, bool retests) {
-  Records found = results.records;
-  std::erase_if(found, [&](const TestRecord* it) {
-    return it->plan.spec.retest != retests || !is_measurement(it->plan.spec.kind);
+  return only(results.records, [&](auto* it) {
+    return it->plan.spec.retest == retests && is_measurement(it->plan.spec.kind);
   });
-  return found;
 }
 
 std::optional<Fault> recurring_loss(const RailResults& results) {

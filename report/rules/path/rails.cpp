@@ -9,7 +9,7 @@ constexpr std::size_t most_lookups = 4096;
 
 struct PortToPair {
   const PortView* view;
-  std::vector<CandidateAddress> addresses;
+  CandidateAddresses addresses;
   bool paired = false;
 };
 
@@ -146,10 +146,7 @@ bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
 }
 
 std::vector<Route> routes_to_look_up(const TwoEnds& ends) {
-  std::vector<CandidateAddress> theirs;
-  for (const PortToPair& end : ports_to_pair(ends.remote)) {
-    append(theirs, end.addresses);
-  }
+  const auto theirs = candidates_in(ends.remote.usable_ports(), std::nullopt);
   std::vector<Route> routes;
   for (const PortToPair& end : ports_to_pair(ends.local)) {
     for (const CandidateAddress& ours : end.addresses) {

@@ -3,47 +3,36 @@
 namespace rdmadoctor {
 namespace {
 
-// The tests of every rail are summed up in a check for each of these steps.
-enum class TestStep { verbs, ping_pong, sizes, bandwidth, cm, rsocket };
-constexpr std::array<std::pair<TestStep, const char*>, 6> test_steps{
-    {{TestStep::verbs, "verbs"},
-     {TestStep::ping_pong, "ping-pong"},
-     {TestStep::sizes, "sizes"},
-     {TestStep::bandwidth, "bandwidth"},
-     {TestStep::cm, "cm"},
-     {TestStep::rsocket, "rsocket"}}};
-
-// A measurement over rsockets is in two steps.
-bool is_in_step(const TestSpec& spec, TestStep step) {
-  const bool only_connects = spec.kind == TestKind::connect || spec.kind == TestKind::transfer;
-  switch (step) {
-    case TestStep::verbs:
-      return only_connects && spec.connect == Connect::verbs;
-    case TestStep::ping_pong:
-      return spec.kind == TestKind::latency;
-    case TestStep::sizes:
-      return spec.kind == TestKind::size;
-    case TestStep::bandwidth:
-      return spec.kind == TestKind::bandwidth;
-    case TestStep::cm:
-      return only_connects && spec.connect == Connect::cm;
-    case TestStep::rsocket:
-      return spec.connect == Connect::rsocket;
-  }
-  return false;
+template <Connect Method>
+bool connects_by(const TestSpec& spec) {
+  return spec.connect == Method &&
+         (spec.kind == TestKind::connect || spec.kind == TestKind::transfer);
 }
 
-std::string why_step_not_run(const TwoEnds& ends, const Rail& rail, TestStep step) {
+// The tests of all rails are summed up in a check for each of these steps.
+struct TestStep {
+  const char* id;
+  bool (*has)(const TestSpec&);
+};
+constexpr TestStep verbs_step("verbs", connects_by<Connect::verbs>);
+constexpr TestStep latency_step("ping-pong", [](auto& it) { return it.kind == TestKind::latency; });
+constexpr TestStep size_step("sizes", [](auto& it) { return it.kind == TestKind::size; });
+constexpr TestStep bandwidth_step("bandwidth",
+                                  [](auto& it) { return it.kind == TestKind::bandwidth; });
+constexpr TestStep cm_step("cm", connects_by<Connect::cm>);
+constexpr TestStep rsocket_step("rsocket", [](auto& it) { return it.connect == Connect::rsocket; });
+
+std::string why_step_not_run(const TwoEnds& ends, const Rail& rail, const TestStep* step) {
   const TrafficOptions& traffic = ends.local.options.traffic;
   if (traffic.only &&
-      step == (traffic.only == TestKind::latency ? TestStep::bandwidth : TestStep::ping_pong)) {
+      step == (traffic.only == TestKind::latency ? &bandwidth_step : &latency_step)) {
     return "--only leaves it out";
   }
-  if (step == TestStep::verbs && (rail.local.fabric == Fabric::iwarp || traffic.connect)) {
+  if (step == &verbs_step && (rail.local.fabric == Fabric::iwarp || traffic.connect)) {
     return traffic.connect ? "--connect names another method" : "iWARP connects only by rdma_cm";
   }
-  const bool needs_cm = step == TestStep::cm || step == TestStep::rsocket ||
-                        (step == TestStep::sizes && traffic.connect == Connect::rsocket);
+  const bool needs_cm = step == &cm_step || step == &rsocket_step ||
+                        (step == &size_step && traffic.connect == Connect::rsocket);
   const auto reason = needs_cm ? reason_to_skip_cm(ends, rail) : "";
   return reason.empty() ? "an earlier step failed" : reason;
 }
@@ -68,21 +57,18 @@ Check control_check(const Options& options, const PeerRun& peer) {
 std::vector<Check> step_checks(const TwoEnds& ends, const std::vector<Rail>& rails,
                                const PeerRun& peer, const std::vector<TestRecord>& tests) {
   std::vector<Check> checks{control_check(ends.local.options, peer)};
-  for (const auto& [step, id] : test_steps) {
-    std::size_t run = 0;
-    std::size_t passed = 0;
-    for (const auto& record : tests) {
-      run += is_in_step(record.plan.spec, step) ? 1 : 0;
-      passed += is_in_step(record.plan.spec, step) && record.passed() ? 1 : 0;
-    }
-    if (run > 0) {
-      checks.push_back({id, passed == run ? CheckStatus::ok : CheckStatus::fail,
-                        fmt::format("{} of {} passed", passed, counted(run, "test"))});
+  for (const TestStep* step :
+       {&verbs_step, &latency_step, &size_step, &bandwidth_step, &cm_step, &rsocket_step}) {
+    const Records run =
+        only(pointers_to(tests), [&](auto* it) { return step->has(it->plan.spec); });
+    if (const auto passed = only(run, &TestRecord::passed).size(); !run.empty()) {
+      checks.emplace_back(step->id, passed == run.size() ? CheckStatus::ok : CheckStatus::fail,
+                          fmt::format("{} of {} passed", passed, counted(run.size(), "test")));
     } else {
-      checks.push_back(Check::skipped(id, !peer.machine ? "there is no control connection"
-                                          : rails.empty()
-                                              ? "there is no rail to test"
-                                              : why_step_not_run(ends, rails[0], step)));
+      const auto why = !peer.machine   ? "there is no control connection"
+                       : rails.empty() ? "there is no rail to test"
+                                       : why_step_not_run(ends, rails[0], step);
+      checks.push_back(Check::skipped(step->id, why));
     }
   }
   return checks;

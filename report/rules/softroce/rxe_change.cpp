@@ -5,7 +5,7 @@
 
 namespace rdmadoctor {
 
-const FindingKind kinds::rxe_no_privilege(
+const FindingKind rxe_no_privilege(
     "rxe.no-privilege", Layer::softroce, "changing SoftRoCE links needs more privilege",
     "Adding or deleting an RDMA link needs CAP_NET_ADMIN in the host's user namespace, and loading "
     "the module needs root.",
@@ -24,7 +24,7 @@ Fault no_privilege(const Machine& machine, const std::string& command) {
   const Process& process = machine.process;
   const bool inside = machine.place.in_container();
   return Fault(
-      &kinds::rxe_no_privilege, Impact::failure, {},
+      &rxe_no_privilege, Impact::failure, {},
       inside ? "changing RDMA links needs root on the host" : "changing RDMA links needs root",
       {process.cap_net_admin
            ? "CAP_NET_ADMIN is held only in a user namespace, or a policy denies it"
@@ -175,6 +175,6 @@ void examine_rxe_removal(const MachineView& host, const RxeChange& change, Resul
   examine_steps(host.machine, change, "rdmadoctor rxe remove " + shell_quote(change.name), out);
 }
 
-const RuleSet rxe_change_rules({&kinds::rxe_no_privilege, &kinds::rxe_refused});
+const RuleSet rxe_change_rules({&rxe_no_privilege, &kinds::rxe_refused});
 
 }  // namespace rdmadoctor

@@ -101,11 +101,16 @@ bool report_wrong_namespace(const MachineView& host, Results& out, const PortLis
   return true;
 }
 
+const std::string& parent_of(const PortView& view) {
+  return view.device.parent.empty() ? view.port.netdev : view.device.parent;
+}
+
 void report_bypassed(Results& out, const PortView& view) {
   const std::string& name = view.bypassed_for->name;
-  const std::string& parent = view.device.parent.empty() ? view.port.netdev : view.device.parent;
+
   out.add(kinds::rxe_bad_netdev, Impact::blocks, {view.subject},
-          fmt::format("{} is on {}, but its packets arrive on {}", view.device.name, parent, name),
+          fmt::format("{} is on {}, but its packets arrive on {}", view.device.name,
+                      parent_of(view), name),
           {fmt::format(
                "{} is a {} on top of it, and SoftRoCE receives only on its own interface or a VLAN",
                name, view.bypassed_for->kind),
@@ -167,12 +172,10 @@ Relevance relevance_to_softroce(const Fault& fault) {
 static void examine_softroce(const MachineView& host, Results& out) {
   const auto ports = host.ports_where([](const PortView& it) { return is_rxe(it.device); });
   if (!ports.empty()) {
-    Strings links;
-    for (const PortView* view : ports) {
-      const auto& netdev = view->device.parent.empty() ? view->port.netdev : view->device.parent;
-      links.push_back(netdev.empty() ? view->device.name : view->device.name + " on " + netdev);
-    }
-    out.pass(Layer::softroce, listing(links, 3));
+    const auto link_text = [](auto* it) {
+      return it->device.name + (parent_of(*it).empty() ? "" : " on " + parent_of(*it));
+    };
+    out.pass(Layer::softroce, listing(texts_of(ports, link_text), 3));
     const bool in_wrong_namespace = report_wrong_namespace(host, out, ports);
     for (const PortView* view : ports) {
       if (view->bypassed_for != nullptr && !in_wrong_namespace) {
@@ -186,9 +189,7 @@ static void examine_softroce(const MachineView& host, Results& out) {
     } else {
       out.skip(Layer::softroce, "no link yet, and the host's modules cannot be seen from here");
     }
-    for (auto& fault : softroce_setup_faults(host.machine)) {
-      out.add(std::move(fault));
-    }
+    append(out.faults, softroce_setup_faults(host.machine));
   }
 }
 
