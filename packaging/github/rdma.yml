@@ -1,4 +1,4 @@
-# For .github/workflows/, on a runner of your own that has RDMA and rdmadoctor.
+# Copy this to .github/workflows/. It needs a self-hosted runner with RDMA and rdmadoctor.
 name: RDMA
 on: [push]
 jobs:
@@ -7,7 +7,7 @@ jobs:
     steps:
       - name: Check RDMA
         run: rdmadoctor check --strict --timeout 60
-      # Your own steps go here. If any fails, the state of RDMA is kept with the run.
+      # Your own steps go here. If any fails, an RDMA report is saved as an artifact.
       - if: failure()
         run: rdmadoctor check --no-traffic --timeout 60 --json --output rdma.json || true
       - if: failure()

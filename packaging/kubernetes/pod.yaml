@@ -5,10 +5,10 @@ kind: Pod
 metadata:
   name: rdma-job
 spec:
-  # RoCE needs the adapter's interface: this, or a Multus network on it.
+  # RoCE needs the adapter's network interface. Use hostNetwork, or a Multus network on it.
   hostNetwork: true
   initContainers:
-    # It has the job's image, resources and privileges, since those are what it examines.
+    # This uses the job's image, resources and privileges, so that it sees what the job will see.
     - name: rdma-check
       image: &image my-image
       command: [rdmadoctor, check, --timeout, "60"]

@@ -1,5 +1,5 @@
 # Checks RDMA between 8 nodes. Set the image, the RDMA resource or network that your own pods use,
-# and the three 8s. Then:
+# and the number of nodes (completions, parallelism and WORLD_SIZE). Then:
 #   kubectl create secret generic rdmadoctor-mesh --from-literal=token="$(openssl rand -hex 24)"
 #   kubectl apply -f job.yaml
 #   kubectl logs --tail=-1 -l job-name=rdmadoctor-mesh,batch.kubernetes.io/job-completion-index=0
@@ -46,7 +46,7 @@ spec:
               value: "8"
             - name: MASTER_ADDR
               value: rdmadoctor-mesh-0.rdmadoctor-mesh
-            # So that the report names nodes, as `kubectl cordon` wants them, and not pods.
+            # Makes the report name nodes instead of pods, as `kubectl cordon` needs.
             - name: NODE_NAME
               valueFrom:
                 fieldRef:

@@ -6,10 +6,10 @@
 #SBATCH --time=15
 set -euo pipefail
 
-# By this the ranks know each other. srun hands it on with the rest of the environment.
+# The ranks authenticate each other with this secret. srun passes it on in the environment.
 RDMADOCTOR_TOKEN=$(head -c 24 /dev/urandom | base64)
 export RDMADOCTOR_TOKEN
 
-# The others must outlive a rank that dies. There is no --propagate here, so that the ranks get the
-# memlock limit that your other jobs get.
+# These flags keep the other ranks running if one dies. --propagate is left out, so that the ranks
+# get the same memlock limit as your other jobs.
 srun --kill-on-bad-exit=0 --wait=0 rdmadoctor mesh --timeout 840 "$@"

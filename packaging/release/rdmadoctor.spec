@@ -1,8 +1,8 @@
-# Wraps the tree that make-dist has staged, and leaves its binary as it is.
+# Packages the files that make-dist has staged, without changing the binary.
 %global __os_install_post %{nil}
 %global debug_package %{nil}
 %global _build_id_links none
-# What the rpm of CentOS 7 can unpack.
+# Uses gzip, so that rpm on CentOS 7 can unpack the package.
 %global _binary_payload w9.gzdio
 %global _buildhost localhost
 
@@ -14,9 +14,9 @@ License: MIT AND LGPL-2.1-only AND BSD-3-Clause AND ISC AND CC0-1.0
 
 %description
 rdmadoctor examines a Linux machine or container, or the path between
-machines. For each fault it gives the cause, the evidence, and the command
-that fixes it. It does not depend on the RDMA libraries: their absence is one
-of the faults that it reports.
+machines. For each problem it gives the cause, the evidence, and the command
+that fixes it. It does not depend on the RDMA libraries, and reports it if they
+are missing.
 
 %install
 cp -a %{staged}/. %{buildroot}
