@@ -17,12 +17,10 @@ Devices devices_where(Machine& machine, const std::function<bool(const Device&)>
 }
 
 std::vector<Job> jobs_for(const Devices& devices) {
-  std::vector<Job> jobs;
-  for (const Device* device : devices) {
+  return transformed(devices, [](const Device* device) {
     const Driver* driver = driver_of(*device);
-    jobs.push_back({device->name, std::string(driver != nullptr ? driver->module : "")});
-  }
-  return jobs;
+    return Job{device->name, std::string(driver != nullptr ? driver->module : "")};
+  });
 }
 
 void update_devices(Machine& machine, const Devices& devices, Deadline deadline,

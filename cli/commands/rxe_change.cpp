@@ -87,7 +87,7 @@ CommandSpec rxe_setup_command() {
       "--netdev", "IF", "the interface; by default, that of the default route",
       [](Invocation& it, Text text) { it.options.netdev = parse_link_name(text, longest_netdev); });
   const Option name(
-      "--name", "NAME", "of the new device; by default, the first free rxeN",
+      "--name", "NAME", "the new device's name; by default, the first free rxeN",
       [](Invocation& it, Text text) { it.options.name = parse_link_name(text, longest_device); });
   return CommandSpec(rxe_setup_report, "Create a SoftRoCE device, and test it.",
                      {"", "--netdev eth1 --dry-run"}, {}, {{netdev, name, dry_run()}},

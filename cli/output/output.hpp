@@ -12,7 +12,7 @@ void guard_standard_streams();
 // Checks, before any work is done, that the report can be written there.
 Result<> check_output_path(const std::string& path);
 
-// Writes to the file, whole or not at all; without a path, to standard output.
+// Replaces the file atomically; without a path, writes to standard output.
 Result<> deliver(const std::string& text, const std::string& path);
 
 TextStyle text_style(const Invocation& invocation);

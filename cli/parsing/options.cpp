@@ -23,11 +23,12 @@ OptionList general() {
                  [](Invocation& it, Text text) { it.format = parse_enum<Format>(text); }),
           Option("--json", "", "short for --format json",
                  [](Invocation& it, Text) { it.format = Format::json; }),
-          Option("--output", "FILE", "write the report there, whole or not at all",
+          Option("--output", "FILE", "write the report to this file, replacing it atomically",
                  [](Invocation& it, Text text) { it.output = text == "-" ? "" : text; }),
           Option("--strict", "", "exit 1 on a warning too",
                  [](Invocation& it, Text) { it.options.strict = true; }),
-          Option("--ignore", "ID", "do not count this finding; can be repeated",
+          Option("--ignore", "ID",
+                 "do not count this finding, though a port must still work; can be repeated",
                  [](Invocation& it, Text text) {
                    for (const auto& id : split(text, ",")) {
                      it.options.ignore.emplace_back(parse_finding_id(id).id);
@@ -84,7 +85,7 @@ OptionList token_file() {
 }
 
 OptionList expected_ports() {
-  return {Option("--expect-ports", "N", "fail with fewer usable ports",
+  return {Option("--expect-ports", "N", "fail if fewer ports are usable (for `link`, active)",
                  [](Invocation& it, Text text) {
                    it.options.expect_ports = static_cast<unsigned>(parse_count(text, 1, 65536));
                  }),

@@ -25,7 +25,7 @@ OptionList test_size_and_class() {
                    it.options.traffic.size =
                        static_cast<std::uint32_t>(parse_size(text, 1, 1U << 30U));
                  }),
-          Option("--duration", "SECONDS", "of each measurement",
+          Option("--duration", "SECONDS", "how long each measurement runs",
                  [](Invocation& it, Text text) {
                    it.options.traffic.duration_s = parse_positive(text, a_day, "seconds");
                  }),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -80,6 +81,13 @@ Strings distinct_texts_of(const Range& items, ToText to_text) {
     add_once(texts, std::string(std::invoke(to_text, item)));
   }
   return texts;
+}
+
+template <class Range, class Convert>
+auto transformed(const Range& items, Convert convert) {
+  std::vector<decltype(convert(*items.begin()))> converted;
+  std::ranges::transform(items, std::back_inserter(converted), convert);
+  return converted;
 }
 
 // The items that satisfy the predicate.

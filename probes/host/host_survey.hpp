@@ -2,8 +2,8 @@
 
 #include "probes/facts/drivers.hpp"
 #include "probes/facts/machine.hpp"
-#include "probes/host/host_info.hpp"
 #include "probes/facts/options.hpp"
+#include "probes/host/host_info.hpp"
 #include "probes/host/rdma_netlink.hpp"
 
 namespace rdmadoctor {

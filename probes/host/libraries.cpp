@@ -43,10 +43,7 @@ Libraries::Libraries(const FileTree& files, const Process& process)
       loader_cache_(files.read("/etc/ld.so.cache").value_or({})) {}
 
 std::string Libraries::find(const std::string& soname) const {
-  Strings candidates;
-  for (const auto& directory : search_path_) {
-    candidates.push_back(fmt::format("{}/{}", directory, soname));
-  }
+  Strings candidates = texts_of(search_path_, [&](auto& it) { return it + "/" + soname; });
   append(candidates, paths_mentioning(loader_cache_, "/" + soname + '\0'));
   for (const char* directory : default_directories) {
     candidates.push_back(fmt::format("{}/{}", directory, soname));

@@ -84,7 +84,7 @@ void act(RxeAction action, const RxeChange& change) {
     case RxeAction::unload_module:
       return unload_module();
     case RxeAction::unknown:
-      throw CallFailed("changing a SoftRoCE link", EINVAL);
+      throw CallFailed("changing a SoftRoCE device", EINVAL);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "probes/system/random.hpp"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <sys/syscall.h>
 
 #include <cstring>
@@ -30,13 +31,8 @@ std::uint32_t random_number() {
 }
 
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : bytes) {
-    hex += digits[byte >> 4U];
-    hex += digits[byte & 15U];
-  }
-  return hex;
+  return fmt::format("{:02x}",
+                     fmt::join(std::vector<std::uint8_t>(bytes.begin(), bytes.end()), ""));
 }
 
 }  // namespace rdmadoctor

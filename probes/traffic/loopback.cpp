@@ -88,13 +88,11 @@ class LoopbackWorker {
 std::vector<TestRecord> run_loopback_tests(const Machine& machine,
                                            const std::vector<TestPlan>& plans, Deadline deadline,
                                            const std::function<void(const TestPlan&)>& on_start) {
-  std::vector<Job> jobs;
-  jobs.reserve(plans.size());
-  for (const auto& plan : plans) {
-    jobs.push_back({.subject = plan.local.subject(),
-                    .group = plan.local.device,
-                    .device_path = uverbs_sysfs_path(machine, plan.local.device)});
-  }
+  const auto jobs = transformed(plans, [&](const auto& plan) {
+    return Job{.subject = plan.local.subject(),
+               .group = plan.local.device,
+               .device_path = uverbs_sysfs_path(machine, plan.local.device)};
+  });
   LoopbackWorker worker(machine);
   const auto outcomes = run_jobs(
       jobs, deadline, [&](std::size_t at) { return worker.run(plans[at]); },

@@ -113,13 +113,12 @@ ComparedReport describe_side(const NamedReport& side) {
 Answer diff_answer(const Report& report, const Differences& differences) {
   const auto matter =
       static_cast<std::size_t>(std::ranges::count_if(differences, &Difference::matters));
-  const char* no = "One has a fault that the other lacks";
   return {true,
           report.lead() != nullptr ? "Neither has a failure that the other lacks"
           : matter == 0            ? "Nothing that matters to RDMA differs"
                         : fmt::format("Neither has a fault that the other lacks; {} may matter",
                                       counted(matter, "difference")),
-          no};
+          "The reports differ in a failure"};
 }
 
 void add_diff_json(Json& document, const Report& report) {

@@ -14,8 +14,8 @@ void judge_link(const Facts& facts, ReportBuilder& builder) {
   report_machine(host, facts, question,
                  {active > 0, count, "The links are not ready for RDMA", count}, builder);
   if (active > 0 && host.ports_where([](auto& it) { return it.port.counters.known(); }).empty()) {
-    builder.report.checks.push_back(Check::skipped(
-        "counters", "no error counters were read, so errors and flapping are not known"));
+    builder.report.checks.push_back(
+        Check::skipped("counters", "no error counters were read, so earlier errors are not known"));
   }
 }
 

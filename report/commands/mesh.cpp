@@ -11,11 +11,8 @@ namespace {
 constexpr std::size_t most_hosts_in_a_command = 16;
 
 RankList measured_ranks(const MeshSummary& summary) {
-  RankList ranks;
-  for (const auto& rank : summary.ranks) {
-    append(ranks, rank.gbit_per_s ? RankList{rank.rank} : RankList());
-  }
-  return ranks;
+  const auto measured = only(summary.ranks, [](auto& it) { return it.gbit_per_s.has_value(); });
+  return transformed(measured, [](auto& it) { return it.rank; });
 }
 
 void add_mesh_checks(MeshAssessment& mesh, ReportBuilder& builder) {
@@ -85,10 +82,7 @@ void note_what_was_not_tested(const Cluster& cluster, Strings& notes) {
       pairs.insert(std::minmax(test.from, test.to));
     }
   }
-  std::size_t testable = 0;
-  for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
-    testable += cluster.testable(rank) ? 1 : 0;
-  }
+  const auto testable = cluster.ranks_where([&](auto it) { return cluster.testable(it); }).size();
   if (const auto all = testable * (testable - 1) / 2; pairs.size() < all) {
     notes.push_back(fmt::format(
         "Tested: {} of {} pairs. To find a fault of one of the other pairs alone, use --all-pairs.",

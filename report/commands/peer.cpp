@@ -67,7 +67,7 @@ Answer peer_answer(const Options& options, const std::vector<Rail>& rails, const
   const bool untested = facts.peer.value().failure || facts.peer.value().refusal;
   return {working > 0, fmt::format("RDMA works between here and {}, on {}", name, on),
           fmt::format("RDMA to {} {}", name, untested ? "could not be tested" : "does not work"),
-          fmt::format("RDMA to {} carries data on {}", name, on)};
+          fmt::format("Some RDMA tests pass between here and {}, on {}", name, on)};
 }
 
 void add_peer_notes(const TwoEnds& ends, const Facts& facts, Strings& notes) {

@@ -66,10 +66,10 @@ Fix set_up_at_boot(const RxeChange& change) {
   // systemd has its own quoting, and its own meanings for % and $.
   if (shell_quote(change.netdev + change.name) != change.netdev + change.name ||
       mentions(command, "%")) {
-    return as_root("optional: to have the link after a reboot too, run this at boot", {command});
+    return as_root("optional: to have the device after a reboot too, run this at boot", {command});
   }
   return Fix("host",
-             "optional: to have the link after a reboot too, install rdmadoctor, save this as "
+             "optional: to have the device after a reboot too, install rdmadoctor, save this as "
              "/etc/systemd/system/softroce.service, and enable it",
              {"systemctl enable softroce"}, true,
              {"[Unit]", "Wants=network-online.target", "After=network-online.target", "[Service]",
@@ -82,7 +82,7 @@ void judge_rxe_setup(const Facts& facts, ReportBuilder& builder) {
       assess_machine(facts, builder.options(), {}, [&](const Assessment& it, Results& out) {
         examine_rxe_setup(it, change, out);
         if (!it.check_of(Layer::softroce)) {
-          out.pass(Layer::softroce, "nothing prevents a new link");
+          out.pass(Layer::softroce, "nothing prevents a new device");
         }
       });
   report_machine(host, facts, setup_question(host, change), setup_answer(host, change), builder);

@@ -75,11 +75,7 @@ std::string junit_element(const JunitCase& one, std::string_view suite) {
 
 std::string render_junit(const Report& report) {
   const auto text = render_text(report, {});
-  std::vector<JunitCase> cases;
-  cases.reserve(report.checks.size() + 1);
-  for (const auto& check : report.checks) {
-    cases.push_back(junit_case(check, report, text));
-  }
+  auto cases = transformed(report.checks, [&](auto& it) { return junit_case(it, report, text); });
   cases.push_back(junit_verdict(report, text));
 
   const auto suite = "rdmadoctor." + join(split(report.command->name, " "), "-");

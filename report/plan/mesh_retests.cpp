@@ -94,11 +94,8 @@ class RetestPlanner {
     std::map<std::uint32_t, Ranks> choices;
     const auto choice_of = [&](std::uint32_t group) -> Ranks& {
       if (!choices.contains(group)) {
-        Ranks ranks;
-        for (const Member member : diagnosis.blame.groups[group]) {
-          ranks.push_back(diagnosis.rank_of(member, cluster_));
-        }
-        choices[group] = in_order_of_choice(std::move(ranks));
+        const auto rank_of = [&](Member member) { return diagnosis.rank_of(member, cluster_); };
+        choices[group] = in_order_of_choice(transformed(diagnosis.blame.groups[group], rank_of));
       }
       return choices[group];
     };

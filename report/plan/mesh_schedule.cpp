@@ -65,12 +65,8 @@ std::optional<MeshRound> next_mesh_round(const MeshRun& run, const Options& opti
   // The rounds before the retests do not depend on results, and reading all of them would be slow.
   const MeshRun without_results{.ranks = run.ranks, .profiles = run.profiles};
   const Cluster cluster(without_results);
-  std::vector<std::uint32_t> participants;
-  for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
-    if (cluster.has_ports_to_test(rank)) {
-      participants.push_back(rank);
-    }
-  }
+  const auto participants =
+      cluster.ranks_where([&](auto rank) { return cluster.has_ports_to_test(rank); });
   const auto count = static_cast<std::uint32_t>(participants.size());
   const std::uint32_t rounds = scheduled_rounds(count, options.mesh.value_or(MeshOptions{}));
   if (run.rounds >= rounds) {

@@ -11,7 +11,7 @@ STEP = re.compile(r"^(?P<host>\w+)# (?P<command>(?:.*\\\n)*.*\n)(?P<output>(?:(?
 
 
 def failures(output: str) -> list[str]:
-    return re.findall(r"^  FAIL +(\w+)", output, re.MULTILINE)
+    return re.findall(r"^  FAIL +(\w+(?: files)?)", output, re.MULTILINE)
 
 
 def type_in(guest: Guest, command: str) -> tuple[int, str]:

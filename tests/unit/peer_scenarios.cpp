@@ -139,7 +139,8 @@ std::vector<Scenario> peer_scenarios() {
          netdev(peer, "eth1").answers_arp_for_others = false;
          peer.devices[1].ports[0].gids = std::vector<Gid>{{3, ip("10.0.0.3"), GidType::roce_v2, 3}};
          options.min_bandwidth_gbit = 100;
- options.traffic = {.only = TestKind::bandwidth, .op = Op::write, .connect = Connect::verbs};
+         options.traffic = {
+             .only = TestKind::bandwidth, .op = Op::write, .connect = Connect::verbs};
          simulate_peer(facts, options, peer, [](TestRecord& it) {
            it.local.elapsed_ns *= it.plan.remote.device == "mlx5_1" ? 100 : 1;
          });

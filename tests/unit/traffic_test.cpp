@@ -118,8 +118,7 @@ TEST_CASE("loopback buffers fit the memlock limit and those of check fit 2 MiB")
         return (make_layout(plan.spec, role).bytes() + 4095) / 4096;
       };
       const auto pinned = 4096 * (pages(Role::initiator) + pages(Role::responder));
-      CHECK(pinned <=
-            (round % 2 == 0 ? std::min<std::uint64_t>(limit, 2U << 20U) : limit));
+      CHECK(pinned <= (round % 2 == 0 ? std::min<std::uint64_t>(limit, 2U << 20U) : limit));
     }
   }
 }

@@ -82,7 +82,7 @@ std::optional<Fault> memlock_fault(const MachineView& host, std::uint64_t limit)
   if (limit < workable_memlock) {
     fault.summary += limit == 0 ? "" : "; all but the smallest RDMA programs will fail";
   } else if (!refusals.empty()) {
-    fault.summary += fmt::format(", and {} failed for lack of it", refusals[0].failure.call);
+    fault.summary += fmt::format(", so {} failed", refusals[0].failure.call);
   } else if (host.has_only_software_devices()) {
     fault.impact = Impact::note;
     fault.summary += "; enough for tests, not for large buffers";

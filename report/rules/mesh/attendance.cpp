@@ -18,13 +18,7 @@ const FindingKind mesh_lost(
 namespace {
 
 RankList ranks_that_are(Presence presence, const Cluster& cluster) {
-  RankList ranks;
-  for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
-    if (cluster.run.ranks[rank].presence == presence) {
-      ranks.push_back(rank);
-    }
-  }
-  return ranks;
+  return cluster.ranks_where([&](auto it) { return cluster.run.ranks[it].presence == presence; });
 }
 
 void report_absent_ranks(MeshAssessment& mesh, const RankList& ranks) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <tuple>
 
 #include "probes/base/text.hpp"
@@ -26,6 +27,11 @@ class Cluster {
   explicit Cluster(const MeshRun& checked);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(run.ranks.size()); }
+  [[nodiscard]] std::vector<std::uint32_t> ranks_where(auto wanted) const {
+    std::vector<std::uint32_t> ranks(size());
+    std::iota(ranks.begin(), ranks.end(), 0U);
+    return only(std::move(ranks), wanted);
+  }
   [[nodiscard]] const RankProfile& profile(std::uint32_t rank) const;
   [[nodiscard]] std::string name(std::uint32_t rank) const;
   // The host names of these ranks, without repeats.

@@ -14,11 +14,9 @@ struct PortToPair {
 };
 
 std::vector<PortToPair> ports_to_pair(const Assessment& host) {
-  std::vector<PortToPair> ends;
-  for (const PortView* view : host.usable_ports()) {
-    ends.push_back({view, candidate_addresses(*view, host.options.traffic.gid_index)});
-  }
-  return ends;
+  return transformed(host.usable_ports(), [&](const PortView* view) {
+    return PortToPair{view, candidate_addresses(*view, host.options.traffic.gid_index)};
+  });
 }
 
 bool same_kind(const PortAddress& local, const PortAddress& remote) {

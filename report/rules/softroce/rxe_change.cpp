@@ -5,14 +5,15 @@
 
 namespace rdmadoctor {
 
-const FindingKind rxe_no_privilege(
-    "rxe.no-privilege", Layer::softroce, "changing SoftRoCE links needs more privilege",
-    "Adding or deleting an RDMA link needs CAP_NET_ADMIN in the host's user namespace, and loading "
-    "the module needs root.",
-    "Run the command as root on the host.");
+const FindingKind rxe_no_privilege("rxe.no-privilege", Layer::softroce,
+                                   "changing SoftRoCE devices needs more privilege",
+                                   "Adding or deleting an RDMA device needs CAP_NET_ADMIN in the "
+                                   "host's user namespace, and loading "
+                                   "the module needs root.",
+                                   "Run the command as root on the host.");
 
 const FindingKind kinds::rxe_refused(
-    "rxe.refused", Layer::softroce, "a SoftRoCE link could not be added or removed",
+    "rxe.refused", Layer::softroce, "a SoftRoCE device could not be added or removed",
     "The kernel refused for another reason, the name is in use, or the device to remove is not "
     "SoftRoCE. The evidence says which.",
     "See the evidence and the kernel log.");
@@ -25,7 +26,7 @@ Fault no_privilege(const Machine& machine, const std::string& command) {
   const bool inside = machine.place.in_container();
   return Fault(
       &rxe_no_privilege, Impact::failure, {},
-      inside ? "changing RDMA links needs root on the host" : "changing RDMA links needs root",
+      inside ? "changing RDMA devices needs root on the host" : "changing RDMA devices needs root",
       {process.cap_net_admin
            ? "CAP_NET_ADMIN is held only in a user namespace, or a policy denies it"
            : fmt::format("user {} lacks CAP_NET_ADMIN", process.uid)},
@@ -51,7 +52,8 @@ std::optional<Fault> netdev_fault(const Machine& machine, const std::string& nam
   } else if (netdev == nullptr) {
     fault.summary = "there is no interface " + name;
   } else if (netdev->kind == "vlan") {
-    fault.summary = fmt::format("{} is a VLAN, on which the kernel allows no SoftRoCE link", name);
+    fault.summary =
+        fmt::format("{} is a VLAN, on which the kernel allows no SoftRoCE device", name);
     if (const Netdev* parent = machine.network.numbered(netdev->lower)) {
       fault.evidence = {fmt::format("its parent is {}", parent->name)};
       fault.fixes = {as_root("use the parent; the VLAN's addresses get GIDs there",
@@ -65,7 +67,7 @@ std::optional<Fault> netdev_fault(const Machine& machine, const std::string& nam
   } else if (netdev->infiniband) {
     fault.summary = name + " is not an Ethernet interface";
   } else if (!netdev->up) {
-    fault.summary = name + " is down, so a link on it could not be tested";
+    fault.summary = name + " is down, so a device on it could not be tested";
     fault.evidence = {name + " is administratively down"};
     fault.fixes = {
         as_root("bring it up first", {fmt::format("ip link set dev {} up", shell_quote(name))})};

@@ -19,9 +19,11 @@ const FindingKind kinds::rxe_port_taken(
 const FindingKind kinds::rxe_wrong_netns(
     "rxe.wrong-netns", Layer::softroce, "SoftRoCE cannot carry traffic in this network namespace",
     "Before Linux 7.1, SoftRoCE sends and receives only in the first network namespace; from 7.1, "
-    "in each namespace in which a link was added. Elsewhere its port is ACTIVE and loopback works, "
+    "in each namespace in which a device was added. Elsewhere its port is ACTIVE and loopback "
+    "works, "
     "but no packet reaches a peer.",
-    "Set SoftRoCE up on the host and use the host's network, or on Linux 7.1 or later add the link "
+    "Set SoftRoCE up on the host and use the host's network, or on Linux 7.1 or later add the "
+    "device "
     "from inside the namespace.");
 
 const FindingKind kinds::rxe_bad_netdev(
@@ -70,9 +72,9 @@ Fault wrong_namespace(const Machine& machine, Strings subjects) {
   Fault fault(&kinds::rxe_wrong_netns, Impact::blocks, std::move(subjects),
               "SoftRoCE cannot carry traffic in this network namespace");
   if (rxe_follows_namespaces(machine.place)) {
-    fault.evidence = {"it listens only in namespaces in which a link was added"};
+    fault.evidence = {"it listens only in namespaces in which a device was added"};
     fault.fixes = {
-        {"here", "add a link from inside this namespace", {"rdmadoctor rxe setup"}, true}};
+        {"here", "add a device from inside this namespace", {"rdmadoctor rxe setup"}, true}};
   } else {
     fault.evidence = {fmt::format(
         "before Linux 7.1 it works only in the host's initial namespace, and this is {}",
@@ -115,8 +117,8 @@ void report_bypassed(Results& out, const PortView& view) {
                "{} is a {} on top of it, and SoftRoCE receives only on its own interface or a VLAN",
                name, view.bypassed_for->kind),
            "loopback still works, and rdma_cm picks this device"},
-          {as_root("move the link", {"rdmadoctor rxe remove " + shell_quote(view.device.name),
-                                     "rdmadoctor rxe setup --netdev " + shell_quote(name)})});
+          {as_root("move the device", {"rdmadoctor rxe remove " + shell_quote(view.device.name),
+                                       "rdmadoctor rxe setup --netdev " + shell_quote(name)})});
 }
 
 }  // namespace
@@ -185,9 +187,9 @@ static void examine_softroce(const MachineView& host, Results& out) {
   } else if (host.focus.softroce_only && host.machine.kernel.has_rdma()) {
     const Module* module = find_module(host.machine.kernel, "rdma_rxe");
     if (module_is_loaded(host.machine) || (module != nullptr && module->installed.known())) {
-      out.pass(Layer::softroce, "no link yet; the rdma_rxe module is there");
+      out.pass(Layer::softroce, "no device yet; the rdma_rxe module is there");
     } else {
-      out.skip(Layer::softroce, "no link yet, and the host's modules cannot be seen from here");
+      out.skip(Layer::softroce, "no device yet, and the host's modules cannot be seen from here");
     }
     append(out.faults, softroce_setup_faults(host.machine));
   }

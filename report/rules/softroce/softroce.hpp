@@ -4,7 +4,7 @@
 
 namespace rdmadoctor {
 
-// What would prevent a new SoftRoCE link on this machine, whatever its interface.
+// What would prevent a new SoftRoCE device on this machine, whatever its interface.
 std::vector<Fault> softroce_setup_faults(const Machine& machine);
 Fault module_missing_fault(const Machine& machine);
 Fault port_taken_fault(const Machine& machine);
