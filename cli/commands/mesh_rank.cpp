@@ -1,7 +1,5 @@
 #include "cli/commands/mesh_rank.hpp"
 
-#include <fmt/format.h>
-
 #include "cli/output/output.hpp"
 #include "probes/mesh/coordinator.hpp"
 #include "probes/peer/client.hpp"

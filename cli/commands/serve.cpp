@@ -48,19 +48,19 @@ std::string example_address(const Listener& listener, const Report& report) {
   return shell_quote(address.port == default_port ? endpoint.host : endpoint.text());
 }
 
-void announce(const Invocation& invocation, const Listener& listener, const Report& own,
+void announce(const Invocation& invocation, const Listener& listener, const Report& check,
               bool has_secret) {
   const auto listening =
       fmt::format("Listening on {}, {}.", listener.address.text(),
                   has_secret ? "for clients with the secret" : "open to all who can reach it");
   if (invocation.format != Format::text || !invocation.output.empty()) {
     print_message(listening +
-                  (own.lead() != nullptr ? " Note that " + own.lead()->summary + "." : ""));
+                  (check.lead() != nullptr ? " Note that " + check.lead()->summary + "." : ""));
     return;
   }
   std::ignore = deliver(fmt::format("{}\n{}\nOn the other machine: rdmadoctor peer {}\n",
-                                    render_text(own, text_style(invocation)), listening,
-                                    example_address(listener, own)),
+                                    render_text(check, text_style(invocation)), listening,
+                                    example_address(listener, check)),
                         "");
 }
 

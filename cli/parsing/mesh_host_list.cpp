@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "cli/parsing/mesh_launch.hpp"
 #include "cli/parsing/values.hpp"
 #include "probes/peer/limits.hpp"

@@ -1,7 +1,5 @@
 #include "cli/parsing/mesh_launch.hpp"
 
-#include <fmt/format.h>
-
 #include "cli/parsing/values.hpp"
 #include "probes/peer/limits.hpp"
 

@@ -13,6 +13,7 @@
     visit(#__VA_ARGS__, __VA_ARGS__);              \
   }                                                \
   void visit_fields(auto&& visit) const {          \
+    lists_every_field(*this);                      \
     visit(#__VA_ARGS__, __VA_ARGS__);              \
   }                                                \
   static void lists_every_field(auto& record) {    \

@@ -1,7 +1,5 @@
 #include "probes/mesh/coordinator.hpp"
 
-#include <fmt/format.h>
-
 #include "probes/mesh/rank_connections.hpp"
 #include "probes/mesh/recorder.hpp"
 

@@ -1,7 +1,5 @@
 #include "probes/mesh/member.hpp"
 
-#include <fmt/format.h>
-
 #include "probes/base/pack.hpp"
 #include "probes/peer/control_connection.hpp"
 #include "probes/peer/handshake.hpp"

@@ -1,6 +1,5 @@
 #include "probes/mesh/rank_connections.hpp"
 
-#include <fmt/format.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>

@@ -1,7 +1,5 @@
 #include "probes/mesh/recorder.hpp"
 
-#include <fmt/format.h>
-
 #include "probes/base/pack.hpp"
 #include "probes/base/text.hpp"
 #include "probes/peer/control_connection.hpp"

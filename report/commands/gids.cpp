@@ -47,6 +47,7 @@ void write_gids(Page& page, const Report& report) {
 
 }  // namespace
 
-const CommandReport gids_report("gids", judge_gids, write_gids, nullptr, has_tried_verbs);
+const CommandReport gids_report{
+    .name = "gids", .judge = judge_gids, .write_text = write_gids, .can_judge = has_tried_verbs};
 
 }  // namespace rdmadoctor

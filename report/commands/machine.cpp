@@ -73,8 +73,4 @@ std::string ports_text(const PortList& ports) {
                         : listing(subjects_of(ports));
 }
 
-bool has_tried_verbs(const Facts& facts) {
-  return facts.machine.tried_verbs();
-}
-
 }  // namespace rdmadoctor

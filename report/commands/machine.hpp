@@ -33,6 +33,8 @@ Answer is_rdma_usable(const Assessment& host);
 // "mlx5_0/1 with GID 3 (192.0.2.1)", or a list of several ports.
 std::string ports_text(const PortList& ports);
 // The `can_judge` of a command that needs no tests, but does need to know if devices open.
-bool has_tried_verbs(const Facts& facts);
+inline bool has_tried_verbs(const Facts& facts) {
+  return facts.machine.tried_verbs();
+}
 
 }  // namespace rdmadoctor

@@ -11,7 +11,7 @@ Records tests_of(const Rail& rail, const std::vector<TestRecord>& tests) {
   });
 }
 
-// A fault that several rails have is reported once.
+// A fault that several rails have is reported once, with the commands for each rail.
 Findings path_findings(const TwoEnds& ends, const std::vector<Rail>& rails, const Facts& facts) {
   Results path;
   examine_control(ends.local, facts.peer.value(), path);
@@ -29,10 +29,16 @@ Findings path_findings(const TwoEnds& ends, const std::vector<Rail>& rails, cons
     Finding* first = find_where(
         findings, [&](auto& it) { return it.kind == fault.kind && it.impact == fault.impact; });
     if (first == nullptr) {
-      findings.push_back(finding_of(std::move(fault), Side::path));
+      findings.push_back(network_finding(std::move(fault), Side::path));
       continue;
     }
-    append(first->subjects, fault.subjects);
+    std::ranges::for_each(fault.subjects, [&](auto& it) { add_once(first->subjects, it); });
+    for (const Fix& fix : fault.fixes) {
+      Fix* same = find_where(
+          first->fixes, [&](auto& it) { return it.where == fix.where && it.text == fix.text; });
+      Strings& commands = (same != nullptr ? *same : first->fixes.emplace_back(fix)).commands;
+      std::ranges::for_each(fix.commands, [&](auto& it) { add_once(commands, it); });
+    }
     if (first->evidence.size() < 12) {
       first->evidence.push_back("also: " + fault.summary);
     }

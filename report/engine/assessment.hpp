@@ -36,7 +36,8 @@ struct Results {
 
 class Assessment;
 
-// When a rule runs: always; if the survey of the machine finished; or if it is not a snapshot too.
+// What a rule needs in order to run: nothing, a finished survey, or a finished survey of a running
+// machine rather than of a snapshot.
 RDMADOCTOR_ENUM(Needs, nothing, survey, live_machine);
 
 // The rules of one file, and the kinds of finding that they report, in the order to fix them.
@@ -72,6 +73,10 @@ class Assessment : public MachineView {
   [[nodiscard]] bool knows_if_usable(const PortView& view) const;
   [[nodiscard]] bool usable(const PortView& view) const;
   [[nodiscard]] PortList usable_ports() const;
+  // The ports that --expect-ports counts, and that --expect-rate applies to.
+  [[nodiscard]] PortList ports_that_count() const {
+    return focus.links_only ? ports_where(&PortView::active) : usable_ports();
+  }
 
  private:
   Results first_;

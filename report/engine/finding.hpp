@@ -40,10 +40,16 @@ struct Fix {
 };
 using Fixes = std::vector<Fix>;
 
-// What a fault does. The last four make its subjects unusable (every port, if it has no subjects),
-// and then its severity depends on which other ports are usable. The last three look intended.
+// What a fault does. One that blocks makes its subjects unusable (every port, if it names none),
+// and its severity depends on which other ports are usable. The longer `blocks_` names are for what
+// is probably deliberate: a port with no cable or address, or one that this container was not
+// given.
 RDMADOCTOR_ENUM(Impact, note, warning, failure, blocks, blocks_unused_port,
                 blocks_port_of_other_namespace, blocks_device_not_given);
+
+constexpr bool is_blocking(Impact impact) {
+  return impact != Impact::note && impact != Impact::warning && impact != Impact::failure;
+}
 
 // What a rule reports.
 struct Fault {
@@ -59,9 +65,7 @@ struct Fault {
   [[nodiscard]] bool is_in(std::initializer_list<Layer> layers) const {
     return contains(layers, kind->layer);
   }
-  [[nodiscard]] bool blocks() const {
-    return impact != Impact::note && impact != Impact::warning && impact != Impact::failure;
-  }
+  [[nodiscard]] bool blocks() const { return is_blocking(impact); }
 };
 
 RDMADOCTOR_ENUM(Severity, info, warn, fail);

@@ -38,6 +38,9 @@ using PortList = std::vector<const PortView*>;
 constexpr int full_member = 0x8000;
 
 std::optional<int> full_membership_index(const Port& port);
+inline bool is_limited_member(const PortView* view) {
+  return !view->port.pkeys.empty() && !full_membership_index(view->port);
+}
 
 PortView view_of(const Machine& machine, const Device& device, const Port& port);
 

@@ -1,7 +1,6 @@
 #include "report/engine/severity.hpp"
 
 #include <set>
-#include <tuple>
 
 namespace rdmadoctor {
 namespace {
@@ -11,29 +10,13 @@ RDMADOCTOR_ENUM(BlockedPorts, not_wanted, one_of_several, needed);
 
 // Every finding gets its severity here. docs/findings.md states these rules for users.
 Severity severity_of(Impact impact, BlockedPorts ports, Relevance relevance) {
-  Severity severity = Severity::info;
-  switch (impact) {
-    case Impact::note:
-      break;
-    case Impact::warning:
-      severity = Severity::warn;
-      break;
-    case Impact::failure:
-      severity = Severity::fail;
-      break;
-    case Impact::blocks:
-    case Impact::blocks_unused_port:
-    case Impact::blocks_port_of_other_namespace:
-    case Impact::blocks_device_not_given:
-      severity = ports == BlockedPorts::needed           ? Severity::fail
-                 : ports == BlockedPorts::one_of_several ? Severity::warn
-                                                         : Severity::info;
-  }
-  if (relevance == Relevance::at_most_note) {
+  if (impact == Impact::note || relevance == Relevance::at_most_note ||
+      (is_blocking(impact) && ports == BlockedPorts::not_wanted)) {
     return Severity::info;
   }
-  return relevance == Relevance::at_most_warning && severity == Severity::fail ? Severity::warn
-                                                                               : severity;
+  const bool fails =
+      is_blocking(impact) ? ports == BlockedPorts::needed : impact == Impact::failure;
+  return fails && relevance != Relevance::at_most_warning ? Severity::fail : Severity::warn;
 }
 
 // In a pod that was given one device of fifty, the other 49 are not why RDMA fails. So when no port
@@ -49,7 +32,7 @@ class PortIntent {
         return std::ranges::count(faults, impact, &Fault::impact) > 0;
       };
       const bool not_given = has(Impact::blocks_device_not_given);
-      any_port_works_ |= faults.empty();
+      any_port_unblocked_ |= faults.empty();
       any_port_given_ |= !not_given;
       (not_given ? on_ports_not_given_ : on_given_ports_).insert(faults.begin(), faults.end());
       faults_by_signs[{not_given, has(Impact::blocks_port_of_other_namespace),
@@ -67,22 +50,24 @@ class PortIntent {
     }
     if (fault.impact != Impact::blocks) {
       const bool needed =
-          !any_port_works_ && (on_likeliest_ports_.contains(&fault) || host_.ports.empty());
+          !any_port_unblocked_ && (on_likeliest_ports_.contains(&fault) || host_.ports.empty());
       return needed ? BlockedPorts::needed : BlockedPorts::not_wanted;
     }
     if (any_port_given_ && on_ports_not_given_.contains(&fault) &&
         !on_given_ports_.contains(&fault)) {
       return BlockedPorts::not_wanted;
     }
-    return any_port_works_ ? BlockedPorts::one_of_several : BlockedPorts::needed;
+    return any_port_unblocked_ ? BlockedPorts::one_of_several : BlockedPorts::needed;
   }
 
  private:
-  // The signs that a port was not meant to be used, the strongest first.
-  using Signs = std::tuple<bool, bool, bool>;
+  // Signs that a port was not meant to be used: its device was not given to this container, it is
+  // in
+  // another namespace, it is unused. Ports with weaker signs, or none, sort first.
+  using Signs = std::array<bool, 3>;
 
   const Assessment& host_;
-  bool any_port_works_ = false;
+  bool any_port_unblocked_ = false;
   bool any_port_given_ = false;
   std::set<const Fault*> on_given_ports_;
   std::set<const Fault*> on_ports_not_given_;
@@ -112,7 +97,7 @@ Findings findings_of(const Assessment& host, const RelevanceOf& relevance_of) {
   return findings;
 }
 
-Finding finding_of(Fault fault, Side side) {
+Finding network_finding(Fault fault, Side side) {
   const Severity severity = severity_of(fault.impact, BlockedPorts::needed, Relevance::full);
   return {std::move(fault), severity, side};
 }

@@ -15,6 +15,6 @@ constexpr Relevance relevant_if(bool matters) {
 // The relevant faults of a machine, each with its annotations and its severity.
 Findings findings_of(const Assessment& host, const RelevanceOf& relevance_of);
 // For a fault of a path or a cluster, which blocks no port of one machine.
-Finding finding_of(Fault fault, Side side);
+Finding network_finding(Fault fault, Side side);
 
 }  // namespace rdmadoctor

@@ -104,7 +104,7 @@ void write_skips(Page& page, const std::vector<Check>& checks) {
   }
   for (const auto& [reason, names] : groups) {
     write_line(page, "skip", Ink::faint, names.size() == 1 ? names[0] : "the rest",
-               names.size() == 1 ? reason : fmt::format("{}: {}", reason, join(names, ", ")));
+               names.size() == 1 ? reason : fmt::format("{} ({})", join(names, ", "), reason));
   }
 }
 

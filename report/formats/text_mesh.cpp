@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "report/engine/words.hpp"
 #include "report/formats/text.hpp"
 
@@ -26,7 +24,7 @@ void write_mesh_heading(Page& page, const MeshSummary& mesh) {
       fmt::format("{}{}, {}", counted(mesh.ranks.size(), "rank"), launcher,
                   counted(mesh.rounds - std::min(mesh.rounds, mesh.retest_rounds), "round"));
   if (mesh.retest_rounds > 0) {
-    heading += fmt::format(" and {} of retests", mesh.retest_rounds);
+    heading += " and " + counted(mesh.retest_rounds, "retest round");
   }
   if (mesh.median_gbit_per_s && mesh.median_latency_us) {
     heading += fmt::format("; median {}, {}", gbit_text(*mesh.median_gbit_per_s),
@@ -74,7 +72,7 @@ void write_heat_map(Page& page, const MeshSummary& mesh, const ShownRanks& ranks
     }
     page.end_line();
   }
-  page.put("  ").wrap(". median bandwidth, 0-8 tenths of it, ! outlier, X failed, - not tested", 2,
+  page.put("  ").wrap(". normal, 5 = 50% of median bandwidth, ! outlier, X failed, - not tested", 2,
                       Ink::faint);
   page.blank();
 }

@@ -75,6 +75,8 @@ void write_result(Page& page, const TestResult& result, Connect usual) {
   } else if (result.gbit_per_s) {
     detail = bandwidth_text(result);
   }
+  detail += result.direction == Direction::in ? " (from the peer)" : "";
+  detail += result.retest ? " (retest)" : "";
   write_row(page, result.status == CheckStatus::ok, name, detail);
 }
 

@@ -40,12 +40,11 @@ struct Wording {
   }
 };
 
-using Causes = std::vector<const FindingKind*>;     // the likeliest first
 using OtherCauses = std::vector<std::string_view>;  // those that no finding covers
 
 struct Interpretation {
   std::string_view meaning;
-  Causes causes;
+  Kinds causes;  // the likeliest first
   OtherCauses other_causes;
   std::string_view command;  // what to run next, after "rdmadoctor"
   MatchRole role = MatchRole::error;
@@ -72,7 +71,7 @@ struct LogPattern {
   Interpretation interpretation;
   LogCode code = LogCode::error_number;
   Call call = Call::unknown;        // if known, diagnose_call() gives the id and interpretation
-  bool needs_listed_errno = false;  // if so, the call's diagnosis for any errno does not count
+  bool needs_listed_errno = false;  // if so, a row that matches any errno is not used
   LogFact shows = LogFact::none;
   LogFact dropped_by = LogFact::none;
 
@@ -104,9 +103,8 @@ Wording says(auto... phrases) {
   return {.anchors = {phrases...}};
 }
 inline LogPattern message(std::string_view id, LogSource source, std::vector<Wording> wordings,
-                          std::string_view meaning = {}, Causes causes = {},
-                          OtherCauses others = {}, std::string_view command = {},
-                          MatchRole role = error) {
+                          std::string_view meaning = {}, Kinds causes = {}, OtherCauses others = {},
+                          std::string_view command = {}, MatchRole role = error) {
   return {id, source, std::move(wordings),
           Interpretation(meaning, std::move(causes), std::move(others), command, role)};
 }

@@ -34,8 +34,7 @@ std::vector<TestPlan> plan_loopback(const Assessment& host, LoopbackGoal goal) {
   std::vector<TestPlan> plans;
   for (const PortView* view : host.usable_ports()) {
     const Gid* gid = chosen_gid(*view, options.traffic);
-    const bool limited_member = !view->port.pkeys.empty() && !full_membership_index(view->port);
-    if ((gid == nullptr && view->fabric == Fabric::roce) || limited_member) {
+    if ((gid == nullptr && view->fabric == Fabric::roce) || is_limited_member(view)) {
       continue;
     }
     const auto address = address_of(*view, gid);

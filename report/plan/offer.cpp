@@ -6,8 +6,8 @@
 namespace rdmadoctor {
 namespace {
 
-// Every field that is sent is named in these functions. A new fact stays on this machine until it
-// is added here, and to the list in docs/protocol.md.
+// A field is sent only if it is named here or is within one that is; a test compares the result
+// with tests/unit/golden/fields-sent-to-a-peer.list. docs/protocol.md describes it for users.
 
 Port shared_port(const Port& it) {
   return {.number = it.number,

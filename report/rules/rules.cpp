@@ -14,16 +14,14 @@ constexpr std::array all_rules{
     &path_quality_rules, &expectation_rules,  &attendance_rules,    &blame_rules,
     &drift_rules};
 
-void skip_live_layers(const MachineView& /*host*/, Results& out) {
-  for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
-    out.skip(layer, not_in_snapshot);
-  }
-}
-
 }  // namespace
 
 Assessment assess(MachineView view, const CommandRule& command_rule) {
-  static const RuleSet snapshot_rules({}, skip_live_layers);
+  static const RuleSet snapshot_rules({}, [](const MachineView& /*host*/, Results& out) {
+    for (const Layer layer : {Layer::nodes, Layer::limits, Layer::addressing, Layer::environment}) {
+      out.skip(layer, not_in_snapshot);
+    }
+  });
   const Machine& machine = view.machine;
   std::vector<const RuleSet*> chosen(machine.is_snapshot() ? 1 : 0, &snapshot_rules);
   for (const RuleSet* rules : all_rules) {

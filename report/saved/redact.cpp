@@ -20,9 +20,7 @@ class Redactor {
   }
   void visit(Term& term) { replace_in_term(term); }
   void visit(Terms& terms) {
-    for (auto& term : terms) {
-      replace_in_term(term);
-    }
+    std::ranges::for_each(terms, [&](auto& it) { replace_in_term(it); });
   }
   void visit(Step& step) {
     if (replaces_) {

@@ -70,6 +70,7 @@ void simulate_peer(Facts& facts, Options& options, const Machine& peer,
       TestRecord& record = facts.tests.emplace_back(passed_test(plan.spec.kind));
       record.plan = plan;
       record.local.mtu = 4096;
+      record.local.elapsed_ns *= plan.spec.kind == TestKind::bandwidth ? 6 : 1;  // below line rate
       path(record);
       return record;
     });
@@ -130,6 +131,21 @@ std::vector<Scenario> peer_scenarios() {
            it.local.corrupt = it.plan.spec.kind == TestKind::transfer ? 1 : 0;
          });
        }},
+      {{"peer-rsocket-refused-beside-mtu-mismatch", "fail rsocket.failed, warn path.mtu-mismatch"},
+       [](Facts& facts, Options& options) {
+         Machine peer = other_machine();
+         peer.devices[0].ports[0].mtu = 1024;
+         simulate_peer(facts, options, peer, [](TestRecord& it) {
+           if (it.plan.spec.connect == Connect::rsocket) {
+             it.local = {.stage = Stage::connect, .failure = Failure{"rconnect", ECONNREFUSED}};
+           }
+         });
+       }},
+      over_path({"peer-times-out-though-both-receive", "fail path.failed"},
+                [](TestRecord& it) {
+                  lose(it);
+                  it.local.received = it.remote.received = 1;
+                }),
       // Both rails start at mlx5_0/1, and the fast one must not hide the slow one.
       {{"peer-slow-rail-on-shared-port", "fail path.slow"},
        [](Facts& facts, Options& options) {
@@ -138,7 +154,7 @@ std::vector<Scenario> peer_scenarios() {
          netdev(peer, "eth1").addresses = {{ip("10.0.0.3"), 24}};
          netdev(peer, "eth1").answers_arp_for_others = false;
          peer.devices[1].ports[0].gids = std::vector<Gid>{{3, ip("10.0.0.3"), GidType::roce_v2, 3}};
-         options.min_bandwidth_gbit = 100;
+         options.min_bandwidth_gbit = 50;
          options.traffic = {
              .only = TestKind::bandwidth, .op = Op::write, .connect = Connect::verbs};
          simulate_peer(facts, options, peer, [](TestRecord& it) {

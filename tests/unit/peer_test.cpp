@@ -91,6 +91,37 @@ TEST_CASE("rails follow the subnets whatever the order of the devices") {
   }
 }
 
+TEST_CASE("a size that fails once and then passes does not fail its step") {
+  Facts facts{.machine = healthy_machine()};
+  Options options;
+  bool lost = false;
+  simulate_peer(facts, options, healthy_machine(), [&](TestRecord& it) {
+    if (it.plan.spec.kind == TestKind::size && !std::exchange(lost, true)) {
+      it.local = {.stage = Stage::run, .failure = Failure{"completion", ETIMEDOUT}};
+    }
+  });
+  const Report report = judge(facts, options);
+  REQUIRE(lost);
+  CHECK(report.exit_status() == 0);
+  CHECK(std::ranges::count(report.checks, CheckStatus::fail, &Check::status) == 0);
+}
+
+TEST_CASE("a fault of several rails has the command for each") {
+  Facts facts{.machine = healthy_machine()};
+  Machine peer = healthy_machine();
+  add_roce_device(facts.machine, 1);
+  add_roce_device(peer, 1);
+  peer.devices[0].ports[0].mtu = peer.devices[1].ports[0].mtu = 1024;
+  Options options;
+  simulate_peer(facts, options, peer, [](TestRecord&) {});
+  const Report report = judge(facts, options);
+  REQUIRE(findings_of(report) == "warn path.mtu-mismatch");
+  const Strings& commands = report.findings[0].fixes.at(0).commands;
+  REQUIRE(commands.size() == 2);
+  CHECK(mentions(commands[0], "dev eth0 mtu"));
+  CHECK(mentions(commands[1], "dev eth1 mtu"));
+}
+
 TEST_CASE("InfiniBand ends find a partition that they share") {
   const auto with_pkeys = [](std::vector<int> pkeys) {
     Machine machine = healthy_machine();

@@ -41,10 +41,11 @@ Scenario testing(Case expected, const std::function<void(TestRecord&, Options&)>
 }
 
 // In a container, which may have a cgroup limit that it cannot see, with 512 MiB of memlock.
-Scenario failing_under_limits(Case expected, const Failure& failure) {
+Scenario failing_under_limits(Case expected, const Failure& failure,
+                              std::uint64_t memlock = 512U << 20U) {
   return {expected, [=](Facts& facts, Options&) {
             facts.machine.place.runtime = Runtime::docker;
-            facts.machine.process.memlock_soft = 512U << 20U;
+            facts.machine.process.memlock_soft = memlock;
             facts.tests.emplace_back(passed_test(TestKind::transfer)).local.failure = failure;
           }};
 }
@@ -169,6 +170,8 @@ std::vector<Scenario> user_space_and_limits() {
       failing_under_limits({"enomem-from-post-send", "fail loopback.failed, warn memlock.low"},
                            {Call::ibv_post_send, ENOMEM}),
       failing_under_limits({"enomem-from-reg-mr", "fail memlock.low"}, {Call::ibv_reg_mr, ENOMEM}),
+      failing_under_limits({"enomem-under-ample-memlock", "fail loopback.failed"},
+                           {Call::ibv_reg_mr, ENOMEM}, 64ULL << 30U),
       on_machine(
           {"ucx-without-verbs", "info fabric.no-verbs"},
           [](Machine& it) { it.user_space->middleware = {{"UCX", "/lib/libuct.so.0", false}}; }),

@@ -13,11 +13,7 @@ using Entry = CallDiagnosis;
 
 constexpr std::string_view out_of_objects = "The rdma cgroup allows no more objects on the device.";
 
-bool memlock_is_finite(const Machine& machine, std::string_view /*device*/) {
-  return pinnable_bytes(machine) != unlimited;
-}
-
-// Queues are small, so only a small limit explains why one cannot be pinned.
+// Our tests ask for at most half of the limit, so an ample one does not explain their failure.
 bool memlock_is_small(const Machine& machine, std::string_view /*device*/) {
   return pinnable_bytes(machine) < ample_memlock;
 }
@@ -53,7 +49,7 @@ std::vector<CallDiagnosis> resource_diagnoses() {
              &provider_mismatch, &cgroup_limit},
             {"the device belongs to another pod"}, "container"),
       Entry("verbs.register-no-memory", registers, {ENOMEM}, "Memory could not be pinned for RDMA.",
-            {{&memlock_low, memlock_is_finite}},
+            {{&memlock_low, memlock_is_small}},
             {"the device's limit on registered pages or regions"}, "check"),
       Entry("verbs.register-bad-address", registers, {EFAULT},
             "The kernel cannot pin this buffer, which is usually GPU memory.", {},
@@ -97,7 +93,7 @@ std::vector<CallDiagnosis> resource_diagnoses() {
             "check"),
       Entry("rdmacm.rsocket", {rconnect, raccept}, {ENOMEM},
             "An rsocket could not pin its buffers, which take over 256 KiB.",
-            {{&memlock_low, memlock_is_finite}, &rsocket_failed}, {}, try_rsocket),
+            {{&memlock_low, memlock_is_small}, &rsocket_failed}, {}, try_rsocket),
       Entry("rdmacm.rsocket", {rconnect, raccept}, {EINVAL, EPERM},
             "An rsocket could not be set up. Each pins over 256 KiB, and old SoftRoCE reports a "
             "lack of that as an invalid argument.",
@@ -120,9 +116,9 @@ std::vector<CallDiagnosis> connection_diagnoses() {
             "The chosen GID has no network interface in this namespace.",
             {&netns_no_netdev, &env_device_filter, &env_gid_index}, {}, "gids"),
       Entry("verbs.connect-timeout", connects, {ETIMEDOUT}, no_arp, no_arp_causes, {other_rail},
-            try_peer, true),
+            try_peer, /*no_neighbour=*/true),
       Entry("verbs.connect", connects, {EHOSTUNREACH}, no_arp, no_arp_causes, {other_rail},
-            try_peer, true),
+            try_peer, /*no_neighbour=*/true),
       Entry("verbs.connect-no-route", connects, {ENETUNREACH},
             "No route leads from the chosen GID's interface to the peer.",
             {&path_no_route, &env_gid_index, &gid_link_local_only}, {}, try_peer),
@@ -141,7 +137,7 @@ std::vector<CallDiagnosis> connection_diagnoses() {
             {&netns_no_netdev, &env_gid_index, &path_no_route, &path_no_common_gid},
             {"the program gives no GID (GRH), which RoCE needs"}, "gids"),
       Entry("verbs.address", {ibv_create_ah}, {ETIMEDOUT, EHOSTUNREACH}, no_arp, no_arp_causes,
-            {other_rail}, try_peer, true),
+            {other_rail}, try_peer, /*no_neighbour=*/true),
       Entry("verbs.address", {ibv_create_ah}, {},
             "The chosen GID is empty, or cannot address the peer.",
             {&env_gid_index, &netns_no_netdev, &env_device_filter, &path_no_common_gid,
@@ -151,9 +147,9 @@ std::vector<CallDiagnosis> connection_diagnoses() {
             "librdmacm cannot start: it sees no device, or cannot open /dev/infiniband/rdma_cm.",
             {&provider_missing, &node_missing, &cm_unavailable, &device_none}, {}, "check"),
       Entry("rdmacm.no-neighbour", {rdma_resolve_addr}, {ETIMEDOUT}, no_arp,
-            {&path_no_route, &peer_unreachable}, {}, "addrinfo HOST", true),
+            {&path_no_route, &peer_unreachable}, {}, "addrinfo HOST", /*no_neighbour=*/true),
       Entry("rdmacm.address", {rdma_resolve_addr}, {EHOSTUNREACH}, no_arp,
-            {&path_no_route, &peer_unreachable}, {}, "addrinfo HOST", true),
+            {&path_no_route, &peer_unreachable}, {}, "addrinfo HOST", /*no_neighbour=*/true),
       Entry("rdmacm.address", {rdma_resolve_addr}, {},
             "The address does not lead to an RDMA device.",
             {&netns_no_netdev, &addr_not_rdma, &path_no_route}, {"the device's node GUID is zero"},

@@ -35,7 +35,7 @@ struct CallDiagnosis {
 const std::vector<CallDiagnosis>& call_diagnoses();
 // Null for a call that the table does not know. An errno that is not known is 0.
 const CallDiagnosis* diagnose_call(Call call, int error);
-// The first cause that the machine's facts show, or null. A cause is never assumed.
+// The first cause that the errno and the machine's facts show together, or null.
 const FindingKind* shown_cause(const Machine& machine, std::string_view device,
                                const Failure& failure);
 

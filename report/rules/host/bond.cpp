@@ -21,8 +21,9 @@ Strings bond_problems(const Bond& bond) {
       problems.push_back(
           fmt::format("{}, a member of {} ({}), is down", name, bond.name, bond.mode));
     } else if (const int speed = speed_mbit.value_or(0); speed > 0 && speed < fastest) {
-      problems.push_back(fmt::format("{}, a member of {}, runs at {:g} Gb/s, and another at {:g}",
-                                     name, bond.name, speed / 1e3, fastest / 1e3));
+      problems.push_back(
+          fmt::format("{}, a member of {}, runs at {:g} Gb/s, and another at {:g} Gb/s", name,
+                      bond.name, speed / 1e3, fastest / 1e3));
     }
   }
   return problems;
@@ -45,7 +46,7 @@ void report_degraded_bonds(const MachineView& host, Results& out) {
   }
   fault.summary = names_have(bonds) + " a member that is down or slow";
   fault.evidence = first_few(problems);
-  fault.fixes = {Fix("host", "bring that member up, and check its cable and switch port",
+  fault.fixes = {Fix("host", "check that member's state, speed, cable and switch port",
                      {"cat " + shell_quote("/proc/net/bonding/" + bonds[0])})};
   out.add(std::move(fault));
 }

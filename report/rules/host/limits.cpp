@@ -38,6 +38,7 @@ std::string failed_call_text(const FailedCall& call) {
   return fmt::format("{}: {}", call.context, describe(call.failure));
 }
 
+// The errno of registering more than the limit: 0 if every device allowed it, absent if not tried.
 std::optional<int> over_limit_error(const Machine& machine) {
   std::optional<int> worst;
   for (const auto& device : machine.devices) {

@@ -1,4 +1,3 @@
-#include "report/rules/host/port_count.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
@@ -60,7 +59,7 @@ std::string rate_shortfall(const PortView* view) {
 PortList report_below_expected_rate(const Assessment& host, Results& out) {
   const auto rate = host.options.expect_rate_gbit;
   const auto needed = host.options.expect_ports;
-  PortList slow = ports_that_count(host);
+  PortList slow = host.ports_that_count();
   const auto fast = std::erase_if(slow, [&](auto* it) { return it->real_rate() >= rate; });
   if (!rate || slow.empty() || (needed && fast >= needed)) {
     return {};

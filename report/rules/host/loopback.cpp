@@ -78,12 +78,13 @@ std::string why_not_run(const Assessment& host) {
   if (host.options.no_traffic) {
     return "--no-traffic was given";
   }
-  if (host.ports.empty()) {
-    return "no device to examine";
+  if (host.usable_ports().empty()) {
+    return host.ports.empty() ? "no device to examine" : "no port is usable";
   }
-  return host.usable_ports().empty()      ? "no port is usable"
+  return std::ranges::all_of(host.usable_ports(), is_limited_member)
+             ? "a limited member of a partition cannot talk to itself"
          : host.options.traffic.gid_index ? "no usable port has that GID"
-                                          : "a limited member of a partition cannot talk to itself";
+                                          : "no test was run";
 }
 
 void summarise_loopback(const Assessment& host, Results& out) {
@@ -95,7 +96,7 @@ void summarise_loopback(const Assessment& host, Results& out) {
   const auto passed =
       distinct_texts_of(only(pointers_to(host.loopback_tests), &TestRecord::passed), local_port);
   if (passed.empty()) {
-    out.skip(Layer::loopback, "no test could finish");
+    out.skip(Layer::loopback, "no test passed");
   } else {
     out.pass(Layer::loopback, fmt::format("data moved and was verified on {}", listing(passed, 3)));
   }

@@ -1,5 +1,3 @@
-#include "report/rules/host/port_count.hpp"
-
 #include <set>
 
 #include "report/rules/rules.hpp"
@@ -11,7 +9,7 @@ namespace {
 // explain. Faults that look intended are used only if the others explain too few.
 std::size_t fail_blocking_faults(const Assessment& host, Results& out, std::size_t missing,
                                  const std::string& why) {
-  const PortList counted_ports = ports_that_count(host);
+  const PortList counted_ports = host.ports_that_count();
   std::set<const Fault*> blamed;
   std::set<const PortView*> explained;
   for (const bool intended : {false, true}) {
@@ -35,7 +33,7 @@ std::size_t fail_blocking_faults(const Assessment& host, Results& out, std::size
 }
 
 void check_port_count(const Assessment& host, Results& out) {
-  const std::size_t present = ports_that_count(host).size();
+  const std::size_t present = host.ports_that_count().size();
   const std::size_t expected =
       host.options.expect_ports.value_or(host.options.expect_rate_gbit ? 1 : 0);
   if (present >= expected) {
@@ -49,15 +47,13 @@ void check_port_count(const Assessment& host, Results& out) {
   const auto all = subjects_of(host.ports_where([](auto&) { return true; }));
   out.add(kinds::too_few_ports, Impact::failure, {}, "there are fewer ports than expected",
           {why, all.empty() ? "no port is known" : "present: " + listing(all, 16)},
-          {as_root("see whether an adapter has left the PCI bus, or its driver has failed",
-                   {"lspci | grep -iE 'infiniband|ethernet'", "dmesg --level err,warn"})});
+          {all.size() >= expected
+               ? Fix("host", "see the state of each port", {"rdmadoctor devices"})
+               : as_root("see whether an adapter has left the PCI bus, or its driver has failed",
+                         {"lspci | grep -iE 'infiniband|ethernet'", "dmesg --level err,warn"})});
 }
 
 }  // namespace
-
-PortList ports_that_count(const Assessment& host) {
-  return host.focus.links_only ? host.ports_where(&PortView::active) : host.usable_ports();
-}
 
 const RuleSet port_count_rules({}, nullptr, check_port_count);
 

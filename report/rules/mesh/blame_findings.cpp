@@ -135,10 +135,11 @@ class BlameRules {
                                 fmt::format("{} {}", describe_.headline(kind, true),
                                             listing(whole_hosts ? cluster_.names(ranks) : ports)));
     const FaultyMember& first = *faulty_members[0];
-    fault.evidence = {fmt::format("{} did badly with {} of its {}",
-                                  whole_hosts ? cluster_.name(ranks[0]) : ports[0],
-                                  first.failures.size(), counted(first.partners, "partner")),
-                      describe_.line_about(best_example(first.failures))};
+    fault.evidence = {
+        fmt::format("{} has this fault with {} of the {} that it was tested against",
+                    whole_hosts ? cluster_.name(ranks[0]) : ports[0], first.failures.size(),
+                    counted(first.partners, whole_hosts ? "host" : "port")),
+        describe_.line_about(best_example(first.failures))};
     fault.fixes = describe_.fixes(kind, best_example(first.failures), first.member);
     for (const FaultyMember* faulty : faulty_members) {
       add_subject(fault, faulty->member);
@@ -151,7 +152,7 @@ class BlameRules {
     const PairResults& failures = rails[0]->failures;
     const PathFault kind = describe_.commonest(failures);
     Fault fault = finding_about(&mesh_partition,
-                                fmt::format("{} {} groups of hosts, though not within a group",
+                                fmt::format("{} {} groups of hosts; within each group RDMA works",
                                             describe_.headline(kind, false), groups.size()));
     std::vector<Strings> names;
     RankList cut_off;

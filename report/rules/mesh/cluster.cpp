@@ -1,7 +1,5 @@
 #include "report/rules/mesh/cluster.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "report/engine/finding.hpp"

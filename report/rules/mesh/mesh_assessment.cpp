@@ -14,7 +14,7 @@ MeshAssessment::MeshAssessment(const MeshRun& run, const Options& asked)
 }
 
 void MeshAssessment::add(Fault fault, const RankList& ranks, HostsAre hosts_are, Side side) {
-  Finding& finding = findings.emplace_back(finding_of(std::move(fault), side));
+  Finding& finding = findings.emplace_back(network_finding(std::move(fault), side));
   const std::string id = finding.id();
   if (cluster.names(ranks).size() == 1) {
     finding.host = summary.ranks[ranks[0]].host;

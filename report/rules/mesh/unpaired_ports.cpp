@@ -45,8 +45,8 @@ void report_unpaired(MeshAssessment& mesh, const Members& ports, bool others_hav
       mesh.summary.bad_ports.push_back(end);
     }
   }
-  fault.summary = fmt::format("{} found no partner, and {} not tested", listing(names, 3),
-                              agreeing(names, "was", "were"));
+  fault.summary = fmt::format("{} matched no port of another host, and {} not tested",
+                              listing(names, 3), agreeing(names, "was", "were"));
   mesh.add(std::move(fault), ranks, others_have_partners ? HostsAre::bad : HostsAre::only_named);
 }
 

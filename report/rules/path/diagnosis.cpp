@@ -55,20 +55,22 @@ PathFault cause_of(const TestRecord& failure, const Rail& rail, const Records& r
   if (failure.corrupt()) {
     return PathFault::corrupt;
   }
-  // If one method of connecting has worked, the failure of another is not the path's.
+  // The first test uses the rail's main method of connecting, and others run only if it passed.
   if (failure.plan.spec.connect != records.front()->plan.spec.connect) {
     return PathFault::unknown;
   }
   if (failure.plan.spec.kind == TestKind::connect && at_either_end(failure, lacks_route)) {
     return PathFault::no_path;
   }
+  // After a failure, the last test is one message that is small enough for any MTU on the way.
   if (!at_either_end(last, got_no_answer) ||
       std::cmp_greater(last.plan.spec.size, rail.local.mtu / 4)) {
     return PathFault::unknown;
   }
   const bool out = last.remote.received > 0U;
   const bool in = last.local.received > 0U;
-  return out == in ? PathFault::blocked : out ? PathFault::blocked_in : PathFault::blocked_out;
+  return out ? (in ? PathFault::unknown : PathFault::blocked_in)
+             : (in ? PathFault::blocked_out : PathFault::blocked);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct PathDiagnosis {
   std::optional<SizeLimit> size_limit;
   // The first failed test that neither the size limit nor a fault of one machine explains.
   const TestRecord* failure = nullptr;
-  PathFault fault = PathFault::unknown;  // the cause of that failure
+  PathFault fault = PathFault::unknown;  // its cause; also unknown if there is no failure
   bool no_neighbour = false;             // if it is blocked: even ARP got no answer
 };
 

@@ -51,7 +51,7 @@ void examine_expectations(const MachineView& host, const std::vector<TestRecord>
     }
   }
   Strings subjects;
-  Strings missed = missed_expectations("any port", {}, tests.empty() ? host.options : Options{});
+  Strings missed = tests.empty() ? missed_expectations("any port", {}, host.options) : Strings();
   for (const auto& [ports, best] : rails) {
     const auto& [local, remote] = ports;
     const auto name = local == remote ? local : fmt::format("{} to the peer's {}", local, remote);

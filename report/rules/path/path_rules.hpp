@@ -43,7 +43,7 @@ std::vector<Check> step_checks(const TwoEnds& ends, const std::vector<Rail>& rai
                                const PeerRun& peer, const std::vector<TestRecord>& tests);
 
 inline std::string counters_text(const Counters& counters) {
-  return counters.empty() ? "nothing" : increases_listing(counters);
+  return counters.empty() ? "none rose" : increases_listing(counters);
 }
 
 }  // namespace rdmadoctor

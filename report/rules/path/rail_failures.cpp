@@ -72,8 +72,8 @@ Fault no_neighbour(const RailResults& results) {
 
 Fault packets_blocked(const RailResults& results, const PathDiagnosis& diagnosis) {
   const TestRecord& last = *results.records.back();
-  const bool out = last.remote.received > 0U;
-  const bool in = last.local.received > 0U;
+  const bool out = diagnosis.fault == PathFault::blocked_in;
+  const bool in = diagnosis.fault == PathFault::blocked_out;
   Strings evidence{fmt::format("our message {} the peer; its message {} us",
                                out ? "reached" : "did not reach", in ? "reached" : "did not reach"),
                    describe_failed_test(last)};
@@ -121,9 +121,9 @@ Fault test_failed(const RailResults& results, const TestRecord& record) {
   }
   return results.fault(
       path_failed, Impact::failure,
-      fmt::format("the {} fails between {}", test_name(spec), results.both_ports()),
+      fmt::format("the {} test fails between {}", test_name(spec), results.both_ports()),
       {describe_failed_test(record),
-       "counted here during the test: " +
+       "error counters here during the test: " +
            counters_text(record.local.counter_increases.value_or(Counters()))},
       {Fix("both ends", "look for heavy loss, or for an error from the driver",
            {"rdmadoctor link --verbose", "dmesg | tail"})});

@@ -41,10 +41,10 @@ Fault small_mtu_on_path(const RailResults& results, const SizeLimit& limit) {
                                limit.fails)};
   Fixes fixes{raise_path_mtu()};
   if (local.fabric == Fabric::roce) {
-    evidence.push_back(
-        fmt::format("so a hop passes IP packets of {} bytes; {}", packet, interface_mtus(results)));
+    evidence.push_back(fmt::format("so a switch or router passes IP packets of {} bytes; {}",
+                                   packet, interface_mtus(results)));
     fixes.push_back(set_mtu(results, true, "or lower the MTU here", packet));
-    fixes.push_back(set_mtu(results, false, "and there", packet));
+    fixes.push_back(set_mtu(results, false, "and on the peer", packet));
   }
   if (std::ranges::any_of(results.records, [](auto* it) {
         return it->plan.spec.kind == TestKind::bandwidth && it->passed();
@@ -70,7 +70,8 @@ bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, Res
   // Our own verbs tests agree on the smaller MTU, but rdma_cm does not. Old SoftRoCE then corrupts
   // the packets that are too large, instead of refusing them.
   const TestRecord* failure = diagnosis.failure;
-  const bool is_cause = failure != nullptr && failure->plan.spec.connect != Connect::verbs &&
+  const bool is_cause = failure != nullptr && failure->local.was_connected() &&
+                        failure->plan.spec.connect != Connect::verbs &&
                         std::cmp_greater(failure->plan.spec.size, std::min(local.mtu, remote.mtu));
   const bool larger_here = local.mtu > remote.mtu;
   out.add(results.fault(

@@ -45,8 +45,8 @@ std::optional<Fault> recurring_loss(const RailResults& results) {
       kinds::path_loss, Impact::warning, "packets are lost between " + results.both_ports(),
       {fmt::format("{} in {} packets, and {} in {} on a retest", counted(first->events, "error"),
                    first->packets, again->events, again->packets),
-       "counted here: " + counters_text(first->local),
-       "counted there: " + counters_text(first->remote)},
+       "error counters here: " + counters_text(first->local),
+       "on the peer: " + counters_text(first->remote)},
       fixes);
 }
 

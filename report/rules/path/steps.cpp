@@ -46,10 +46,10 @@ Check control_check(const Options& options, const PeerRun& peer) {
     return Check::skipped("control", "the time ran out");
   }
   const HostInfo& place = peer.machine->place;
-  return {
-      "control", CheckStatus::ok,
-      fmt::format("{} is {}, Linux {}, rdmadoctor {}", options.endpoint.value_or(Endpoint{}).host,
-                  place.hostname, place.kernel_release, peer.release)};
+  return {"control", CheckStatus::ok,
+          fmt::format("connected to {} ({}, Linux {}, rdmadoctor {})",
+                      options.endpoint.value_or(Endpoint{}).host, place.hostname,
+                      place.kernel_release, peer.release)};
 }
 
 }  // namespace
