@@ -63,7 +63,8 @@ def read_report(outcome: Outcome) -> Report:
     assert all(it["summary"] and it["evidence"] and it["fixes"] for it in alarms), report
     if report.exit < 2:
         counted = [it["severity"] for it in alarms if not it["ignored"]]
-        assert report.json["status"] == [*counted, "ok"][0], report
+        still_no = any("nothing was shown to work" in it for it in report.json["notes"])
+        assert report.json["status"] == ("fail" if still_no else [*counted, "ok"][0]), report
         assert report.json["checks"] and report.json["verdict"], report
     return report
 

@@ -18,7 +18,7 @@ def test_check_names_what_worked(guest):
     [test] = report.tests(status="ok", verified=True, subject="rxe0/1")
     [port] = report.json["devices"][0]["ports"]
     assert test["gid"] == "192.0.2.1" and port["usable"] and port["gid_index"] == test["gid_index"]
-    assert "firewalls" in report.json["notes"][0]
+    assert report.json["notes"][0].startswith("Not tested: the network.")
     assert doctor(guest, "check --no-traffic").json["tests"] == []
 
 

@@ -67,7 +67,7 @@ def test_the_udp_port_is_taken(no_rxe):
     assert report.verdict == (1, ["rxe.port-taken"])
     assert "python3" in report.evidence("rxe.port-taken")
     forced = doctor(no_rxe, "rxe setup --ignore rxe.port-taken")
-    assert forced.alarms[0] == "rxe.port-taken"
+    assert forced.exit == 1 and forced.alarms[0] == "rxe.port-taken"
     assert not module_is_loaded(no_rxe) and links(no_rxe) == []
     no_rxe.run(report.fix("rxe.port-taken"))
     assert doctor(no_rxe, "rxe setup").verdict == (0, [])
