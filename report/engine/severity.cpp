@@ -62,8 +62,7 @@ class PortIntent {
 
  private:
   // Signs that a port was not meant to be used: its device was not given to this container, it is
-  // in
-  // another namespace, it is unused. Ports with weaker signs, or none, sort first.
+  // in another namespace, it is unused. Ports with weaker signs, or none, sort first.
   using Signs = std::array<bool, 3>;
 
   const Assessment& host_;

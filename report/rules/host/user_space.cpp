@@ -131,7 +131,7 @@ class UserSpaceRules {
           &kinds::provider_mismatch,
           fmt::format("the {} provider is from another release than libibverbs", driver.provider),
           {fmt::format("{} loads {}", found_.verbs.path, expected),
-           "the installed file is  " + *other},
+           "the installed file is " + *other},
           true);
     }
     if (!file) {

@@ -94,7 +94,7 @@ Fault refused(const PeerRun& peer, const Refusal& refusal) {
   }
   return Fault(
       &peer_refused, Impact::failure, {},
-      peer.during.empty() ? "the peer refused the session" : "the peer refused the  " + peer.during,
+      peer.during.empty() ? "the peer refused the session" : "the peer refused the " + peer.during,
       {refusal.text.empty() ? "it gave no reason" : refusal.text}, {fix});
 }
 

@@ -20,11 +20,9 @@ const FindingKind kinds::rxe_wrong_netns(
     "rxe.wrong-netns", Layer::softroce, "SoftRoCE cannot carry traffic in this network namespace",
     "Before Linux 7.1, SoftRoCE sends and receives only in the first network namespace; from 7.1, "
     "in each namespace in which a device was added. Elsewhere its port is ACTIVE and loopback "
-    "works, "
-    "but no packet reaches a peer.",
+    "works, but no packet reaches a peer.",
     "Set SoftRoCE up on the host and use the host's network, or on Linux 7.1 or later add the "
-    "device "
-    "from inside the namespace.");
+    "device from inside the namespace.");
 
 const FindingKind kinds::rxe_bad_netdev(
     "rxe.bad-netdev", Layer::softroce, "SoftRoCE cannot be put on that interface",
