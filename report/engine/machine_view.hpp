@@ -4,6 +4,7 @@
 #include <span>
 
 #include "probes/facts/facts.hpp"
+#include "probes/facts/options.hpp"
 #include "report/engine/port_view.hpp"
 
 namespace rdmadoctor {

@@ -28,5 +28,5 @@ def samples(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     subprocess.run([request.config.getoption("unit_tests"), "--test-case=sample reports*"],
                    env={**os.environ, "RDMADOCTOR_SAMPLES": str(folder)}, check=True)
-    assert len(list(folder.glob("scenario*.json"))) > 50
+    assert len(list(folder.glob("*.json"))) > len(list(SOURCE.glob("tests/unit/golden/*.txt")))
     return folder

@@ -169,7 +169,9 @@ Relevance relevance_to_softroce(const Fault& fault) {
                                        &kinds::netns_exclusive, &kinds::fabric_no_verbs}));
 }
 
-static void examine_softroce(const MachineView& host, Results& out) {
+namespace {
+
+void examine_softroce(const MachineView& host, Results& out) {
   const auto ports = host.ports_where([](const PortView& it) { return is_rxe(it.device); });
   if (!ports.empty()) {
     const auto link_text = [](auto* it) {
@@ -192,6 +194,8 @@ static void examine_softroce(const MachineView& host, Results& out) {
     append(out.faults, softroce_setup_faults(host.machine));
   }
 }
+
+}  // namespace
 
 const RuleSet softroce_rules({&kinds::rxe_module_missing, &kinds::rxe_port_taken,
                               &kinds::rxe_wrong_netns, &kinds::rxe_bad_netdev},
