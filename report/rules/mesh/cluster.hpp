@@ -5,6 +5,7 @@
 
 #include "probes/base/text.hpp"
 #include "probes/facts/mesh.hpp"
+#include "probes/facts/mesh_exchange.hpp"
 #include "report/rules/mesh/blame.hpp"
 
 namespace rdmadoctor {
