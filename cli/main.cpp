@@ -30,14 +30,17 @@ int run(Strings arguments) {
   if (const auto seconds = invocation.options.timeout_s) {
     invocation.deadline = Deadline::after_seconds(*seconds);
   }
-  const auto [report, needs_printing] = run_command(line);
-  if (needs_printing) {
-    require(deliver(render(report, invocation.format, text_style(invocation)), invocation.output));
+  CommandResult result = run_command(line);
+  const Printout printout =
+      result.printout ? std::move(*result.printout)
+                      : printout_of(result.report, invocation.format, text_style(invocation));
+  if (result.needs_printing) {
+    require(deliver(printout.text, invocation.output));
   }
-  if (report.error) {
-    print_message(report.error->message);
+  if (!printout.message.empty()) {
+    print_message(printout.message);
   }
-  return report.exit_status();
+  return printout.exit_status;
 }
 
 }  // namespace
@@ -47,6 +50,7 @@ int main(int argc, char** argv) {
   using namespace rdmadoctor;
   guard_standard_streams();
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // if the caller ignores it, workers could not be waited for
   defer_interrupts();
   try {

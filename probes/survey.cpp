@@ -1,6 +1,7 @@
 #include "probes/survey.hpp"
 
 #include "probes/device_jobs.hpp"
+#include "probes/host/cgroups.hpp"
 #include "probes/host/sysfs_devices.hpp"
 #include "probes/verbs/trial.hpp"
 
@@ -47,7 +48,7 @@ void read_remaining_gids(Machine& machine, const Options& options, SurveyScope s
   update_devices(machine, devices, deadline, [&](Device device) {
     for (auto& port : device.ports) {
       if (scope.all_gids || opened(device) || !optional_until.passed()) {
-        port.gids = read_sysfs_gids(FileTree(), device, port);
+        read_sysfs_gids(FileTree(), device, port);
       }
     }
     return device;
@@ -85,7 +86,17 @@ Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadl
   if (std::ranges::any_of(machine.devices, looks_removed)) {
     note_vanished_devices(machine, deadline);
   }
+  if (!machine.incidents.empty()) {
+    note_cgroup_ceilings(machine);
+  }
   return machine;
+}
+
+void note_cgroup_ceilings(Machine& machine) {
+  const FileTree files;
+  const Mounts mounts = read_mounts(files);
+  machine.memory_limit = read_memory_limit(files, mounts);
+  machine.cpu_limit = CpuQuota(files, mounts).limit();
 }
 
 void note_vanished_devices(Machine& machine, Deadline deadline) {

@@ -13,4 +13,7 @@ Machine survey_machine(const Options& options, SurveyScope scope, Deadline deadl
 // Marks the devices that the kernel no longer lists, to tell a removal from a fault.
 void note_vanished_devices(Machine& machine, Deadline deadline);
 
+// Adds the memory and CPU limits of our cgroup, which only a failure makes worth reading.
+void note_cgroup_ceilings(Machine& machine);
+
 }  // namespace rdmadoctor

@@ -1,7 +1,9 @@
 #include "cli/commands/commands.hpp"
 
 #include "cli/commands/saved.hpp"
+#include "probes/system/jobs.hpp"
 #include "probes/system/wait.hpp"
+#include "report/formats/formats.hpp"
 #include "report/saved/redact.hpp"
 
 namespace rdmadoctor {
@@ -11,34 +13,77 @@ CommandResult answer(Facts facts, const Invocation& invocation) {
                             : judge(std::move(facts), invocation.options)};
 }
 
-CommandResult run_command(const CommandLine& line) {
-  const Invocation& invocation = line.invocation;
-  const auto error = [&](ErrorCode code, std::string message) {
-    Report report{&line.command->report.get(), invocation.options};
-    if (invocation.redact) {
-      Facts none;
-      Aliases aliases;
-      redact(none, report.options, aliases);
-      message = aliases.text(message);
-    }
-    report.error = {code, std::move(message)};
-    return CommandResult{std::move(report)};
-  };
-  if (!line.error.empty()) {
-    return error(ErrorCode::usage, line.error);
+Printout printout_of(const Report& report, Format format, const TextStyle& style) {
+  return {render(report, format, style), report.error ? report.error->message : "",
+          report.exit_status()};
+}
+
+namespace {
+
+CommandResult error_result(const CommandLine& line, ErrorCode code, std::string message) {
+  Report report{&line.command->report.get(), line.invocation.options};
+  if (line.invocation.redact) {
+    Facts none;
+    Aliases aliases;
+    redact(none, report.options, aliases);
+    message = aliases.text(message);
   }
+  report.error = {code, std::move(message)};
+  return {std::move(report)};
+}
+
+CommandResult result_or_error(const CommandLine& line, const std::function<CommandResult()>& run) {
   try {
-    return invocation.from.empty() ? line.command->run(invocation)
-                                   : CommandResult{judge_saved_report(invocation)};
+    return run();
   } catch (const BadValue& bad) {
-    return error(ErrorCode::usage, bad.what());
+    return error_result(line, ErrorCode::usage, bad.what());
   } catch (const BadInput& bad) {
-    return error(ErrorCode::input, bad.what());
+    return error_result(line, ErrorCode::input, bad.what());
   } catch (const Interrupted& interrupt) {
-    return error(ErrorCode::interrupted, interrupt.what());
+    return error_result(line, ErrorCode::interrupted, interrupt.what());
+  } catch (const std::bad_alloc&) {
+    return error_result(line, ErrorCode::system, "there is not enough memory");
   } catch (const std::exception& other) {
-    return error(ErrorCode::system, other.what());
+    return error_result(line, ErrorCode::system, other.what());
   }
+}
+
+// A saved report can be of any size, so a worker judges it. That keeps --timeout and signals
+// working meanwhile, and turns a lack of memory into an error.
+CommandResult run_on_saved_report(const CommandLine& line) {
+  const Invocation& invocation = line.invocation;
+  const TextStyle style = text_style(invocation);
+  std::string bytes = read_report_file(invocation.from, invocation.deadline);
+  auto outcome = run_job({.limit = std::chrono::hours(1)}, invocation.deadline, [&] {
+    const auto judge_it = [&] {
+      return CommandResult{judge_saved_report(std::move(bytes), invocation)};
+    };
+    return printout_of(result_or_error(line, judge_it).report, invocation.format, style);
+  });
+  if (outcome) {
+    return {.printout = std::move(*outcome)};
+  }
+  const Incident& incident = outcome.error();
+  if (incident.kind != IncidentKind::crash) {
+    return error_result(line, ErrorCode::timeout, "--timeout ran out before the report was judged");
+  }
+  return error_result(line, ErrorCode::system,
+                      incident.error == ENOMEM
+                          ? invocation.from + ": there is not enough memory to judge it"
+                          : fmt::format("{}: judging it failed: {} {}", invocation.from,
+                                        incident.detail, incident.output));
+}
+
+}  // namespace
+
+CommandResult run_command(const CommandLine& line) {
+  if (!line.error.empty()) {
+    return error_result(line, ErrorCode::usage, line.error);
+  }
+  return result_or_error(line, [&] {
+    return line.invocation.from.empty() ? line.command->run(line.invocation)
+                                        : run_on_saved_report(line);
+  });
 }
 
 }  // namespace rdmadoctor

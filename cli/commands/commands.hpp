@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/output/output.hpp"
 #include "cli/parsing/command_line.hpp"
 #include "cli/parsing/options.hpp"
 #include "probes/survey.hpp"
@@ -22,6 +23,8 @@ inline CommandSpecs all_commands() {
 
 // Runs the command, or with --from judges a saved report. Any error becomes the report.
 CommandResult run_command(const CommandLine& line);
+
+Printout printout_of(const Report& report, Format format, const TextStyle& style);
 
 // Judges the facts, after --redact if that was given.
 CommandResult answer(Facts facts, const Invocation& invocation);

@@ -13,7 +13,7 @@ CommandResult run_diff(const Invocation& invocation) {
   Aliases aliases;  // shared, so that a name or address has the same alias in both reports
   std::vector<NamedReport> sides;
   for (const auto& path : invocation.arguments) {
-    SavedReport saved = load_report(path, invocation.deadline);
+    SavedReport saved = load_report(path, read_report_file(path, invocation.deadline));
     if (saved.facts.mesh) {
       throw BadInput(path + ": it is a report of `mesh`, and diff compares two machines");
     }

@@ -23,13 +23,22 @@ Facts inspect(const Invocation& invocation, SurveyScope scope) {
 
 Facts inspect_and_test(const Options& options, LoopbackGoal goal, Deadline deadline) {
   Facts facts{.machine = survey_machine(options, {}, deadline)};
-  const auto plans = plan_loopback(assess({facts.machine, options}), goal);
+  const Assessment host = assess({facts.machine, options});
   ProgressLine progress;
-  facts.tests = run_loopback_tests(facts.machine, plans, deadline, [&](const TestPlan& plan) {
-    progress.show(fmt::format("{}: {}", plan.local.subject(), test_name(plan.spec)));
-  });
+  const auto run = [&](const std::vector<TestPlan>& plans) {
+    return run_loopback_tests(facts.machine, plans, deadline, [&](const TestPlan& plan) {
+      progress.show(fmt::format("{}: {}", plan.local.subject(), test_name(plan.spec)));
+    });
+  };
+  for (const TestRecord& record : run(plan_loopback(host, goal))) {
+    facts.tests.push_back(record);
+    if (const auto plan = follow_up_of(host, record)) {
+      append(facts.tests, run({*plan}));
+    }
+  }
   if (!std::ranges::all_of(facts.tests, &TestRecord::passed)) {
     note_vanished_devices(facts.machine, deadline);
+    note_cgroup_ceilings(facts.machine);
   }
   return facts;
 }

@@ -2,6 +2,7 @@
 #include "cli/commands/mesh_rank.hpp"
 #include "cli/parsing/input.hpp"
 #include "probes/peer/limits.hpp"
+#include "report/saved/redact.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -18,22 +19,25 @@ void check_mesh_options(const Options& options) {
   if (options.mesh && options.mesh->all_pairs && options.mesh->rounds) {
     throw BadValue("--all-pairs sets the number of rounds: leave out --rounds");
   }
-  if (options.traffic.size > limits::message_size ||
-      options.traffic.duration_s > limits::duration_ms / 1000.0) {
-    throw BadValue(fmt::format("mesh allows a --size of {}M and a --duration of {} at most",
-                               limits::message_size >> 20U, limits::duration_ms / 1000));
-  }
+  option::check_limits_of_server(options.traffic);
 }
 
 // The other ranks exit 0 unless they themselves fail. A launcher ends the whole job at the first
 // failure, which would cut rank 0's report short.
-CommandResult follow_rank_0(const Options& options, const MemberSettings& settings) {
-  Report report{&mesh_report, options};
+CommandResult follow_rank_0(const Invocation& invocation, Facts facts,
+                            const MemberSettings& settings) {
+  Report report{&mesh_report, invocation.options};
   try {
     run_mesh_member(settings);
   } catch (const std::exception& error) {
     report.error = {ErrorCode::system,
                     fmt::format("rank {}: {}", settings.arrival.rank, error.what())};
+  }
+  if (report.error && invocation.redact) {
+    Aliases aliases;
+    std::ranges::for_each(settings.coordinator, [&](auto& it) { aliases.learn_host(it.host); });
+    redact(facts, report.options, aliases);
+    report.error->message = aliases.text(report.error->message);
   }
   return {std::move(report), false};
 }
@@ -47,7 +51,7 @@ CommandResult run_mesh(const MeshLaunch& launch, const Invocation& invocation) {
                   survey_machine(options, {}, invocation.deadline.within(time_for_own_survey))};
   const MemberSettings own = member_settings(invocation, config, facts.machine, secret);
   if (config.rank != 0) {
-    return follow_rank_0(options, own);
+    return follow_rank_0(invocation, facts, own);
   }
   facts.mesh = lead_mesh(invocation, config, own);
   return answer(std::move(facts), invocation);

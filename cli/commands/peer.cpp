@@ -1,8 +1,11 @@
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
 #include "cli/parsing/input.hpp"
+#include "cli/parsing/options.hpp"
 #include "probes/peer/client.hpp"
+#include "probes/survey.hpp"
 #include "report/plan/peer_tests.hpp"
+#include "report/rules/path/diagnosis.hpp"
 
 namespace rdmadoctor {
 namespace {
@@ -13,18 +16,41 @@ void test_rails(PeerClient& client, Facts& facts, const Invocation& invocation,
   const TwoEnds ends(facts.machine, invocation.options, peer.machine.value());
   client.look_up_routes(routes_to_look_up(ends));
   for (const Rail& rail : find_rails(ends, peer)) {
-    run_rail_tests(ends, rail, [&](const TestPlan& plan) {
+    run_rail_tests(ends, peer, rail, [&](const TestPlan& plan) {
       peer.during = test_name(plan.spec);
       progress.show(fmt::format("{}: {}", plan.local.subject(), peer.during));
       return facts.tests.emplace_back(client.run_test(plan));
     });
   }
   peer.during.clear();
+  const bool all_passed =
+      !facts.tests.empty() && std::ranges::all_of(facts.tests, &TestRecord::passed);
+  if (!all_passed && is_behind_nat(peer)) {
+    client.try_own_address_of_server();
+  }
   peer.stage = ControlStage::done;
+}
+
+// Our own time limit and our own lack of resources are not failures of the connection.
+void record_failure(const Failure& failure, Deadline deadline, Facts& facts) {
+  PeerRun& peer = facts.peer.value();
+  if (deadline.passed() && !peer.release.empty()) {
+    facts.machine.incidents.push_back({IncidentKind::out_of_time, "",
+                                       peer.during.empty() ? "the handshake" : "the " + peer.during,
+                                       "not finished"});
+  } else if (is_lack_of_descriptors(failure.error) || failure.error == ENOMEM) {
+    facts.machine.incidents.push_back(
+        {IncidentKind::crash, "", failure.call, errno_text(failure.error), "", failure.error});
+  } else if (failure.error == EAGAIN) {
+    throw CallFailed(failure);
+  } else {
+    peer.failure = failure;
+  }
 }
 
 CommandResult run_peer(const Invocation& invocation) {
   const Options& options = invocation.options;
+  option::check_limits_of_server(options.traffic);
   ProgressLine progress;
   const ClientSettings settings{
       options.endpoint.value(), read_secret(invocation), std::string(tool_version()),
@@ -39,13 +65,14 @@ CommandResult run_peer(const Invocation& invocation) {
   } catch (const Refused& refused) {
     peer.refusal = refused.refusal();
   } catch (const CallFailed& error) {
-    if (invocation.deadline.passed() && !peer.release.empty()) {
-      facts.machine.incidents.push_back(
-          {IncidentKind::out_of_time, "",
-           peer.during.empty() ? "the handshake" : "the " + peer.during, "not finished"});
-    } else {
-      peer.failure = error.failure();
-    }
+    record_failure(error.failure(), invocation.deadline, facts);
+    peer.paused_ms = client ? client->paused_ms() : 0;
+  }
+  if (peer.machine && !invocation.deadline.passed() &&
+      (peer.failure || !std::ranges::all_of(facts.tests, &TestRecord::passed))) {
+    note_cgroup_ceilings(facts.machine);
+    facts.afterwards =
+        survey_machine(options, {.verbs = false}, invocation.deadline.within(Seconds(4)));
   }
   CommandResult result = answer(facts, invocation);
   if (const Finding* lead = result.report.lead(); client && !peer.failure) {

@@ -1,4 +1,10 @@
+#include <unistd.h>
+
+#include <memory>
+
 #include "cli/commands/commands.hpp"
+#include "cli/output/output.hpp"
+#include "cli/parsing/input.hpp"
 #include "probes/host/rxe_control.hpp"
 #include "report/plan/rxe_plan.hpp"
 
@@ -61,12 +67,30 @@ CommandResult run_rxe_setup(const Invocation& it) {
   }
 }
 
-CommandResult run_rxe_remove(const Invocation& it) {
+// A script is never asked: it has no terminal, or wants a report for a program to read.
+bool user_declines(const Report& forecast, const Invocation& it) {
+  if (forecast.lead() == nullptr || it.format != Format::text || isatty(STDIN_FILENO) == 0 ||
+      isatty(STDOUT_FILENO) == 0 || tcgetpgrp(STDIN_FILENO) != getpgrp()) {
+    return false;
+  }
+  print_message(forecast.lead()->summary + ". Remove it anyway? [y/N]");
+  std::string line;
+  read_named_input("-", it.deadline,
+                   [&](std::string_view bytes) { return !mentions(line.append(bytes), "\n"); });
+  return !contains(Strings{"y", "yes"}, lowercase(trim(line)));
+}
+
+CommandResult run_rxe_remove(bool may_ask, const Invocation& it) {
   Facts facts = inspect(it, {.verbs = false, .holders = true, .softroce = true});
   RxeChange& change =
       facts.rxe.emplace(RxeChange{.name = it.options.name, .steps = {{RxeAction::delete_link}}});
-  if (!it.options.dry_run && judge(facts, it.options).has_answer_yes() &&
-      perform_steps(change, it.deadline)) {
+  for (const Device& device : facts.machine.devices) {
+    change.users = device.name == change.name ? device.holders : change.users;
+  }
+  const Report forecast = judge(facts, it.options);
+  const bool may_remove = !it.options.dry_run && forecast.has_answer_yes();
+  change.declined = may_remove && may_ask && user_declines(forecast, it);
+  if (may_remove && !change.declined && perform_steps(change, it.deadline)) {
     std::erase_if(facts.machine.devices,
                   [&](const Device& device) { return device.name == change.name; });
   }
@@ -96,8 +120,12 @@ CommandSpec rxe_setup_command() {
 
 CommandSpec rxe_remove_command() {
   const Arguments name("NAME", 1, 1, [](Invocation& it, Text text) { it.options.name = text; });
-  return CommandSpec(rxe_remove_report, "Delete a SoftRoCE device.", {"rxe0"}, name, {{dry_run()}},
-                     run_rxe_remove);
+  const auto may_ask = std::make_shared<bool>(true);
+  const Option yes("--yes", "", "do not ask before removing a device that the kernel's clients use",
+                   [=](Invocation&, Text) { *may_ask = false; });
+  return CommandSpec(rxe_remove_report, "Delete a SoftRoCE device.", {"rxe0"}, name,
+                     {{dry_run(), yes}},
+                     [=](const Invocation& it) { return run_rxe_remove(*may_ask, it); });
 }
 
 }  // namespace rdmadoctor

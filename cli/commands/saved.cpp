@@ -47,12 +47,16 @@ void apply_given_options(Options& options, const Options& given) {
 
 }  // namespace
 
-SavedReport load_report(const std::string& path, Deadline deadline) {
+std::string read_report_file(const std::string& path, Deadline deadline) {
   std::string bytes;
   read_named_input(path, deadline, [&](std::string_view piece) {
     return bytes.append(piece).size() <= largest_saved_report;
   });
-  auto saved = read_saved_report(bytes);
+  return bytes;
+}
+
+SavedReport load_report(const std::string& path, std::string bytes) {
+  auto saved = read_saved_report(std::exchange(bytes, {}));
   if (!saved) {
     refuse_file(path, saved.error());
   }
@@ -68,8 +72,8 @@ Report judge_file(const std::string& path, SavedReport saved, bool redact) {
   }
 }
 
-Report judge_saved_report(const Invocation& invocation) {
-  SavedReport saved = load_report(invocation.from, invocation.deadline);
+Report judge_saved_report(std::string bytes, const Invocation& invocation) {
+  SavedReport saved = load_report(invocation.from, std::move(bytes));
   // `check` is the default command, so it stands for whichever command made the report.
   if (const auto& asked = invocation.options.command;
       asked != saved.options.command && asked != check_report.name) {

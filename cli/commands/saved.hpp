@@ -7,9 +7,10 @@
 namespace rdmadoctor {
 
 // These throw BadInput, which names the file.
-SavedReport load_report(const std::string& path, Deadline deadline);
+std::string read_report_file(const std::string& path, Deadline deadline);
+SavedReport load_report(const std::string& path, std::string bytes);
 Report judge_file(const std::string& path, SavedReport saved, bool redact);
 // Any command with --from.
-Report judge_saved_report(const Invocation& invocation);
+Report judge_saved_report(std::string bytes, const Invocation& invocation);
 
 }  // namespace rdmadoctor

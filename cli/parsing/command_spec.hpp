@@ -28,9 +28,18 @@ struct Arguments {
   Setter set;  // called for each word, if they are more than text to keep
 };
 
+// A report as it is printed, and what the process does after that.
+struct Printout {
+  std::string text;
+  std::string message;  // for standard error
+  int exit_status = 0;
+  RDMADOCTOR_FIELDS(text, message, exit_status)
+};
+
 struct CommandResult {
   Report report;
-  bool needs_printing = true;  // false if the command has shown it, or another process will
+  bool needs_printing = true;        // false if the command has shown it, or another process will
+  std::optional<Printout> printout;  // replaces the report, if a worker has rendered it
 };
 
 // A function without a default value, so that a CommandSpec that lacks it does not compile.

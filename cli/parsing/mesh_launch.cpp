@@ -17,6 +17,7 @@ struct LauncherVariables {
 constexpr std::array launcher_variables{
     LauncherVariables{Launcher::torchrun, "RANK", "WORLD_SIZE"},
     LauncherVariables{Launcher::open_mpi, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    LauncherVariables{Launcher::pmi, "PMI_RANK", "PMI_SIZE"},
     LauncherVariables{Launcher::slurm, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
     LauncherVariables{Launcher::kubernetes, "JOB_COMPLETION_INDEX", "WORLD_SIZE"}};
 
@@ -43,7 +44,7 @@ class RankConfigReader {
       config_.host = config_.host.empty() ? name : config_.host;
     }
     // mpirun passes its own environment on, and with it the name of its own node.
-    if (config_.launcher == Launcher::open_mpi) {
+    if (config_.launcher == Launcher::open_mpi || config_.launcher == Launcher::pmi) {
       config_.host = launch_.node_name;
     }
     return config_;
@@ -80,7 +81,9 @@ class RankConfigReader {
 
   void read_rank_and_size() {
     const auto* found = find_where(launcher_variables, [&](const LauncherVariables& it) {
-      return is_set(it.rank) && (is_set(it.size) || launch_.size);
+      // srun --mpi=pmi2 sets PMI_RANK too. Only mpiexec, which is Hydra, sets MPI_LOCALRANKID.
+      return is_set(it.rank) && (is_set(it.size) || launch_.size) &&
+             (it.launcher != Launcher::pmi || is_set("MPI_LOCALRANKID") || !is_set("SLURM_PROCID"));
     });
     if (found == nullptr && !(launch_.rank && launch_.size)) {
       throw BadValue(how_to_launch());
@@ -101,7 +104,9 @@ class RankConfigReader {
   // Open MPI 4 and older say where mpirun is, "JOB;tcp://ADDRESS,ADDRESS:PORT", and put rank 0
   // there if that machine is among the hosts.
   [[nodiscard]] std::vector<Endpoint> mpirun_host() const {
-    if (value_of_("OMPI_COMM_WORLD_LOCAL_SIZE") == value_of_("OMPI_COMM_WORLD_SIZE")) {
+    const char* local_size =
+        config_.launcher == Launcher::pmi ? "MPI_LOCALNRANKS" : "OMPI_COMM_WORLD_LOCAL_SIZE";
+    if (value_of_(local_size) == std::to_string(config_.size)) {
       return {{"localhost"}};
     }
     if (is_set("SLURM_JOB_NODELIST")) {
@@ -126,7 +131,9 @@ class RankConfigReader {
     if (is_set("MASTER_ADDR")) {
       return {parsed("MASTER_ADDR", endpoint_from)};
     }
-    auto guesses = config_.launcher == Launcher::open_mpi ? mpirun_host() : std::vector<Endpoint>();
+    const bool by_mpirun =
+        config_.launcher == Launcher::open_mpi || config_.launcher == Launcher::pmi;
+    auto guesses = by_mpirun ? mpirun_host() : std::vector<Endpoint>();
     if (guesses.empty() && config_.rank != 0) {
       throw BadValue("nothing says where rank 0 runs: give --coordinator HOST, or set MASTER_ADDR");
     }

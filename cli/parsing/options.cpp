@@ -1,5 +1,6 @@
 #include "cli/parsing/options.hpp"
 
+#include "probes/peer/limits.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor::option {
@@ -24,12 +25,16 @@ OptionList general() {
           Option("--json", "", "short for --format json",
                  [](Invocation& it, Text) { it.format = Format::json; }),
           Option("--output", "FILE", "write the report to this file, replacing it atomically",
-                 [](Invocation& it, Text text) { it.output = text == "-" ? "" : text; }),
+                 [](Invocation& it, Text text) {
+                   refuse_if(text.empty(), "it needs a name, and was given an empty one");
+                   it.output = text == "-" ? "" : text;
+                 }),
           Option("--strict", "", "exit 1 on a warning too",
                  [](Invocation& it, Text) { it.options.strict = true; }),
           Option("--ignore", "ID",
                  "do not count this finding, though a port must still work; can be repeated",
                  [](Invocation& it, Text text) {
+                   refuse_if(split(text, ",").empty(), "it needs the id of a finding");
                    for (const auto& id : split(text, ",")) {
                      it.options.ignore.emplace_back(parse_finding_id(id).id);
                    }
@@ -108,6 +113,18 @@ OptionList expected_figures() {
 Arguments endpoint() {
   return {"ENDPOINT", 1, 1,
           [](Invocation& it, Text text) { it.options.endpoint = endpoint_from(text); }};
+}
+
+void check_limits_of_server(const TrafficOptions& traffic) {
+  refuse_if(
+      traffic.size > limits::message_size,
+      fmt::format("between two machines, --size can be at most {}M", limits::message_size >> 20U));
+  refuse_if(traffic.duration_s > limits::duration_ms / 1000.0,
+            fmt::format("between two machines, --duration can be at most {}",
+                        limits::duration_ms / 1000));
+  refuse_if(traffic.depth.value_or(1) * traffic.qps.value_or(1) > limits::requests_in_all,
+            fmt::format("between two machines, --depth times --qps can be at most {}",
+                        limits::requests_in_all));
 }
 
 void check_consistency(const Invocation& invocation) {

@@ -21,5 +21,7 @@ Arguments endpoint();
 
 // Throws BadValue if these options contradict each other.
 void check_consistency(const Invocation& invocation);
+// Throws BadValue for a test that any server would refuse.
+void check_limits_of_server(const TrafficOptions& traffic);
 
 }  // namespace rdmadoctor::option

@@ -20,7 +20,7 @@ struct BadInput : std::runtime_error {
 
 constexpr double a_day = 86400;  // in seconds
 
-inline void refuse_if(bool wrong, const char* why) {
+inline void refuse_if(bool wrong, const std::string& why) {
   if (wrong) {
     throw BadValue(why);
   }

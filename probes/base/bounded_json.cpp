@@ -8,10 +8,13 @@ namespace {
 
 // Key lookup is linear, so an object with very many keys would take quadratic time to parse.
 constexpr std::size_t most_keys = 1024;
+// A value takes up to 100 bytes of memory, however few it has in the text.
+constexpr std::size_t most_values = 16'000'000;
 
 void check_shape(std::string_view text, std::size_t deepest) {
   std::vector<std::size_t> keys_by_level;
   bool in_string = false;
+  std::size_t values = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (in_string) {
@@ -21,10 +24,16 @@ void check_shape(std::string_view text, std::size_t deepest) {
       in_string = true;
     } else if (letter == '{' || letter == '[') {
       keys_by_level.push_back(0);
+      ++values;
+    } else if (letter == ',') {
+      ++values;
     } else if ((letter == '}' || letter == ']') && !keys_by_level.empty()) {
       keys_by_level.pop_back();
     } else if (letter == ':' && !keys_by_level.empty() && ++keys_by_level.back() > most_keys) {
       throw MalformedJson(fmt::format("an object has more than {} keys", most_keys));
+    }
+    if (values > most_values) {
+      throw MalformedJson(fmt::format("it has more than {} values", most_values));
     }
     if (keys_by_level.size() > deepest) {
       throw MalformedJson(fmt::format("it is nested more than {} deep", deepest));

@@ -36,6 +36,10 @@ std::string errno_text(int error) {
   return fmt::format("{} ({})", errno_name(error), std::generic_category().message(error));
 }
 
+bool is_lack_of_descriptors(int error) {
+  return error == EMFILE || error == ENFILE;
+}
+
 std::string describe(const Failure& failure) {
   if (!failure.detail.empty()) {
     return fmt::format("{}: {}", failure.call, failure.detail);

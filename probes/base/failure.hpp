@@ -12,7 +12,7 @@ RDMADOCTOR_ENUM(Call, unknown, ibv_get_device_list, ibv_open_device, ibv_query_d
                 ibv_create_qp, ibv_create_srq, ibv_create_ah, ibv_modify_qp, ibv_post_send,
                 ibv_post_recv, ibv_poll_cq, rdma_getaddrinfo, rdma_create_event_channel,
                 rdma_create_id, rdma_bind_addr, rdma_listen, rdma_resolve_addr, rdma_resolve_route,
-                rdma_create_qp, rdma_connect, rdma_accept, rsocket, rconnect, raccept);
+                rdma_create_qp, rdma_connect, rdma_accept, rsocket, rconnect, raccept, mmap);
 
 // What was being done: a Call, or any other step in words, such as "waiting for the other end".
 // Both are saved as text. Rules compare a step with a Call, and never read its words.
@@ -39,6 +39,8 @@ std::string describe(const Failure& failure);
 std::string errno_name(int error);
 std::string errno_text(int error);
 
+bool is_lack_of_descriptors(int error);
+
 // `timeout` is the limit of one step, and `out_of_time` that of the whole run. `abandoned` work was
 // not tried, because the same driver had already hung several times.
 RDMADOCTOR_ENUM(IncidentKind, unknown, timeout, crash, out_of_time, abandoned, device_removed);
@@ -50,7 +52,10 @@ struct Incident {
   Step step;
   std::string detail;
   std::string output;
-  RDMADOCTOR_FIELDS(kind, subject, step, detail, output)
+  // For a crash that no driver or library caused: ENOMEM if memory ran out, ECANCELED if another
+  // process killed the worker, EMFILE or ENFILE if it could not be started.
+  int error = 0;
+  RDMADOCTOR_FIELDS(kind, subject, step, detail, output, error)
 };
 
 }  // namespace rdmadoctor

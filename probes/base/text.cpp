@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cstring>
+#include <set>
 
 namespace rdmadoctor {
 
@@ -61,6 +62,17 @@ bool is_within(std::string_view path, std::string_view directory) {
 
 bool natural_less(const std::string& left, const std::string& right) {
   return strverscmp(left.c_str(), right.c_str()) < 0;
+}
+
+Strings without_repeats(Strings texts) {
+  std::set<std::string> seen;
+  Strings distinct;
+  for (auto& text : texts) {
+    if (seen.insert(text).second) {
+      distinct.push_back(std::move(text));
+    }
+  }
+  return distinct;
 }
 
 }  // namespace rdmadoctor

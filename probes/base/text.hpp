@@ -73,14 +73,13 @@ Strings texts_of(const Range& items, ToText to_text) {
   return texts;
 }
 
+// Keeps the first of equal texts.
+Strings without_repeats(Strings texts);
+
 // The same, without repeats.
 template <class Range, class ToText>
 Strings distinct_texts_of(const Range& items, ToText to_text) {
-  Strings texts;
-  for (const auto& item : items) {
-    add_once(texts, std::string(std::invoke(to_text, item)));
-  }
-  return texts;
+  return without_repeats(texts_of(items, to_text));
 }
 
 template <class Range, class Convert>

@@ -34,7 +34,8 @@ struct BondMember {
   std::string name;
   Fact<bool> up;
   Fact<int> speed_mbit;
-  RDMADOCTOR_FIELDS(name, up, speed_mbit)
+  bool backup = false;  // the bond sends nothing through it
+  RDMADOCTOR_FIELDS(name, up, speed_mbit, backup)
 };
 
 struct Bond {
@@ -78,8 +79,10 @@ struct Port {
   Fact<bool> ipoib_up;
   std::optional<Bond> bond;
   std::optional<PortWatch> watch;
+  bool lacks_gid_table = false;  // the table has no slots, as when RoCE is switched off
   RDMADOCTOR_FIELDS(number, state, physical_state, link_layer, rate_gbit, lid, sm_lid, mtu,
-                    needs_grh, netdev, gids, pkeys, counters, lanes, ipoib_up, bond, watch)
+                    needs_grh, netdev, gids, pkeys, counters, lanes, ipoib_up, bond, watch,
+                    lacks_gid_table)
 };
 
 struct DeviceNumber {
@@ -133,6 +136,9 @@ struct PciFunction {
   Term driver;
   bool is_virtual = false;
   RDMADOCTOR_FIELDS(address, vendor, device, driver, is_virtual)
+
+  // The address without its function number.
+  [[nodiscard]] std::string slot() const { return address.substr(0, address.rfind('.')); }
 };
 
 // One end of a PCIe link. Speeds are in GT/s.
@@ -152,13 +158,15 @@ struct PcieLink {
   RDMADOCTOR_FIELDS(lower, upper, speed, width)
 };
 
-// A process that has the device open. It has no pid if it is in another pid namespace.
+// A process that has the device open, or a kernel module that has connections on it. A process has
+// no pid if it is in another pid namespace.
 struct Holder {
   std::optional<int> pid;
   std::string program;
   unsigned queue_pairs = 0;
   unsigned memory_regions = 0;
-  RDMADOCTOR_FIELDS(pid, program, queue_pairs, memory_regions)
+  bool kernel = false;
+  RDMADOCTOR_FIELDS(pid, program, queue_pairs, memory_regions, kernel)
 };
 
 struct Device {
@@ -179,8 +187,12 @@ struct Device {
   Term model;                   // the chip, as its driver names it
   Term board;
   std::vector<PcieLink> pcie;  // from the adapter up to the root
+  Fact<Guid> system_guid;      // the same for all the functions of one adapter
+  bool smi = false;            // a sub-device for subnet management, which has no verbs
+  bool vpd_says_switch_management = false;  // only root can read the PCI vital product data
   RDMADOCTOR_FIELDS(name, index, protocol, driver_id, firmware, node_guid, pci, numa_node, parent,
-                    node, ports, verbs, holders, vanished, model, board, pcie)
+                    node, ports, verbs, holders, vanished, model, board, pcie, system_guid, smi,
+                    vpd_says_switch_management)
 };
 
 }  // namespace rdmadoctor

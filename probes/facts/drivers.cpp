@@ -5,7 +5,8 @@
 namespace rdmadoctor {
 namespace {
 
-// irdma took over i40iw's id, and with it the X722, which the old provider can still drive.
+// irdma took over i40iw's id, and with it the X722, which the old provider can still drive. The
+// mana provider came with release 44, but until 53 it had only raw packet QPs, for DPDK.
 constexpr std::array drivers{
     Driver{"mlx5_ib", "mlx5", 1, 13, "mlx5_", "mlx5_core"},
     Driver{"mlx4_ib", "mlx4", 2, 13, "mlx4_", "mlx4_core"},
@@ -25,7 +26,7 @@ constexpr std::array drivers{
     Driver{"efa", "efa", 17, 24, "efa_", "efa"},
     Driver{"siw", "siw", 18, 25, "siw", "", true},
     Driver{"erdma", "erdma", 19, 43, "erdma_", "erdma"},
-    Driver{"mana_ib", "mana", 20, 44, "mana_", "mana"},
+    Driver{"mana_ib", "mana", 20, 53, "mana_", "mana"},
     Driver{"ionic_rdma", "ionic", 21, 61, "ionic_", "ionic"},
 };
 
@@ -113,6 +114,17 @@ Fabric fabric_of(const Device& device, const Port& port) {
     return Fabric::roce;
   }
   return device.protocol == "ib" || device.protocol == "opa" ? Fabric::infiniband : Fabric::unknown;
+}
+
+bool is_empty_gid_slot(const Ip& gid, Fabric fabric) {
+  return gid.is_zero() || (fabric == Fabric::infiniband && gid == gid.network(64));
+}
+
+bool could_manage_nvswitch(const Device& device) {
+  const auto& pci = device.pci;
+  return pci && pci->vendor == 0x15b3 && pci->device == 0x1021 && !pci->is_virtual &&
+         device.ports.size() == 1 && device.ports[0].link_layer == LinkLayer::infiniband &&
+         device.ports[0].rate_gbit.value_or(0) <= 100;
 }
 
 }  // namespace rdmadoctor

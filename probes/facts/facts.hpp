@@ -46,7 +46,9 @@ struct RxeChange {
   std::string netdev;
   std::string name;
   std::vector<RxeStep> steps;
-  RDMADOCTOR_FIELDS(netdev, name, steps)
+  std::vector<Holder> users;  // of the device to remove, before it was removed
+  bool declined = false;      // the user was asked whether to remove it, and said no
+  RDMADOCTOR_FIELDS(netdev, name, steps, users, declined)
 };
 
 constexpr int facts_version = 1;
@@ -60,8 +62,9 @@ struct Facts {
   std::optional<RxeChange> rxe;
   std::optional<PeerRun> peer;
   std::optional<MeshRun> mesh;
-  std::optional<Machine> outside;  // under --pid, the same machine as we see it ourselves
-  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer, mesh, outside)
+  std::optional<Machine> outside;     // under --pid, the same machine as we see it ourselves
+  std::optional<Machine> afterwards;  // this machine again, after a failure in `peer`
+  RDMADOCTOR_FIELDS(version, machine, tests, lookup, rxe, peer, mesh, outside, afterwards)
 };
 
 }  // namespace rdmadoctor

@@ -42,8 +42,11 @@ struct Process {
   Fact<std::uint64_t> memlock_soft;
   Fact<std::uint64_t> memlock_hard;
   std::map<std::string, std::string> environment;  // from an allow-list
+  Fact<std::uint64_t> open_files_soft;
+  Fact<std::uint64_t> open_files_hard;
   RDMADOCTOR_FIELDS(uid, groups, cap_ipc_lock, cap_net_admin, initial_user_namespace,
-                    initial_net_namespace, memlock_soft, memlock_hard, environment)
+                    initial_net_namespace, memlock_soft, memlock_hard, environment, open_files_soft,
+                    open_files_hard)
 
   [[nodiscard]] std::optional<std::string> variable(const std::string& name) const {
     const auto found = environment.find(name);
@@ -61,6 +64,13 @@ struct CgroupLimit {
   RDMADOCTOR_FIELDS(directory, device, resource, max, current)
 
   [[nodiscard]] std::string text() const { return fmt::format("{} {}={}", device, resource, max); }
+};
+
+// The tightest limit that the memory or the CPU controller puts on our cgroup or an ancestor.
+struct CgroupCeiling {
+  std::string file;
+  double amount = 0;  // bytes, or CPUs
+  RDMADOCTOR_FIELDS(file, amount)
 };
 
 struct Module {
@@ -160,8 +170,11 @@ struct Machine {
   std::optional<UserSpace> user_space;
   std::vector<Incident> incidents;
   std::optional<FactSource> vantage;  // absent for View::own
+  // These two are read only after a failure.
+  std::optional<CgroupCeiling> memory_limit;
+  std::optional<CgroupCeiling> cpu_limit;
   RDMADOCTOR_FIELDS(surveyed, place, process, kernel, devices, cm_node, ibacm, network,
-                    cgroup_limits, user_space, incidents, vantage)
+                    cgroup_limits, user_space, incidents, vantage, memory_limit, cpu_limit)
 
   [[nodiscard]] View view() const { return vantage ? vantage->view : View::own; }
   // A view that this release does not know is treated as a snapshot, of which the least is assumed.

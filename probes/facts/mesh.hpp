@@ -14,7 +14,7 @@ struct MeshOptions {
   RDMADOCTOR_FIELDS(rounds, all_pairs, join_timeout_s)
 };
 
-RDMADOCTOR_ENUM(Launcher, unknown, slurm, open_mpi, torchrun, kubernetes);
+RDMADOCTOR_ENUM(Launcher, unknown, slurm, open_mpi, torchrun, kubernetes, pmi);
 
 // The properties of a usable port that are compared between hosts.
 struct MeshPort {

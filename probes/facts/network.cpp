@@ -14,4 +14,11 @@ const Netdev* Network::numbered(int index) const {
                          : nullptr;
 }
 
+const Netdev* Network::holding(const Ip& ip) const {
+  const auto has_it = [&](const Netdev& it) {
+    return std::ranges::count(it.addresses, ip, &InterfaceAddress::ip) > 0;
+  };
+  return netdevs.known() ? find_where(*netdevs, has_it) : nullptr;
+}
+
 }  // namespace rdmadoctor

@@ -11,7 +11,11 @@ struct InterfaceAddress {
   Ip ip;
   int prefix = 0;
   bool has_source_rule = false;
-  RDMADOCTOR_FIELDS(ip, prefix, has_source_rule)
+  // Only if another interface is in the same IPv4 subnet: the interface by which a packet for that
+  // subnet leaves, when it has no source address yet, and when it has this one.
+  std::optional<int> subnet_ifindex;
+  std::optional<int> reply_ifindex;
+  RDMADOCTOR_FIELDS(ip, prefix, has_source_rule, subnet_ifindex, reply_ifindex)
 };
 
 struct Netdev {
@@ -28,8 +32,9 @@ struct Netdev {
   int lower = 0;
   std::vector<InterfaceAddress> addresses;
   Fact<bool> answers_arp_for_others;  // neither arp_ignore nor arp_filter is set
+  Fact<bool> strict_rp_filter;
   RDMADOCTOR_FIELDS(name, index, kind, mac, up, carrier, loopback, infiniband, mtu, master, lower,
-                    addresses, answers_arp_for_others)
+                    addresses, answers_arp_for_others, strict_rp_filter)
 };
 
 // The kernel's answer to "how would a packet for this address leave?"
@@ -59,6 +64,8 @@ struct Network {
 
   [[nodiscard]] const Netdev* named(std::string_view name) const;
   [[nodiscard]] const Netdev* numbered(int index) const;
+  // The first interface that has this address, or null.
+  [[nodiscard]] const Netdev* holding(const Ip& ip) const;
 };
 
 }  // namespace rdmadoctor

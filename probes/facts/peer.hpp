@@ -15,6 +15,14 @@ struct Refusal {
   RDMADOCTOR_FIELDS(code, text)
 };
 
+// The addresses of the control connection, as one of its ends sees them. NAT makes the two differ.
+struct ControlAddresses {
+  Ip client;
+  Ip server;
+  std::uint16_t server_port = 0;
+  RDMADOCTOR_FIELDS(client, server, server_port)
+};
+
 // What `peer` learned about the server. The server's facts are its own claims, and unverified.
 struct PeerRun {
   ControlStage stage = ControlStage::resolve;
@@ -26,8 +34,15 @@ struct PeerRun {
   bool secret_unused = false;
   std::optional<Machine> machine;
   std::vector<Route> routes;  // from our RDMA addresses to its
+  std::optional<ControlAddresses> seen_here;
+  std::optional<ControlAddresses> seen_there;  // release 0.2.0 does not send them
+  // Under NAT: whether TCP also reaches the address that the server itself has.
+  std::optional<bool> reaches_own_address;
+  bool tests_empty_messages = false;  // whether the server knows TestSpec::empty_first
+  std::uint64_t paused_ms = 0;  // how long we sent nothing, if that was too long for the server
   RDMADOCTOR_FIELDS(stage, address, failure, refusal, during, release, secret_unused, machine,
-                    routes)
+                    routes, seen_here, seen_there, reaches_own_address, tests_empty_messages,
+                    paused_ms)
 };
 
 }  // namespace rdmadoctor

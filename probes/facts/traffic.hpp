@@ -44,8 +44,19 @@ struct TestSpec {
   std::uint32_t patience_ms = 4000;  // the longest wait without progress
   std::uint64_t memory = 0;          // what each end may pin for buffers
   bool retest = false;
+  bool empty_first = false;  // in a `connect` test, messages of length 0 go before the other
   RDMADOCTOR_FIELDS(kind, op, connect, transport, direction, size, iterations, duration_ms, depth,
-                    qps, inline_size, mtu, sl, tclass, ack_timeout, patience_ms, memory, retest)
+                    qps, inline_size, mtu, sl, tclass, ack_timeout, patience_ms, memory, retest,
+                    empty_first)
+
+  // Large messages and many queue pairs take long to complete on a slow link, so every limit on the
+  // time of this test is extended by this much. It is 0 for the default sizes.
+  [[nodiscard]] std::uint32_t extra_time_ms() const {
+    constexpr std::uint64_t least_bytes_per_ms = 25;
+    constexpr std::uint64_t most_ms = 300'000;
+    const auto needed = std::uint64_t{size} * qps / least_bytes_per_ms;
+    return needed > patience_ms ? static_cast<std::uint32_t>(std::min(needed, most_ms)) : 0;
+  }
 };
 
 // One end of a path.
@@ -111,9 +122,13 @@ struct EndResult {
   std::optional<Counters> counter_increases;  // absent where the driver counts nothing
   std::optional<std::uint64_t> throttled_us;
   std::optional<Route> route;  // to the other end, after a failure to connect
+  // After a failure: the state of the port, and whether this machine's firewall refuses to send to
+  // the other end's UDP port 4791, which matters only to SoftRoCE.
+  std::optional<PortState> port_state;
+  bool output_filtered = false;
   RDMADOCTOR_FIELDS(stage, failure, incident, sent, timed, elapsed_ns, received, intact, corrupt,
                     round_trips, longest_gap_ns, depth, inline_size, mtu, waiting,
-                    counter_increases, throttled_us, route)
+                    counter_increases, throttled_us, route, port_state, output_filtered)
 
   [[nodiscard]] bool failed() const { return failure || incident; }
   [[nodiscard]] bool was_connected() const { return stage == Stage::run || stage == Stage::done; }

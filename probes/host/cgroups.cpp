@@ -43,6 +43,12 @@ Amounts read_amounts(const FileTree& files, const std::string& path) {
   return amounts;
 }
 
+void keep_tighter(std::optional<CgroupCeiling>& kept, CgroupCeiling found) {
+  if (!kept || found.amount < kept->amount) {
+    kept = std::move(found);
+  }
+}
+
 std::optional<double> quota_in(const FileTree& files, const std::string& directory) {
   auto words = split(files.value(directory + "/cpu.max").value_or({}), " ");
   if (words.size() != 2) {
@@ -101,10 +107,25 @@ std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& m
   return limits;
 }
 
+std::optional<CgroupCeiling> read_memory_limit(const FileTree& files, const Mounts& mounts) {
+  constexpr std::uint64_t no_limit = std::uint64_t{1} << 62U;  // cgroup v1 shows about 2^63
+  std::optional<CgroupCeiling> limit;
+  for (const auto& directory : cgroup_directories(files, mounts, "memory")) {
+    for (const char* name : {"/memory.max", "/memory.limit_in_bytes"}) {
+      if (const auto bytes = files.number<std::uint64_t>(directory + name).value_or(no_limit);
+          bytes < no_limit) {
+        keep_tighter(limit, {directory + name, static_cast<double>(bytes)});
+      }
+    }
+  }
+  return limit;
+}
+
 CpuQuota::CpuQuota(const FileTree& files, const Mounts& mounts) : files_(files) {
   for (const auto& directory : cgroup_directories(files, mounts, "cpu")) {
     if (const auto quota = quota_in(files, directory)) {
-      cpus_ = std::min(*quota, cpus_.value_or(*quota));
+      const char* file = files.exists(directory + "/cpu.max") ? "/cpu.max" : "/cpu.cfs_quota_us";
+      keep_tighter(limit_, {directory + file, *quota});
       limited_directories_.push_back(directory);
     }
   }

@@ -14,18 +14,21 @@ Strings cgroup_directories(const FileTree& files, const Mounts& mounts, std::str
 std::vector<CgroupLimit> read_rdma_limits(const FileTree& files, const Mounts& mounts,
                                           const std::string& process = own_process);
 
+std::optional<CgroupCeiling> read_memory_limit(const FileTree& files, const Mounts& mounts);
+
 // The CPU quota of this process's cgroups, for measurements that it could distort.
 class CpuQuota {
  public:
   CpuQuota(const FileTree& files, const Mounts& mounts);
 
-  [[nodiscard]] std::optional<double> cpus() const { return cpus_; }
+  [[nodiscard]] const std::optional<CgroupCeiling>& limit() const { return limit_; }
+  [[nodiscard]] bool is_under_one_cpu() const { return limit_ && limit_->amount < 1; }
   // Returns the total time throttled so far, or nullopt if there is no quota.
   [[nodiscard]] std::optional<std::uint64_t> throttled_us() const;
 
  private:
   FileTree files_;
-  std::optional<double> cpus_;
+  std::optional<CgroupCeiling> limit_;
   Strings limited_directories_;
 };
 

@@ -43,7 +43,8 @@ Runtime detect_runtime(const FileTree& files, const ProcessContext& process,
       files.exists("/.singularity.d")) {
     return Runtime::apptainer;
   }
-  if (set("ENROOT_PID")) {
+  // enroot clears its own variables before it starts the program, but leaves /.lock mounted.
+  if (set("ENROOT_PID") || std::ranges::count(mounts, "/.lock", &Mount::point) > 0) {
     return Runtime::enroot;
   }
   if (set("KUBERNETES_SERVICE_HOST") || mentions(cgroup, "kubepods") ||

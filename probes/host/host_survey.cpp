@@ -119,8 +119,9 @@ Device HostSurvey::inspect(Device device) {
     device.holders = scope_.holders ? netlink_.holders(*device.index) : std::vector<Holder>();
   }
   for (auto& holder : device.holders) {
-    holder.program =
-        files_.value(fmt::format("/proc/{}/comm", holder.pid.value_or(0))).value_or({});
+    if (holder.pid) {
+      holder.program = files_.value(fmt::format("/proc/{}/comm", *holder.pid)).value_or({});
+    }
   }
   if (!device.node) {
     device.node = sysfs_uverbs_file(files_, device.name);

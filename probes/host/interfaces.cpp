@@ -10,6 +10,7 @@
 
 #include "probes/host/netlink_socket.hpp"
 #include "probes/host/route_cache.hpp"
+#include "probes/host/routes.hpp"
 #include "probes/system/worker.hpp"
 
 namespace rdmadoctor {
@@ -49,26 +50,65 @@ std::vector<InterfaceAddress> read_rule_sources(nl_sock* socket) {
   return sources;
 }
 
-// ARP settings matter only where interfaces share an IPv4 subnet, so only those are read.
-void add_arp_settings(const FileTree& files, std::vector<Netdev>& netdevs) {
-  std::map<std::string, std::vector<Netdev*>> subnets;
+struct SubnetMember {
+  Netdev* netdev;
+  InterfaceAddress* address;
+};
+
+// Any address of the subnet that is not one of ours, for a route lookup.
+std::optional<Ip> neighbour_in(const std::vector<SubnetMember>& subnet) {
+  const InterfaceAddress& own = *subnet[0].address;
+  const Ip network = own.ip.network(own.prefix);
+  for (Ip ip = network; ++ip.bytes.back() != 0 && ip.network(own.prefix) == network;) {
+    if (std::ranges::none_of(subnet, [&](auto& it) { return it.address->ip == ip; })) {
+      return ip;
+    }
+  }
+  return std::nullopt;
+}
+
+void add_subnet_routes(const std::vector<SubnetMember>& subnet) {
+  const auto neighbour = neighbour_in(subnet);
+  const auto leaves_by = [&](const std::optional<Ip>& source) {
+    const Route route = look_up_route(neighbour.value(), source, 0);
+    return route.error == 0 && !route.local ? std::optional(route.ifindex) : std::nullopt;
+  };
+  for (const auto& [netdev, address] : subnet) {
+    // A member of a VRF uses another table than the one that is asked here.
+    if (neighbour && netdev->up && netdev->master == 0) {
+      address->subnet_ifindex = leaves_by(std::nullopt);
+      address->reply_ifindex = leaves_by(address->ip);
+    }
+  }
+}
+
+// These settings and routes matter only where interfaces share an IPv4 subnet, so only those are
+// read.
+void add_shared_subnet_facts(const FileTree& files, std::vector<Netdev>& netdevs) {
+  std::map<std::string, std::vector<SubnetMember>> subnets;
   for (auto& netdev : netdevs) {
-    for (const auto& address : netdev.addresses) {
+    for (auto& address : netdev.addresses) {
       if (address.ip.is_v4()) {
-        add_once(subnets[address.ip.network(address.prefix).text()], &netdev);
+        subnets[address.ip.network(address.prefix).text()].push_back({&netdev, &address});
       }
     }
   }
-  const auto setting = [&](const std::string& scope, const char* name) {
-    return files.number<int>(fmt::format("/proc/sys/net/ipv4/conf/{}/{}", scope, name));
+  // The kernel applies the larger of an interface's value and that of "all".
+  const auto setting = [&](const Netdev& netdev, const char* name) {
+    const auto of = [&](const std::string& scope) {
+      return files.number<int>(fmt::format("/proc/sys/net/ipv4/conf/{}/{}", scope, name)).value;
+    };
+    return std::max(of("all"), of(netdev.name));
   };
-  const auto unrestricted = [&](const std::string& scope) {
-    return setting(scope, "arp_ignore").is(0) && setting(scope, "arp_filter").is(0);
-  };
-  for (const auto& [subnet, members] : subnets) {
-    for (Netdev* netdev : members) {
-      if (members.size() > 1 && setting("all", "arp_ignore").known()) {
-        netdev->answers_arp_for_others = unrestricted("all") && unrestricted(netdev->name);
+  for (const auto& [name, subnet] : subnets) {
+    if (subnet.front().netdev == subnet.back().netdev) {
+      continue;
+    }
+    add_subnet_routes(subnet);
+    for (const auto& [netdev, address] : subnet) {
+      if (const auto arp_ignore = setting(*netdev, "arp_ignore")) {
+        netdev->answers_arp_for_others = arp_ignore == 0 && setting(*netdev, "arp_filter") == 0;
+        netdev->strict_rp_filter = setting(*netdev, "rp_filter") == 1;
       }
     }
   }
@@ -114,7 +154,7 @@ Fact<std::vector<Netdev>> read_netdevs(const FileTree& files) {
   if (!netdevs) {
     return read_netdevs_without_netlink(files);
   }
-  add_arp_settings(files, *netdevs);
+  add_shared_subnet_facts(files, *netdevs);
   return std::move(*netdevs);
 }
 

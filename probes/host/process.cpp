@@ -51,6 +51,10 @@ Process read_own_process(const FileTree& files) {
   } else {
     process.memlock_soft = Fact<std::uint64_t>::unreadable(errno);
   }
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    process.open_files_soft = limit.rlim_cur;
+    process.open_files_hard = limit.rlim_max;
+  }
   return process;
 }
 

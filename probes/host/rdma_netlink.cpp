@@ -9,6 +9,10 @@
 namespace rdmadoctor {
 namespace {
 
+// RDMA_NLDEV_ATTR_DEV_TYPE and RDMA_DEVICE_TYPE_SMI, which headers before Linux 6.11 lack.
+constexpr int device_type_attribute = 99;
+constexpr std::uint8_t smi_device_type = 1;
+
 Device device_from(const Attributes& reply) {
   Device device;
   device.name = reply.text(RDMA_NLDEV_ATTR_DEV_NAME).value_or("");
@@ -16,6 +20,8 @@ Device device_from(const Attributes& reply) {
   device.protocol = reply.text(RDMA_NLDEV_ATTR_DEV_PROTOCOL).value_or("");
   device.firmware.value = reply.text(RDMA_NLDEV_ATTR_FW_VERSION);
   device.node_guid.value = reply.number<Guid>(RDMA_NLDEV_ATTR_NODE_GUID);
+  device.system_guid.value = reply.number<Guid>(RDMA_NLDEV_ATTR_SYS_IMAGE_GUID);
+  device.smi = reply.number<std::uint8_t>(device_type_attribute) == smi_device_type;
   return device;
 }
 
@@ -121,12 +127,14 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
     int command;
     int list;
     unsigned Holder::* count;
+    bool shows_kernel_use = false;  // some modules allocate a PD on every device, used or not
   };
   // Linux lists contexts only from 5.13. On older kernels, a PD identifies the process instead.
-  constexpr std::array<Resource, 4> resources{{
+  constexpr std::array<Resource, 5> resources{{
       {RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX, nullptr},
       {RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD, nullptr},
-      {RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP, &Holder::queue_pairs},
+      {RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP, &Holder::queue_pairs, true},
+      {RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_ATTR_RES_CM_ID, nullptr, true},
       {RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR, &Holder::memory_regions},
   }};
   std::vector<Holder> found;
@@ -135,12 +143,18 @@ std::vector<Holder> RdmaNetlink::holders(unsigned device_index) {
         request("netlink resource list", resource.command, NLM_F_DUMP, device_index);
     for (const auto& reply : replies.value_or(std::vector<Attributes>())) {
       for (const auto& entry : reply.entries(resource.list)) {
-        if (entry.find(RDMA_NLDEV_ATTR_RES_KERN_NAME)) {
+        const auto module = entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME);
+        const Holder owner{.pid = entry.number<int>(RDMA_NLDEV_ATTR_RES_PID),
+                           .program = module.value_or(""),
+                           .kernel = module.has_value()};
+        Holder* known = find_where(found, [&](const Holder& it) {
+          return it.pid == owner.pid && it.program == owner.program;
+        });
+        // ib_core has a management QP on every port.
+        if (known == nullptr && module && (!resource.shows_kernel_use || module == "ib_core")) {
           continue;
         }
-        const auto pid = entry.number<int>(RDMA_NLDEV_ATTR_RES_PID);
-        Holder* known = find_where(found, [&](const Holder& it) { return it.pid == pid; });
-        Holder& holder = known != nullptr ? *known : found.emplace_back(Holder{pid});
+        Holder& holder = known != nullptr ? *known : found.emplace_back(owner);
         if (resource.count != nullptr) {
           ++(holder.*resource.count);
         }

@@ -16,7 +16,7 @@ class RdmaNetlink {
   std::optional<bool> netns_shared();
   Result<Counters> counters(unsigned device_index, int port);
 
-  // Holder::program is left empty, because netlink gives only the pid.
+  // A process's Holder::program is left empty, because netlink gives only the pid.
   std::vector<Holder> holders(unsigned device_index);
 
   // These two can make the kernel load ib_uverbs and rdma_ucm. They need Linux 5.3.

@@ -1,5 +1,10 @@
 #include "probes/host/roce_sockets.hpp"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
 namespace rdmadoctor {
 namespace {
 
@@ -39,6 +44,17 @@ Fact<std::vector<RoceSocket>> read_roce_sockets(const FileTree& files, const std
     add_owners(files, sockets);
   }
   return sockets;
+}
+
+bool firewall_refuses_roce(const SocketAddress& source, const Ip& destination, int traffic_class) {
+  RawAddress from(source);
+  RawAddress to({destination, 4791, source.scope});
+  const Descriptor probe(socket(from.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const bool v4 = destination.is_v4();
+  setsockopt(probe.get(), v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_TOS : IPV6_TCLASS, &traffic_class,
+             sizeof traffic_class);
+  return bind(probe.get(), from.get(), from.length()) == 0 &&
+         sendto(probe.get(), "", 0, 0, to.get(), to.length()) < 0 && errno == EPERM;
 }
 
 }  // namespace rdmadoctor

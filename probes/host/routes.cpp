@@ -20,14 +20,19 @@ std::optional<Ip> ip_in(const Attributes& attributes, int type) {
   return bytes ? ip_from_bytes(bytes->data(), bytes->size()) : std::nullopt;
 }
 
-Result<Strings> request_route(const Route& wanted) {
+// RTM_F_FIB_MATCH, which headers before Linux 4.13 lack. It asks for the entry of the routing
+// table.
+constexpr unsigned only_table_entries = 0x2000;
+
+Result<Strings> request_route(const Route& wanted, unsigned flags = 0) {
   NetlinkSocket socket(NETLINK_ROUTE);
   return socket.request("route lookup", RTM_GETROUTE, 0, [&](nl_msg* message) {
     const bool v4 = wanted.destination.is_v4();
     const unsigned char bits = v4 ? 32 : 128;
     rtmsg header{.rtm_family = static_cast<unsigned char>(v4 ? AF_INET : AF_INET6),
                  .rtm_dst_len = bits,
-                 .rtm_src_len = wanted.source ? bits : std::uint8_t{0}};
+                 .rtm_src_len = wanted.source ? bits : std::uint8_t{0},
+                 .rtm_flags = flags};
     nlmsg_append(message, &header, sizeof header, NLMSG_ALIGNTO);
     put_ip(message, RTA_DST, wanted.destination);
     if (wanted.source) {
@@ -64,7 +69,12 @@ Route look_up_route_from(const Ip& source, int ifindex, const Ip& destination) {
     return route;
   }
   route = look_up_route(destination, source, ifindex);
-  route.error = route.error == 0 && !route.gateway ? ENETUNREACH : route.error;
+  // The kernel takes any destination for a neighbour when it is given an interface and has no
+  // route.
+  if (route.error == 0 &&
+      (route.ifindex != ifindex || (!route.gateway && !request_route(route, only_table_entries)))) {
+    route.error = ENETUNREACH;
+  }
   return route;
 }
 

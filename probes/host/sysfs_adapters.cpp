@@ -35,10 +35,13 @@ std::vector<PcieLink> read_pcie_links(const FileTree& files, const std::string& 
     PcieLink link{read_pcie_end(files, lower), read_pcie_end(files, upper),
                   files.parsed(lower + "/current_link_speed", parse_rate),
                   files.number<int>(lower + "/current_link_width")};
-    if (!link.lower.max_width.known() || !link.upper.max_width.known()) {
+    const bool has_both_ends = link.lower.max_width.known() && link.upper.max_width.known();
+    if (has_both_ends || (links.empty() && link.width.known())) {
+      links.push_back(std::move(link));
+    }
+    if (!has_both_ends) {
       break;
     }
-    links.push_back(std::move(link));
     // Above a switch's downstream port is its upstream port, with no link between them.
     lower = directory_of(upper);
   }

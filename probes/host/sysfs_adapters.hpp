@@ -7,7 +7,7 @@ namespace rdmadoctor {
 
 std::optional<PciFunction> read_pci_function(const FileTree& files, const std::string& directory);
 
-// Returns the PCIe links from that function towards the root, while both ends are readable.
+// Returns the function's own PCIe link, and those towards the root while both ends are readable.
 std::vector<PcieLink> read_pcie_links(const FileTree& files, const std::string& directory);
 
 // Returns the RDMA-capable PCI functions that have no RDMA device.

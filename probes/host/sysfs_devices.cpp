@@ -63,7 +63,8 @@ std::optional<Bond> read_bond(const FileTree& files, const std::string& netdev) 
   bond.mode = mode.substr(0, mode.find(' '));
   for (const auto& name : split(*members, " ")) {
     bond.members.push_back({name, files.parsed(net + name + "/operstate", says_up),
-                            files.number<int>(net + name + "/speed")});
+                            files.number<int>(net + name + "/speed"),
+                            files.value(net + name + "/bonding_slave/state").is("backup")});
   }
   return bond;
 }
@@ -85,6 +86,7 @@ void read_basics(const FileTree& files, Device& device) {
   const auto directory = device_directory(device.name);
   device.firmware = files.value(directory + "/fw_ver");
   device.node_guid = files.parsed(directory + "/node_guid", parse_guid);
+  device.system_guid = files.parsed(directory + "/sys_image_guid", parse_guid);
   constexpr std::size_t rnic = 4;
   if (files.parsed(directory + "/node_type", parse_numbered_name).is(rnic)) {
     device.protocol = "iw";
@@ -160,6 +162,10 @@ void complete_from_sysfs(const FileTree& files, Device& device) {
   for (auto& port : device.ports) {
     complete_port(files, device, port);
   }
+  // Reading the vital product data is slow, so it is done only where the mark could be.
+  device.vpd_says_switch_management =
+      could_manage_nvswitch(device) &&
+      mentions(files.read_at(directory + "/device/vpd", 0, 1024).value_or({}), "SMDL=SW_MNG");
 }
 
 std::optional<DeviceFile> sysfs_uverbs_file(const FileTree& files, const std::string& device) {
@@ -183,8 +189,7 @@ std::optional<DeviceFile> sysfs_rdma_cm_file(const FileTree& files) {
       .expected = files.parsed("/sys/class/misc/rdma_cm/dev", parse_device_number).value};
 }
 
-Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,
-                                       const Port& port) {
+void read_sysfs_gids(const FileTree& files, const Device& device, Port& port) {
   announce_step("reading the GID table from sysfs");
   const auto directory = port_directory(device.name, port.number);
   const auto slots = files.list(directory + "/gids");
@@ -198,9 +203,7 @@ Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& devi
     const auto address = files.parsed(slot("gids"), Ip::parse);
     any_slot_read |= address.known();
     error = address.known() ? error : address.error;
-    // An empty InfiniBand slot holds the subnet prefix alone.
-    if (address.known() && !address->is_zero() &&
-        !(fabric_of(device, port) == Fabric::infiniband && *address == address->network(64))) {
+    if (address.known() && !is_empty_gid_slot(*address, fabric_of(device, port))) {
       gids.push_back(
           {.index = index,
            .address = *address,
@@ -208,7 +211,9 @@ Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& devi
            .netdev = files.value(slot("gid_attrs/ndevs")).value_or({})});
     }
   }
-  return any_slot_read ? gids : Fact<std::vector<Gid>>::unreadable(error);
+  port.lacks_gid_table = slots.is({});
+  port.gids =
+      any_slot_read || port.lacks_gid_table ? gids : Fact<std::vector<Gid>>::unreadable(error);
 }
 
 Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,

@@ -17,8 +17,7 @@ std::optional<DeviceFile> sysfs_uverbs_file(const FileTree& files, const std::st
 std::optional<DeviceFile> sysfs_rdma_cm_file(const FileTree& files);
 
 // This is slow: a GID table has up to 1,024 slots, with holes, and each slot is a file.
-Fact<std::vector<Gid>> read_sysfs_gids(const FileTree& files, const Device& device,
-                                       const Port& port);
+void read_sysfs_gids(const FileTree& files, const Device& device, Port& port);
 
 // `group` is "counters" or "hw_counters". Files that hold no number are skipped.
 Counters read_sysfs_counters(const FileTree& files, const std::string& device, int port,

@@ -14,6 +14,7 @@ PeerClient::PeerClient(ClientSettings settings, const Machine& machine, PeerRun&
       control_(connect(), limits::frame_to_client),
       relay_(control_, machine, Role::initiator) {
   record_.stage = ControlStage::greet;
+  record_.seen_here = control_.addresses(false);
   handshake();
   record_.stage = ControlStage::test;
 }
@@ -58,6 +59,8 @@ void PeerClient::handshake() {
   check_server_proof(server, own, settings_.secret, answer->proof);
   record_.secret_unused = !server.needs_secret && !settings_.secret.empty();
   record_.machine = std::move(answer->machine);
+  record_.seen_there = answer->addresses;
+  record_.tests_empty_messages = server.empty_messages;
 }
 
 void PeerClient::look_up_routes(std::vector<Route> routes) {
@@ -70,6 +73,25 @@ void PeerClient::look_up_routes(std::vector<Route> routes) {
   if (!routes.empty()) {
     record_.routes = run_job({}, settings_.deadline, look_up).value_or(std::vector<Route>());
   }
+}
+
+void PeerClient::try_own_address_of_server() {
+  const ControlAddresses& there = record_.seen_there.value();
+  // The server names this address, so it is tried only if it is one that the server offers for
+  // RDMA.
+  const bool is_offered = record_.machine.value().network.holding(there.server) != nullptr &&
+                          !there.server.is_loopback();
+  if (is_offered && record_.address != there.server) {
+    control_.send({MessageType::heartbeat});
+    record_.reaches_own_address =
+        connect_tcp({there.server, there.server_port}, settings_.deadline.within(Seconds(2)))
+            .has_value();
+  }
+}
+
+std::uint64_t PeerClient::paused_ms() const {
+  return static_cast<std::uint64_t>(
+      std::chrono::floor<Milliseconds>(control_.longest_pause()).count());
 }
 
 TestRecord PeerClient::run_test(TestPlan plan) {

@@ -23,6 +23,11 @@ class PeerClient {
   void look_up_routes(std::vector<Route> routes);
 
   TestRecord run_test(TestPlan plan);
+
+  // Opens and closes a TCP connection to the address at which the server says it was reached.
+  void try_own_address_of_server();
+
+  [[nodiscard]] std::uint64_t paused_ms() const;
   // The server writes `verdict` to its log.
   void send_bye(std::string verdict);
 

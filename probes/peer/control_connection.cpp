@@ -3,13 +3,39 @@
 #include <sys/socket.h>
 
 #include "probes/base/text.hpp"
+#include "probes/system/socket_address.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
 
+void ControlConnection::allow_for_throttling(const Message& message) {
+  if (message.hello && message.hello->throttled) {
+    idle_timeout_ = limits::throttled_idle_timeout;
+  }
+}
+
 void ControlConnection::send(const Message& message) {
-  require(channel_.send(encode_message(message), Deadline::after(idle_timeout_)));
+  allow_for_throttling(message);
+  const auto sent = channel_.send(encode_message(message), Deadline::after(idle_timeout_));
+  // If the other end has closed the connection, a refusal that says why may be waiting.
+  if (!sent && sent.error().error != ETIMEDOUT) {
+    attempt([&] { take_message(); });
+  }
+  require(sent);
+  longest_pause_ = longest_pause();
   last_sent_ = Clock::now();
+}
+
+std::optional<ControlAddresses> ControlConnection::addresses(bool is_server) const {
+  const auto address_by = [&](auto get_name) {
+    RawAddress raw;
+    return get_name(channel_.fd(), raw.get(), &raw.length()) == 0 ? SocketAddress::from(raw.get())
+                                                                  : std::nullopt;
+  };
+  const auto client = address_by(is_server ? getpeername : getsockname);
+  const auto server = address_by(is_server ? getsockname : getpeername);
+  return client && server ? std::optional(ControlAddresses{client->ip, server->ip, server->port})
+                          : std::nullopt;
 }
 
 std::optional<Message> ControlConnection::take_message() {
@@ -67,12 +93,13 @@ Message ControlConnection::expect_hello(Deadline deadline) {
     throw CallFailed("handshake", message ? EPROTO : ETIMEDOUT,
                      "the other end did not send a hello");
   }
+  allow_for_throttling(*message);
   received_hello_ = true;
   return std::move(*message);
 }
 
 void ControlConnection::send_last(const Message& message) {
-  attempt([&] { send(message); });
+  std::ignore = channel_.send(encode_message(message), Deadline::after(idle_timeout_));
   shutdown(channel_.fd(), SHUT_WR);
   const auto deadline = Deadline::after(Milliseconds(500));
   std::array<char, 4096> discarded{};

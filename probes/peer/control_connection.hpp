@@ -37,8 +37,18 @@ class ControlConnection {
   // reset the connection, and the message could be lost.
   void send_last(const Message& message);
 
+  // Absent unless the connection is over IP.
+  [[nodiscard]] std::optional<ControlAddresses> addresses(bool is_server) const;
+
+  // The longest time in which this end sent nothing, if that would make the other give up; else 0.
+  [[nodiscard]] Clock::duration longest_pause() const {
+    const auto pause = std::max(longest_pause_, Clock::now() - last_sent_);
+    return pause >= idle_timeout_ ? pause : Clock::duration();
+  }
+
  private:
   std::optional<Message> take_message();
+  void allow_for_throttling(const Message& message);
 
   Channel channel_;
   Seconds idle_timeout_;
@@ -46,6 +56,7 @@ class ControlConnection {
   Clock::time_point began_ = Clock::now();
   Clock::time_point last_received_ = began_;
   Clock::time_point last_sent_ = began_;
+  Clock::duration longest_pause_{};
   std::int64_t idle_messages_ = 0;
 };
 

@@ -29,7 +29,8 @@ bool is_a_known_test(const TestSpec& spec) {
   return !from_later_release && (!only_sends || spec.op == Op::send) &&
          (stream || spec.direction == Direction::out) &&
          (spec.transport == Transport::rc || spec.connect == Connect::verbs) &&
-         (spec.connect != Connect::rsocket || rsocket_can);
+         (spec.connect != Connect::rsocket || rsocket_can) &&
+         (!spec.empty_first || (spec.kind == TestKind::connect && spec.transport == Transport::rc));
 }
 
 }  // namespace

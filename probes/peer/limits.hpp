@@ -22,6 +22,7 @@ constexpr std::uint32_t tests = 8192;
 
 constexpr auto heartbeat = Seconds(1);
 constexpr auto idle_timeout = Seconds(5);
+constexpr auto throttled_idle_timeout = Seconds(30);
 constexpr auto between_tests = Seconds(30);
 constexpr auto survey = Seconds(60);
 constexpr auto turn = Seconds(600);

@@ -2,6 +2,7 @@
 
 #include "probes/base/json.hpp"
 #include "probes/base/text.hpp"
+#include "probes/host/cgroups.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/system/random.hpp"
 
@@ -79,8 +80,15 @@ std::string as_valid_utf8(const std::string& name) {
 }
 
 Hello own_hello(std::string release) {
-  return {program_name, protocol_version, oldest_protocol_version, std::move(release),
-          to_hex(random_bytes(16))};
+  const FileTree files;
+  static const bool throttled = CpuQuota(files, read_mounts(files)).is_under_one_cpu();
+  return {.program = program_name,
+          .version = protocol_version,
+          .oldest_version = oldest_protocol_version,
+          .release = std::move(release),
+          .nonce = to_hex(random_bytes(16)),
+          .empty_messages = true,
+          .throttled = throttled};
 }
 
 std::optional<Refusal> version_conflict(const Hello& other) {

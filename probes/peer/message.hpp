@@ -23,7 +23,10 @@ struct Hello {
   std::string nonce;
   bool needs_secret = false;
   bool mesh = false;
-  RDMADOCTOR_FIELDS(program, version, oldest_version, release, nonce, needs_secret, mesh)
+  bool empty_messages = false;  // it knows TestSpec::empty_first
+  bool throttled = false;       // a CPU quota may keep it silent for longer than usual
+  RDMADOCTOR_FIELDS(program, version, oldest_version, release, nonce, needs_secret, mesh,
+                    empty_messages, throttled)
 };
 
 struct Message {
@@ -41,8 +44,9 @@ struct Message {
   std::optional<RankArrival> arrival;
   std::optional<PairOrder> order;
   std::optional<PairReport> report;
+  std::optional<ControlAddresses> addresses;
   RDMADOCTOR_FIELDS(type, test, hello, proof, machine, refusal, plan, card, tally, result, text,
-                    arrival, order, report)
+                    arrival, order, report, addresses)
 };
 
 std::string encode_message(const Message& message);

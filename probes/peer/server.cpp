@@ -14,19 +14,31 @@ namespace rdmadoctor {
 namespace {
 
 struct Client {
-  Client(const Accepted& accepted, const SessionSettings& settings)
+  Client(Accepted& accepted, const SessionSettings& settings)
       : name(accepted.from.text()),
         process(
             [&](Channel& server) {
               serve_client(server, Descriptor(accepted.socket.get()), settings);
             },
-            accepted.socket.get()) {}
+            accepted.socket.get()),
+        socket(std::move(accepted.socket)) {}
 
   std::string name;
   Worker process;
+  Descriptor socket;  // kept until the handshake is done, so that a full server can say so
   bool handshake_done = false;
   bool finished = false;
 };
+
+void refuse_as_busy(Descriptor socket, std::string text) {
+  const Message message{.type = MessageType::refusal,
+                        .refusal = Refusal{RefusalCode::busy, std::move(text)}};
+  std::ignore = Channel(std::move(socket), 0).send(encode_message(message), Deadline::after({}));
+}
+
+std::string server_is_full() {
+  return fmt::format("the server is full: it already has {} clients", limits::connections);
+}
 
 class Server {
  public:
@@ -76,7 +88,9 @@ class Server {
       return false;
     }
     settings_.log(silent->name + " dropped: it had sent no hello, and the server is full");
+    Descriptor socket = std::move(silent->socket);
     clients_.erase(silent);
+    refuse_as_busy(std::move(socket), server_is_full());
     return true;
   }
 
@@ -86,19 +100,16 @@ class Server {
       pause_until(Deadline::after(Milliseconds(accepted.error().error == EAGAIN ? 0 : 100)));
       return;
     }
-    Refusal refusal{RefusalCode::busy,
-                    fmt::format("the server already has {} clients", limits::connections)};
+    auto reason = server_is_full();
     if (make_room()) {
       const auto failure = attempt([&] { clients_.emplace_back(*accepted, settings_.session); });
       if (!failure) {
         return;
       }
-      refusal.text = describe(*failure);
+      reason = describe(*failure);
     }
-    settings_.log(fmt::format("{} refused: {}", accepted->from.text(), refusal.text));
-    std::ignore = Channel(std::move(accepted->socket), 0)
-                      .send(encode_message({.type = MessageType::refusal, .refusal = refusal}),
-                            Deadline::after({}));
+    settings_.log(fmt::format("{} refused: {}", accepted->from.text(), reason));
+    refuse_as_busy(std::move(accepted->socket), reason);
   }
 
   void receive_events(Client& client) {
@@ -119,6 +130,7 @@ class Server {
     switch (event.kind) {
       case SessionEvent::Kind::handshake_done:
         client.handshake_done = true;
+        client.socket = {};
         return settings_.log(client.name + " connected");
       case SessionEvent::Kind::wants_turn:
         return queue_.push_back(&client);

@@ -106,8 +106,10 @@ class Session {
     machine_ = facts ? unpack<Machine>(*facts)
                      : Machine{.incidents = {survey_worker.stop_and_diagnose(facts.error())}};
     notify_server(Kind::ends_turn);
-    client_.send(
-        {.type = MessageType::welcome, .proof = proof, .machine = settings_.shareable(machine_)});
+    client_.send({.type = MessageType::welcome,
+                  .proof = proof,
+                  .machine = settings_.shareable(machine_),
+                  .addresses = client_.addresses(true)});
   }
 
   std::string serve_tests() {
@@ -161,7 +163,8 @@ class Session {
     testing_ = true;
     const auto record = relay.run(
         {.type = MessageType::test, .test = request.test, .plan = plan, .card = request.card},
-        Deadline::after(Milliseconds(plan.spec.duration_ms) + longest_setup));
+        Deadline::after(Milliseconds(plan.spec.duration_ms + plan.spec.extra_time_ms()) +
+                        longest_setup));
     testing_ = false;
     notify_server(Kind::ends_turn);
     if (plan.spec.kind == TestKind::connect && record.local.intact > 0) {

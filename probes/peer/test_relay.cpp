@@ -119,7 +119,8 @@ TestRecord TestRelay::run(const Message& request, Deadline deadline,
   if (!worker_) {
     worker_.emplace([&](Channel& parent) { run_test_worker(parent, machine_, role_); });
   }
-  worker_->start_watchdog(worker_timeout, uverbs_sysfs_path(machine_, plan.local.device));
+  worker_->start_watchdog(worker_timeout + Milliseconds(plan.spec.extra_time_ms()),
+                          uverbs_sysfs_path(machine_, plan.local.device));
   std::ignore = worker_->channel().send(pack(request), Deadline::after(Seconds(1)));
   Progress progress{request, role_ == Role::responder};
   try {

@@ -1,6 +1,7 @@
 #include "probes/peer/test_worker.hpp"
 
 #include "probes/base/pack.hpp"
+#include "probes/host/roce_sockets.hpp"
 #include "probes/host/routes.hpp"
 #include "probes/peer/limits.hpp"
 #include "probes/peer/message.hpp"
@@ -17,8 +18,9 @@ namespace {
 // `done`, verify, and send `clear` before any teardown. An end that fails sends `done` at once.
 class TestRun {
  public:
-  TestRun(Channel& parent, const Message& request, Role role)
+  TestRun(Channel& parent, const Message& request, Role role, TestEnvironment& environment)
       : parent_(parent),
+        environment_(environment),
         number_(request.test),
         plan_(request.plan.value()),
         role_(role),
@@ -105,13 +107,15 @@ class TestRun {
   }
 
   void work(TestEnd& end, Waiting waiting) {
-    PollLoop loop(end.activities(), waiting, parent_.fd());
+    PollLoop loop(
+        end.activities(), waiting, [&] { return environment_.count_packets(); }, parent_.fd());
     do {
       receive_pending();
       stop_if_other_failed();
-    } while (!loop.run_own_work(timeout_));
+    } while (!loop.run_own_work(plan_.spec));
     send_done(end.send_summary());
-    const auto deadline = Deadline::after(Milliseconds(plan_.spec.duration_ms) + 3 * timeout_);
+    const auto deadline = Deadline::after(
+        Milliseconds(plan_.spec.duration_ms + plan_.spec.extra_time_ms()) + 3 * timeout_);
     for (receive_pending(); !remote_summary_; receive_pending()) {
       loop.respond(deadline);
     }
@@ -165,6 +169,7 @@ class TestRun {
   }
 
   Channel& parent_;
+  TestEnvironment& environment_;
   std::uint32_t number_;
   TestPlan plan_;
   Role role_;
@@ -178,6 +183,18 @@ class TestRun {
   EndResult result_;
 };
 
+// Whether packets for the other end can leave this machine. InfiniBand's verbs use no IP route.
+void examine_way_out(const TestPlan& plan, EndResult& result) {
+  const auto& [spec, own, other] = plan;
+  const bool uses_ip = own.fabric != Fabric::infiniband || spec.connect != Connect::verbs;
+  if (spec.kind != TestKind::connect || !uses_ip || !own.ip || !other.ip) {
+    return;
+  }
+  result.route = look_up_route_from(*own.ip, own.ifindex, *other.ip);
+  result.output_filtered = own.software && own.fabric == Fabric::roce &&
+                           firewall_refuses_roce({*own.ip, 0, own.ifindex}, *other.ip, spec.tclass);
+}
+
 }  // namespace
 
 void run_test_worker(Channel& parent, const Machine& machine, Role role) {
@@ -187,14 +204,14 @@ void run_test_worker(Channel& parent, const Machine& machine, Role role) {
     if (request.type != MessageType::test) {
       continue;
     }
-    const TestSpec& spec = request.plan->spec;
-    const PortAddress& own = request.plan->local;
-    const PortAddress& other = request.plan->remote;
-    environment.begin_test(own);
-    EndResult result = TestRun(parent, request, role).run(environment.choose_waiting(spec.kind));
+    const TestPlan& plan = request.plan.value();
+    environment.begin_test(plan.local);
+    EndResult result =
+        TestRun(parent, request, role, environment).run(environment.choose_waiting(plan.spec.kind));
     environment.end_test(result);
-    if (result.failed() && spec.kind == TestKind::connect && own.ip && other.ip) {
-      result.route = look_up_route_from(*own.ip, own.ifindex, *other.ip);
+    if (result.failed()) {
+      result.port_state = environment.port_state();
+      examine_way_out(plan, result);
     }
     require(parent.send(
         pack(Message{.type = MessageType::outcome, .test = request.test, .result = result}),

@@ -21,7 +21,15 @@ class JobRunner {
     if (!worker_ && deadline_.passed()) {
       return tl::make_unexpected(Incident{IncidentKind::out_of_time, job.subject});
     }
-    Worker& worker = worker_ ? *worker_ : start_from(index);
+    if (const auto failure = worker_ ? std::nullopt : attempt([&] { start_from(index); })) {
+      if (!is_lack_of_descriptors(failure->error) && failure->error != ENOMEM) {
+        throw CallFailed(*failure);
+      }
+      return tl::make_unexpected(Incident{IncidentKind::crash, job.subject,
+                                          "starting a worker process", errno_text(failure->error),
+                                          "", failure->error});
+    }
+    Worker& worker = worker_.value();
     worker.start_watchdog(job.limit, job.device_path);
     auto answer = worker.receive(deadline_);
     if (answer) {
@@ -44,8 +52,8 @@ class JobRunner {
   }
 
   // The worker's forked copy of the hang counts stays correct, because a hang ends that worker.
-  Worker& start_from(std::size_t first) {
-    return worker_.emplace([&](Channel& channel) {
+  void start_from(std::size_t first) {
+    worker_.emplace([&](Channel& channel) {
       for (std::size_t index = first; index < jobs_.size(); ++index) {
         if (!abandoned(jobs_[index])) {
           require(channel.send(work_(index), Deadline::after(step_limit)));

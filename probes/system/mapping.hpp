@@ -15,7 +15,7 @@ class Mapping {
   Mapping(std::size_t length, int flags) {
     void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) {
-      throw CallFailed("mmap", errno);
+      throw CallFailed(Call::mmap, errno);
     }
     pages_ = {static_cast<std::byte*>(start), Unmap{length}};
   }

@@ -11,17 +11,21 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <new>
 
 #include "probes/base/text.hpp"
+#include "probes/system/file_tree.hpp"
 #include "probes/system/wait.hpp"
 
 namespace rdmadoctor {
 namespace {
 
-constexpr std::size_t frame_limit = 256U << 20U;
+constexpr std::size_t frame_limit = 1U << 30U;
 constexpr std::size_t output_limit = 4096;
 constexpr auto shortest_hang = Seconds(2);  // a worker stopped sooner may merely have been busy
 constexpr auto kill_timeout = Seconds(1);
+
+constexpr int out_of_memory_status = 12;
 
 // This lives in memory that the worker shares with its parent.
 struct Status {
@@ -87,6 +91,8 @@ void detach_from_caller(int parent, int output_writer) {
 }
 
 [[noreturn]] void run_and_exit(const std::function<void(Channel&)>& body, Descriptor socket) {
+  // Unwinding from std::bad_alloc may itself allocate, and then abort.
+  std::set_new_handler([] { _exit(out_of_memory_status); });
   Channel channel(std::move(socket), frame_limit);
   try {
     body(channel);
@@ -99,7 +105,34 @@ void detach_from_caller(int parent, int output_writer) {
   _exit(1);
 }
 
+// This counts the kills for a cgroup's limit too. Linux has it from 4.13.
+std::optional<std::uint64_t> count_of_oom_kills() {
+  constexpr std::string_view name = "\noom_kill ";
+  const auto text = FileTree().read("/proc/vmstat").value_or({});
+  const auto at = text.find(name);
+  const auto start = at + name.size();
+  return at == std::string::npos
+             ? std::nullopt
+             : parse_integer<std::uint64_t>(text.substr(start, text.find('\n', start) - start));
+}
+
+std::optional<std::uint64_t> oom_kills_at_start() {
+  static const auto count = count_of_oom_kills();
+  return count;
+}
+
+// The value of Incident::error, for a worker that ended before we killed it.
+int outside_cause_of(int status) {
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    return count_of_oom_kills() > oom_kills_at_start() ? ENOMEM : ECANCELED;
+  }
+  return WIFEXITED(status) && WEXITSTATUS(status) == out_of_memory_status ? ENOMEM : 0;
+}
+
 std::string describe_exit(int status) {
+  if (WIFEXITED(status) && WEXITSTATUS(status) == out_of_memory_status) {
+    return "no more memory could be allocated";
+  }
   if (WIFSIGNALED(status)) {
     return fmt::format("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
   }
@@ -119,6 +152,7 @@ Worker::Worker(const std::function<void(Channel&)>& body, int shared_fd)
   output_ = Descriptor(ends[0]);
   const Descriptor output_writer(ends[1]);
 
+  oom_kills_at_start();
   const int parent = getpid();
   std::fflush(nullptr);
   pid_ = fork();
@@ -206,6 +240,8 @@ Incident Worker::stop_and_diagnose(const Failure& error) {
   } else {
     incident.kind = IncidentKind::crash;
     incident.detail = status ? describe_exit(*status) : describe(error);
+    const bool had_ended = error.error == EPIPE || error.error == ECONNRESET;
+    incident.error = status && had_ended ? outside_cause_of(*status) : 0;
   }
   return incident;
 }

@@ -41,7 +41,7 @@ class TargetContext {
       }
       if (!port.gids.known() && wants_gids &&
           (scope_.all_gids || (device.node && device.node->opens()))) {
-        port.gids = read_sysfs_gids(files_, device, port);
+        read_sysfs_gids(files_, device, port);
       }
     }
     if (from_outside != nullptr) {
@@ -54,6 +54,7 @@ class TargetContext {
   // These facts are the same in every namespace, and need verbs or a /sys that the target may lack.
   static void copy_port_facts(const Port& seen, Port& port) {
     port.gids = seen.gids;
+    port.lacks_gid_table = seen.lacks_gid_table;
     port.mtu = seen.mtu;
     port.needs_grh = seen.needs_grh;
     port.link_layer = seen.link_layer;

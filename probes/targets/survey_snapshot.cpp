@@ -110,7 +110,7 @@ Device snapshot_device(const FileTree& files, Device device) {
   complete_from_sysfs(files, device);
   device.node = sysfs_uverbs_file(files, device.name);
   for (auto& port : device.ports) {
-    port.gids = read_sysfs_gids(files, device, port);
+    read_sysfs_gids(files, device, port);
     if (auto counters = read_port_counters(files, netlink, device, port); !counters.empty()) {
       port.counters = std::move(counters);
     }

@@ -7,6 +7,7 @@ namespace rdmadoctor {
 namespace {
 
 constexpr std::size_t cache_line = 64;
+constexpr std::size_t page_bytes = 4096;
 constexpr std::uint64_t ring_bytes = 256U << 10U;  // stays in cache, as perftest's one buffer does
 constexpr std::uint32_t default_depth = 128;
 
@@ -43,6 +44,7 @@ Layout make_layout(const TestSpec& spec, Role role) {
   layout.control_bytes = whole_lines(2 * sizeof(std::uint64_t) * spec.qps);
   layout.headroom = spec.transport == Transport::ud ? cache_line : 0;
   layout.stride = layout.headroom + whole_lines(spec.size);
+  layout.first_slot = layout.stride % page_bytes == 0 ? page_bytes : layout.control_bytes;
   if (spec.kind == TestKind::bandwidth) {
     const auto room = std::min(spec.memory / 4, ring_bytes);
     layout.slots = static_cast<std::uint32_t>(

@@ -15,7 +15,8 @@ struct Layout {
   bool posts = false;   // starts transfers
   bool serves = false;  // is the target of the other end's transfers
   std::size_t control_bytes = 0;
-  std::size_t headroom = 0;  // room for a UD message's GRH before each payload
+  std::size_t first_slot = 0;  // after the control area, and aligned to a page for large messages
+  std::size_t headroom = 0;    // room for a UD message's GRH before each payload
   std::size_t stride = 0;
   std::uint32_t slots = 1;  // a power of two, the same at both ends
   bool has_sources = false;
@@ -24,13 +25,13 @@ struct Layout {
   std::uint32_t receive_depth = 0;
 
   [[nodiscard]] std::size_t source_offset(std::size_t slot) const {
-    return control_bytes + (slot % slots) * stride + headroom;
+    return first_slot + (slot % slots) * stride + headroom;
   }
   [[nodiscard]] std::size_t sink_offset(std::size_t slot) const {
     return source_offset(slot) + (has_sources ? slots * stride : 0);
   }
   [[nodiscard]] std::size_t bytes() const {
-    return control_bytes + ((has_sources ? 1 : 0) + (has_sinks ? 1 : 0)) * (slots * stride);
+    return first_slot + ((has_sources ? 1 : 0) + (has_sinks ? 1 : 0)) * (slots * stride);
   }
 };
 

@@ -24,7 +24,8 @@ void run_both_rsockets(TestRecord& record) {
   initiator.run();
 }
 
-void run_both_ends(TestRecord& record, Waiting waiting) {
+void run_both_ends(TestRecord& record, Waiting waiting,
+                   const PollLoop::CountPackets& count_packets) {
   if (record.plan.spec.connect == Connect::rsocket) {
     return run_both_rsockets(record);
   }
@@ -36,10 +37,10 @@ void run_both_ends(TestRecord& record, Waiting waiting) {
   responder.finish_connecting();
   auto activities = initiator.activities();
   append(activities, responder.activities());
-  PollLoop loop(activities, waiting);
+  PollLoop loop(activities, waiting, count_packets);
   record.local.waiting = waiting;
   record.local.failure = attempt([&] {
-    loop.run_own_work(Milliseconds(record.plan.spec.patience_ms));
+    loop.run_own_work(record.plan.spec);
     const auto all_arrived = [&] {
       return initiator.has_all(responder.send_summary()) &&
              responder.has_all(initiator.send_summary());
@@ -65,7 +66,8 @@ class LoopbackWorker {
       (environment_ ? *environment_ : environment_.emplace(machine_)).begin_test(plan.local);
     }
     const auto waiting = measures ? environment_->choose_waiting(plan.spec.kind) : Waiting::sleep;
-    if (auto failure = attempt([&] { run_both_ends(record, waiting); })) {
+    const auto count_packets = [&] { return measures ? environment_->count_packets() : 0; };
+    if (auto failure = attempt([&] { run_both_ends(record, waiting, count_packets); })) {
       record.local.failure = std::move(failure);
     }
     if (measures) {
@@ -91,6 +93,7 @@ std::vector<TestRecord> run_loopback_tests(const Machine& machine,
   const auto jobs = transformed(plans, [&](const auto& plan) {
     return Job{.subject = plan.local.subject(),
                .group = plan.local.device,
+               .limit = step_limit + Milliseconds(plan.spec.extra_time_ms()),
                .device_path = uverbs_sysfs_path(machine, plan.local.device)};
   });
   LoopbackWorker worker(machine);

@@ -14,25 +14,26 @@ struct Pace {
 
 struct PaceLimits {
   std::uint32_t depth = 1;
-  bool fixed_depth = false;
+  bool depth_was_asked = false;
   std::uint32_t longest_list = 1;
+  std::uint32_t message_bytes = 0;
 };
 
 // A fast path gets the full depth and the longest lists. A slow one gets what it can deliver in a
-// moment, so that a test ends on time and a gap between completions means a stall.
+// moment, so that a test ends on time and a gap between completions means a stall. A depth that the
+// user asked for is given a longer moment.
 inline Pace choose_pace(std::uint64_t completed, Clock::duration elapsed, PaceLimits limits) {
-  constexpr std::chrono::duration<double> time_in_flight = Milliseconds(120);
+  const std::chrono::duration<double> time_in_flight =
+      Milliseconds(limits.depth_was_asked ? 1000 : 120);
   constexpr std::chrono::duration<double> time_per_list = Milliseconds(15);
-  constexpr double least_window = 4;
+  const double least_window = limits.message_bytes > (1U << 20U) ? 1 : 4;
   const auto messages_in = [&](std::chrono::duration<double> span) {
     // The first messages may have left in a burst, so assume at most twice their number.
     const auto so_far = static_cast<double>(completed);
     return std::min(so_far * (span / std::max(elapsed, Clock::duration(1))), 2 * so_far);
   };
   const double depth = limits.depth;
-  const double window = limits.fixed_depth
-                            ? depth
-                            : std::min(std::max(messages_in(time_in_flight), least_window), depth);
+  const double window = std::min(std::max(messages_in(time_in_flight), least_window), depth);
   const double list = std::min({messages_in(time_per_list), window / 4, 1.0 * limits.longest_list});
   return {static_cast<std::uint32_t>(window), std::max(static_cast<std::uint32_t>(list), 1U)};
 }

@@ -70,6 +70,20 @@ class PingPongBase : public Activity {
     result.received = result.received.value_or(0) + arrived;
   }
 
+  // A write's last byte need not land last, so the rest of the payload gets a moment to arrive.
+  bool write_completes(std::uint64_t seed) {
+    if (op != Op::write) {
+      return false;
+    }
+    const auto deadline = Deadline::after(Milliseconds(20));
+    while (!holds_payload(resources.sink(0), seed)) {
+      if (deadline.passed()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   const Op op;
 
  private:
@@ -104,7 +118,7 @@ class PingSender final : public PingPongBase {
     const bool intact = holds_payload(resources.sink(0), seed());
     // A datagram that was sent again may be answered twice.
     if (intact || !resent_ || !holds_payload(resources.sink(0), seed() - 1)) {
-      ++(intact || write_completes() ? result.intact : result.corrupt);
+      ++(intact || write_completes(seed()) ? result.intact : result.corrupt);
       record(now);
     }
     return true;
@@ -145,17 +159,6 @@ class PingSender final : public PingPongBase {
     return true;
   }
 
-  // A write's last byte need not land last, so the rest of the payload gets a moment to arrive.
-  bool write_completes() {
-    const auto deadline = Deadline::after(Milliseconds(op == Op::write ? 20 : 0));
-    while (!deadline.passed()) {
-      if (holds_payload(resources.sink(0), seed())) {
-        return true;
-      }
-    }
-    return false;
-  }
-
   void record(Clock::time_point now) {
     const TestSpec& spec = resources.spec();
     in_flight_ = false;
@@ -192,6 +195,10 @@ class PingResponder final : public PingPongBase {
     }
     const auto arrived = arrivals(first_seed_ + result.sent);
     if (arrived > 0) {
+      // Only a message of several packets can be placed out of order.
+      if (resources.spec().size > result.mtu) {
+        write_completes(first_seed_ + result.sent);
+      }
       post();
       ++result.sent;
       repost_and_reap(arrived);

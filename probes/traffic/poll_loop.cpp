@@ -15,8 +15,12 @@ constexpr unsigned polls_between_clock_reads = 64;
 
 }  // namespace
 
-PollLoop::PollLoop(Activities activities, Waiting waiting, int control_fd)
-    : activities_(std::move(activities)), waiting_(waiting), control_fd_(control_fd) {
+PollLoop::PollLoop(Activities activities, Waiting waiting, CountPackets count_packets,
+                   int control_fd)
+    : activities_(std::move(activities)),
+      waiting_(waiting),
+      count_packets_(std::move(count_packets)),
+      control_fd_(control_fd) {
   for (const auto& activity : activities_) {
     add_once(queues_, &activity->completions());
   }
@@ -78,8 +82,16 @@ std::optional<PollLoop::End> PollLoop::wait_while_idle(IdleState& idle_state,
   if (idle >= idle_state.next_on_idle) {
     idle_state.next_on_idle += longest_sleep;
     std::ranges::for_each(activities_, &Activity::on_idle);
-    if (idle >= limits.timeout || limits.deadline.passed()) {
-      return idle >= limits.timeout ? End::stalled : End::deadline;
+    if (idle < limits.extra_time) {
+      // Without a counter, RC's own retry count still ends a test on a dead path.
+      const auto packets = count_packets_();
+      if (std::exchange(idle_state.packets, packets) != packets || packets == 0) {
+        idle_state.last_packet_at = idle;
+      }
+    }
+    const bool stalled = idle - idle_state.last_packet_at >= limits.timeout;
+    if (stalled || limits.deadline.passed()) {
+      return stalled ? End::stalled : End::deadline;
     }
   }
   bool control = false;
@@ -112,9 +124,11 @@ PollLoop::End PollLoop::run(const Finished& finished, const Limits& limits) {
   return End::finished;
 }
 
-bool PollLoop::run_own_work(Clock::duration timeout) {
-  const End end = run([&] { return std::ranges::none_of(activities_, &Activity::busy); },
-                      {timeout, Deadline::never(), control_fd_});
+bool PollLoop::run_own_work(const TestSpec& spec) {
+  const Milliseconds timeout(spec.patience_ms);
+  const End end =
+      run([&] { return std::ranges::none_of(activities_, &Activity::busy); },
+          {timeout, Deadline::never(), control_fd_, Milliseconds(spec.extra_time_ms())});
   if (end == End::stalled) {
     throw CallFailed(
         "completion", ETIMEDOUT,

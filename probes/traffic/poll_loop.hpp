@@ -12,11 +12,15 @@ namespace rdmadoctor {
 // the completion channels.
 class PollLoop {
  public:
-  PollLoop(Activities activities, Waiting waiting, int control_fd = -1);
+  // Returns the port's count of packets, or 0 if it has none.
+  using CountPackets = std::function<std::uint64_t()>;
+
+  PollLoop(Activities activities, Waiting waiting, CountPackets count_packets, int control_fd = -1);
 
   // Runs until no activity is busy. Returns false if the control descriptor became readable first.
-  // Throws if nothing progresses for `timeout`.
-  bool run_own_work(Clock::duration timeout);
+  // Throws if nothing progresses for the spec's patience. For its extra time, packets on the port
+  // count as progress too.
+  bool run_own_work(const TestSpec& spec);
 
   // Runs until the control descriptor is readable. Throws at the deadline.
   void respond(Deadline deadline);
@@ -30,12 +34,15 @@ class PollLoop {
     Clock::duration timeout;
     Deadline deadline;
     int control_fd;
+    Clock::duration extra_time{};
   };
   // This is reset whenever an activity progresses.
   struct IdleState {
     unsigned polls = 0;
     std::optional<Clock::time_point> since;
     Clock::duration next_on_idle{};
+    std::uint64_t packets = 0;
+    Clock::duration last_packet_at{};
   };
 
   template <class Finished>
@@ -51,6 +58,7 @@ class PollLoop {
   std::vector<Completions*> queues_;
   std::vector<pollfd> watched_;
   Waiting waiting_;
+  CountPackets count_packets_;
   int control_fd_;
 };
 

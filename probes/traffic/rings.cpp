@@ -3,13 +3,15 @@
 namespace rdmadoctor {
 
 SendRing::SendRing(TestResources& resources, const ConnectedQp& connected,
-                   const ConnectionInfo& remote, From from)
+                   const ConnectionInfo& remote, From from, std::uint64_t id_of_one)
     : qp_(connected.qp),
-      flags_(resources.inline_size() >= resources.spec().size ? IBV_SEND_INLINE : 0) {
+      flags_((resources.inline_size() >= resources.spec().size ? IBV_SEND_INLINE : 0) |
+             (resources.spec().transport == Transport::ud ? IBV_SEND_SIGNALED : 0)) {
   const Op op = resources.spec().op;
   for (std::uint32_t at = 0; at < size; ++at) {
     sges_[at] = resources.sge_for(from == From::sinks ? resources.sink(at) : resources.source(at));
     ibv_send_wr& request = requests_[at];
+    request.wr_id = id_of_one;
     request.next = &requests_[(at + 1) % size];
     request.sg_list = &sges_[at];
     request.num_sge = 1;

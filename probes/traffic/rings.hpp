@@ -12,11 +12,15 @@ class SendRing {
   enum class From { sources, sinks };
 
   SendRing(TestResources& resources, const ConnectedQp& connected, const ConnectionInfo& remote,
-           From from);
+           From from, std::uint64_t id_of_one = 0);
   SendRing(const SendRing&) = delete;
   SendRing& operator=(const SendRing&) = delete;
 
-  // Only the last request of the list can be signalled; its completion then carries `id`.
+  // EFA refuses a request that is not signalled, so on UD every request is. All but the last of a
+  // list then complete with `id_of_one`.
+  [[nodiscard]] bool signals_all() const { return (flags_ & IBV_SEND_SIGNALED) != 0; }
+
+  // If the last request of the list is signalled, its completion carries `id`.
   void post(std::uint32_t count, bool signalled, std::uint64_t id) {
     ibv_send_wr& first = requests_[next_];
     ibv_send_wr& last = requests_[(next_ + count - 1) % size];

@@ -15,13 +15,14 @@ class StreamSender final : public Activity {
       : Activity(context),
         spec_(resources.spec()),
         remote_(context.remote),
-        limits_{resources.layout().send_depth, spec_.depth != 0, SendRing::longest_list},
+        limits_{resources.layout().send_depth, spec_.depth != 0, SendRing::longest_list,
+                spec_.size},
         pace_(choose_pace(0, {}, limits_)) {
     const bool needs_credit = resources.on_iwarp() && spec_.op == Op::send;
     for (const ConnectedQp& connected : context.qps) {
       flows_.push_back(std::make_unique<Flow>(
           resources, connected, remote_,
-          spec_.op == Op::read ? SendRing::From::sinks : SendRing::From::sources));
+          spec_.op == Op::read ? SendRing::From::sinks : SendRing::From::sources, flows_.size()));
       flows_.back()->credit = needs_credit ? 0 : no_limit;
     }
     unfinished = true;
@@ -51,8 +52,8 @@ class StreamSender final : public Activity {
 
   struct Flow {
     Flow(TestResources& resources, const ConnectedQp& connected, const ConnectionInfo& remote,
-         SendRing::From from)
-        : ring(resources, connected, remote, from), qp(connected.qp) {}
+         SendRing::From from, std::size_t qp_index)
+        : ring(resources, connected, remote, from, list_id(qp_index, 1)), qp(connected.qp) {}
     SendRing ring;
     ibv_qp* qp;
     std::uint64_t posted = 0;
@@ -96,7 +97,7 @@ class StreamSender final : public Activity {
           post_credit_read(qp_index);
           break;
         }
-        flow.ring.post(count, true, list_id(qp_index, count));
+        flow.ring.post(count, true, list_id(qp_index, flow.ring.signals_all() ? 1 : count));
         flow.posted += count;
         in_flight_ += count;
         to_post_ -= count;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "probes/facts/counters.hpp"
 #include "probes/host/counters.hpp"
 #include "probes/host/sysfs_devices.hpp"
 
@@ -41,6 +42,17 @@ Counters TestEnvironment::read_counters() {
   return device_ == nullptr ? Counters() : read_driver_counters(files_, netlink_, *device_, port_);
 }
 
+std::uint64_t TestEnvironment::count_packets() {
+  return device_ == nullptr
+             ? 0
+             : packets_among(read_port_counters(files_, netlink_, *device_, {.number = port_}));
+}
+
+PortState TestEnvironment::port_state() {
+  return device_ == nullptr ? PortState::unknown
+                            : read_port_state(files_, device_->name, port_).state;
+}
+
 void TestEnvironment::begin_test(const PortAddress& port) {
   device_ = find_where(machine_.devices, [&](const Device& it) { return it.name == port.device; });
   port_ = port.port;
@@ -68,7 +80,7 @@ void TestEnvironment::end_test(EndResult& result) {
 // Spinning needs a free core, and a software device needs a second one for its kernel work. With
 // only one, a latency test still gains by not sleeping, if it yields to that work at once.
 Waiting TestEnvironment::choose_waiting(TestKind kind) const {
-  if (!is_measurement(kind) || quota_.cpus().value_or(1) < 1) {
+  if (!is_measurement(kind) || quota_.is_under_one_cpu()) {
     return Waiting::sleep;
   }
   // /proc/loadavg counts the threads that are runnable now. Our parent may be one for an instant,

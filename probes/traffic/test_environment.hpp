@@ -25,6 +25,10 @@ class TestEnvironment {
 
   [[nodiscard]] Waiting choose_waiting(TestKind kind) const;
 
+  // These two are about the port of the current test.
+  std::uint64_t count_packets();
+  PortState port_state();
+
  private:
   Counters read_counters();
 

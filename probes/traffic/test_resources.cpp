@@ -16,25 +16,27 @@ Layout fit_to_device(Layout layout, const TestSpec& spec, const ibv_device_attr&
   return layout;
 }
 
-// Inlining a larger message costs a stream more than the adapter's DMA read of it does.
-std::uint32_t wanted_inline_size(const TestSpec& spec) {
-  const auto most = spec.inline_size.value_or(spec.kind == TestKind::bandwidth ? 256 : 1024);
-  return spec.op != Op::read && spec.size <= most ? spec.size : 0;
+// Inlining a larger message costs a stream more than the adapter's DMA read of it does. A hardware
+// provider refuses too large a size by itself, but rxe and siw ask the kernel, which logs an error.
+std::uint32_t wanted_inline_size(const TestPlan& plan) {
+  const TestSpec& spec = plan.spec;
+  auto most = spec.inline_size.value_or(spec.kind == TestKind::bandwidth ? 256 : 1024);
+  if (plan.local.software) {
+    most = std::min(most, plan.local.fabric == Fabric::iwarp ? 80U : 400U);
+  }
+  return is_measurement(spec.kind) && spec.op != Op::read && spec.size <= most ? spec.size : 0;
 }
 
-// Huge pages spare the adapter and the IOMMU most of their address translations.
+// Huge pages spare the adapter and the IOMMU most of their address translations. Only transparent
+// ones are used: reserved ones fail to register under RDMAV_FORK_SAFE, and in a pod that has none.
 Mapping map_buffer(const TestSpec& spec, std::size_t bytes) {
   const auto rounded = (bytes + huge_page - 1) / huge_page * huge_page;
   if (spec.kind != TestKind::bandwidth || rounded > spec.memory) {
     return {bytes, MAP_PRIVATE};
   }
-  try {
-    return {rounded, MAP_PRIVATE | MAP_HUGETLB};
-  } catch (const CallFailed&) {
-    Mapping transparent(rounded + huge_page, MAP_PRIVATE);
-    madvise(transparent.data(), transparent.size(), MADV_HUGEPAGE);
-    return transparent;
-  }
+  Mapping transparent(rounded + huge_page, MAP_PRIVATE);
+  madvise(transparent.data(), transparent.size(), MADV_HUGEPAGE);
+  return transparent;
 }
 
 std::byte* best_aligned_start(const Mapping& memory, std::size_t bytes) {
@@ -52,7 +54,7 @@ TestResources::TestResources(ibv_context* context, const TestPlan& plan, Role ro
       device_(query_device(context)),
       layout_(fit_to_device(make_layout(spec_, role), spec_, device_)),
       seed_(random_number()),
-      inline_size_(wanted_inline_size(spec_)),
+      inline_size_(wanted_inline_size(plan)),
       pd_(allocate_pd(context)),
       memory_(map_buffer(spec_, layout_.bytes())),
       data_(best_aligned_start(memory_, layout_.bytes())),
@@ -66,7 +68,8 @@ TestResources::TestResources(ibv_context* context, const TestPlan& plan, Role ro
 
 unsigned TestResources::remote_access() const {
   // On iWARP, the response to an RDMA read arrives as a write, which needs remote write access.
-  const bool written = on_iwarp_ || (spec_.op == Op::write && layout_.has_sinks);
+  const bool written =
+      on_iwarp_ || spec_.empty_first || (spec_.op == Op::write && layout_.has_sinks);
   const bool read =
       (spec_.op == Op::read || (on_iwarp_ && is_stream(spec_.kind))) && layout_.serves;
   return (written ? IBV_ACCESS_REMOTE_WRITE : 0) | (read ? IBV_ACCESS_REMOTE_READ : 0);

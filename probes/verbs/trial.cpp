@@ -41,7 +41,8 @@ void read_gid_table(ibv_context* context, std::size_t slots, Device& device) {
     for (auto& port : device.ports) {
       auto& gids = port.gids.value.emplace();
       for (const auto& entry : entries) {
-        if (std::cmp_equal(entry.port_num, port.number)) {
+        if (std::cmp_equal(entry.port_num, port.number) &&
+            !is_empty_gid_slot(Ip::from_v6(entry.gid.raw), fabric_of(device, port))) {
           gids.push_back(
               {static_cast<int>(entry.gid_index), Ip::from_v6(entry.gid.raw),
                gid_type_from(entry.gid_type, fabric_of(device, port)),
@@ -64,6 +65,7 @@ void read_ports(ibv_context* context, Device& device) {
     port.link_layer = enum_numbered<LinkLayer>(attributes.link_layer);
     port.mtu = 128 << std::clamp<int>(attributes.active_mtu, IBV_MTU_256, IBV_MTU_4096);
     port.needs_grh = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
+    port.lacks_gid_table = attributes.gid_tbl_len == 0;
     gid_slots += static_cast<std::size_t>(attributes.gid_tbl_len);
   }
   read_gid_table(context, gid_slots, device);

@@ -17,6 +17,10 @@ inline Fix as_root(std::string text, Strings commands) {
 // `access_only` is for files that are there, but may not be opened.
 Fixes add_device_files(const Machine& machine, const Strings& paths, bool access_only);
 Fixes raise_memlock(const Machine& machine);
+Fixes raise_open_files(const Machine& machine);
+// `settings` names what sets this limit in each runtime.
+Fix lift_cgroup_ceiling(const Machine& machine, const CgroupCeiling& limit,
+                        std::string_view settings);
 Fixes share_host_network(const Machine& machine);
 // All that a container or service needs to use these device files, for each runtime.
 Fixes container_recipes(const Machine& machine, const Strings& paths, bool needs_host_network);
@@ -58,6 +62,7 @@ struct BlockedPort {
   std::string cloud;
 };
 Fixes unblock_port(const BlockedPort& port);
+Fixes allow_outgoing_roce(const std::string& where);
 Fix raise_path_mtu();
 
 }  // namespace rdmadoctor

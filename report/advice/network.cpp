@@ -73,6 +73,12 @@ Fixes unblock_port(const BlockedPort& port) {
                          "switches, routers and security groups between the machines")};
 }
 
+Fixes allow_outgoing_roce(const std::string& where) {
+  return {Fix(where, "with nftables (your table and chain may have other names)",
+              {"nft insert rule inet filter output udp dport 4791 accept"}, true),
+          Fix(where, "with iptables", {"iptables -I OUTPUT -p udp --dport 4791 -j ACCEPT"}, true)};
+}
+
 Fix check_host_name(const Endpoint& endpoint) {
   return Fix("shell", "check the name, or give an address",
              {"getent hosts " + shell_quote(endpoint.host)});

@@ -164,6 +164,29 @@ Fixes raise_memlock(const Machine& machine) {
   return fixes;
 }
 
+Fixes raise_open_files(const Machine& machine) {
+  constexpr std::uint64_t usual = 1024;
+  if (machine.process.open_files_hard.value_or(usual) >= usual) {
+    return {Fix("shell", "raise the limit before starting the program", {"ulimit -Sn 1024"})};
+  }
+  return {Fix("shell",
+              "raise the hard limit too; it is set by docker's --ulimit nofile, systemd's "
+              "LimitNOFILE or limits.conf",
+              {"ulimit -n 1024"}, true)};
+}
+
+Fix lift_cgroup_ceiling(const Machine& machine, const CgroupCeiling& limit,
+                        std::string_view settings) {
+  Fix fix("host", fmt::format("raise or remove the limit, which {} sets", settings));
+  if (!machine.place.in_container()) {
+    // In cgroup v2 these files are called max, and that word removes the limit.
+    fix.commands = {fmt::format("tee {} <<< {}", shell_quote(limit.file),
+                                limit.file.ends_with(".max") ? "max" : "-1")};
+    fix.needs_root = true;
+  }
+  return fix;
+}
+
 Fixes share_host_network(const Machine& machine) {
   Fixes fixes;
   for (const Runtime runtime : likely_runtimes(machine.place)) {

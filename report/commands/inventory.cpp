@@ -13,11 +13,12 @@ std::string guid_text(std::uint64_t guid) {
                      (guid >> 16U) & 0xffffU, guid & 0xffffU);
 }
 
-std::vector<GidEntry> gid_entries(const Machine& machine, const PortView& view) {
+std::vector<GidEntry> gid_entries(const MachineView& host, const PortView& view) {
+  const Machine& machine = host.machine;
   const auto picks = picks_of_programs(view, machine.process);
   std::vector<GidEntry> entries;
   for (const Gid& gid : *view.port.gids) {
-    const Netdev* netdev = interface_holding(machine.network, gid);
+    const Netdev* netdev = host.interfaces.holding(gid);
     GidEntry entry{gid.index, gid.address, gid.type,
                    unless_empty(netdev != nullptr ? netdev->name : gid.netdev)};
     if (view.fabric == Fabric::roce && machine.network.netdevs.known()) {
@@ -60,7 +61,7 @@ PortEntry port_entry(const Assessment& host, const PortView& view) {
     entry.gid_index = best->index;
   }
   if (port.gids.known()) {
-    entry.gids = gid_entries(host.machine, view);
+    entry.gids = gid_entries(host, view);
   }
   return entry;
 }

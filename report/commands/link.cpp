@@ -51,7 +51,10 @@ void write_holders(Page& page, const Report& report) {
   std::vector<Strings> table{{"DEVICE", "HELD BY", "PID", "QPS", "MRS"}};
   for (const auto& device : report.devices) {
     for (const auto& holder : device.holders.value_or(std::vector<Holder>())) {
-      table.push_back({device.name, holder.program.empty() ? "(not visible here)" : holder.program,
+      table.push_back({device.name,
+                       holder.kernel            ? fmt::format("[{}]", holder.program)
+                       : holder.program.empty() ? "(not visible here)"
+                                                : holder.program,
                        or_dash(holder.pid), std::to_string(holder.queue_pairs),
                        std::to_string(holder.memory_regions)});
     }

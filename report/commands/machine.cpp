@@ -50,7 +50,8 @@ void report_machine(const Assessment& host, const Facts& facts, const Question& 
   if (end_if_timed_out(host, report)) {
     return;
   }
-  if (!host.machine.surveyed) {
+  const bool hit_a_limit = builder.failed() && report.lead()->is_in({Layer::limits});
+  if (!host.machine.surveyed && !hit_a_limit) {
     const bool crashed =
         std::ranges::count(host.incidents, IncidentKind::crash, &Incident::kind) > 0;
     report.error = {crashed ? ErrorCode::system : ErrorCode::timeout,
@@ -59,7 +60,9 @@ void report_machine(const Assessment& host, const Facts& facts, const Question& 
   }
   const Check* skipped =
       find_where(report.checks, [](auto& it) { return it.status == CheckStatus::skip; });
-  builder.conclude(answer, skipped != nullptr
+  Answer fitted = answer;
+  fitted.no = was_kept_from_testing(report) ? "RDMA could not be tested here" : answer.no;
+  builder.conclude(fitted, skipped != nullptr
                                ? skipped->reason
                                : "no fault was found, but nothing was shown to work");
   add_notes(host, facts, report);
@@ -71,6 +74,12 @@ std::string ports_text(const PortList& ports) {
   return gid != nullptr ? fmt::format("{} with GID {} ({})", ports[0]->subject, gid->index,
                                       gid->address.text())
                         : listing(subjects_of(ports));
+}
+
+bool was_kept_from_testing(const Report& report) {
+  return report.lead() != nullptr &&
+         report.lead()->is_any_of({&kinds::option_too_large, &kinds::limits_memory,
+                                   &kinds::limits_descriptors, &kinds::limits_cpu});
 }
 
 }  // namespace rdmadoctor

@@ -27,6 +27,14 @@ void add_devices_and_tests(const Assessment& host, const Facts& facts, Report& r
 bool end_if_timed_out(const MachineView& host, Report& report);
 // What a reader should know besides the verdict, above all what was not tested.
 void add_notes(const Assessment& host, const Facts& facts, Report& report);
+inline constexpr const char* efa_note =
+    "EFA was measured with UD datagrams. Programs use SRD, which is far faster, so these figures "
+    "are not compared with the line rate.";
+// The part of those notes that is about how the tests were run, and which devices were left out.
+void add_measurement_notes(const MachineView& host, const std::vector<TestRecord>& tests,
+                           Strings& notes);
+// Whether the lead finding says nothing of RDMA, but only that our own test could not run.
+bool was_kept_from_testing(const Report& report);
 
 // The answer of `check`: whether a program started here can use RDMA.
 Answer is_rdma_usable(const Assessment& host);

@@ -88,6 +88,11 @@ void note_what_was_not_tested(const Cluster& cluster, Strings& notes) {
         "Tested: {} of {} pairs. To find a fault of one of the other pairs alone, use --all-pairs.",
         pairs.size(), all));
   }
+  if (std::ranges::any_of(cluster.run.profiles, [](auto& it) {
+        return std::ranges::count(it.ports, Fabric::efa, &MeshPort::fabric) > 0;
+      })) {
+    notes.emplace_back(efa_note);
+  }
   if (const auto spares = std::ranges::count(cluster.run.ranks, true, &MeshRank::spare);
       spares > 0) {
     notes.push_back(

@@ -18,9 +18,38 @@ std::string watch_note(const Assessment& host, double asked_s) {
 
 }  // namespace
 
+void add_measurement_notes(const MachineView& host, const std::vector<TestRecord>& tests,
+                           Strings& notes) {
+  const TrafficOptions& traffic = host.options.traffic;
+  const auto note_if_any = [&](auto holds, const char* note) {
+    if (std::ranges::any_of(tests, [&](const TestRecord& it) {
+          return is_measurement(it.plan.spec.kind) && !it.plan.spec.retest && holds(it);
+        })) {
+      notes.emplace_back(note);
+    }
+  };
+  note_if_any([&](auto& it) { return !traffic.sweep && it.plan.spec.size < traffic.size; },
+              "--size was reduced, to fit in a datagram or in the memory that can be pinned.");
+  note_if_any(
+      [](auto& it) {
+        return it.passed() && it.local.depth != 0 && it.local.depth < it.plan.spec.depth;
+      },
+      "--depth was not reached: it is limited to what the device allows, and to what the path "
+      "delivers in a second.");
+  note_if_any([&](auto& it) { return !traffic.qps && it.plan.spec.qps > 1; },
+              "Bandwidth was also measured with more queue pairs, because one may not fill a bond "
+              "or a fast port.");
+  note_if_any([](auto& it) { return it.plan.local.fabric == Fabric::efa; }, efa_note);
+  if (!host.left_out.empty() && !host.names_devices()) {
+    notes.push_back(fmt::format("Left out, as {} only for managing switches or subnets: {}.",
+                                agreeing(host.left_out, "it is", "they are"),
+                                listing(host.left_out, 6)));
+  }
+}
+
 void add_notes(const Assessment& host, const Facts& facts, Report& report) {
   Strings& notes = report.notes;
-  const TrafficOptions& traffic = host.options.traffic;
+
   const bool any_usable = !host.usable_ports().empty();
   // Our queries make the kernel load modules, which can hide why a program failed earlier.
   if (const auto& loaded = facts.machine.kernel.modules_appeared;
@@ -30,12 +59,7 @@ void add_notes(const Assessment& host, const Facts& facts, Report& report) {
                     "load {} at boot.",
                     listing(loaded), agreeing(loaded, "it", "them")));
   }
-  if (!traffic.sweep && std::ranges::any_of(facts.tests, [&](auto& it) {
-        return it.plan.spec.size < traffic.size;
-      })) {
-    notes.emplace_back(
-        "--size was reduced, to fit in a datagram or in the memory that can be pinned.");
-  }
+  add_measurement_notes(host, facts.tests, notes);
   if (any_usable &&
       (host.focus.softroce_only || std::ranges::any_of(facts.tests, &TestRecord::passed))) {
     notes.emplace_back("Not tested: the network. For that, use `rdmadoctor serve` and `peer`.");

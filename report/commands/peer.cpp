@@ -1,4 +1,5 @@
 #include "report/commands/machine.hpp"
+#include "report/rules/path/addresses.hpp"
 #include "report/rules/path/path_rules.hpp"
 
 namespace rdmadoctor {
@@ -11,25 +12,71 @@ Records tests_of(const Rail& rail, const std::vector<TestRecord>& tests) {
   });
 }
 
-// A fault that several rails have is reported once, with the commands for each rail.
-Findings path_findings(const TwoEnds& ends, const std::vector<Rail>& rails, const Facts& facts) {
-  Results path;
-  examine_control(ends.local, facts.peer.value(), path);
+// The rails that should work, with their tests. A note is added for each of the others.
+std::vector<RailResults> rails_meant_to_work(const TwoEnds& ends, const std::vector<Rail>& rails,
+                                             const Facts& facts, PathFindings& out) {
+  const auto all = transformed(rails, [&](const Rail& rail) {
+    return RailResults{ends, facts.peer.value(), rail, tests_of(rail, facts.tests)};
+  });
+  std::vector<RailResults> meant;
+  for (const RailResults& results : all) {
+    if (auto note = other_network_note(results, all)) {
+      out.add(std::move(*note));
+    } else {
+      meant.push_back(results);
+    }
+  }
+  return meant;
+}
+
+// This machine is examined first, and the peer or the network is blamed only for what is left.
+void examine_path(const TwoEnds& ends, const std::vector<Rail>& rails,
+                  const std::vector<RailResults>& meant, const Facts& facts, PathFindings& out) {
+  const PeerRun& peer = facts.peer.value();
+  const OwnEndFaults own = examine_own_end(ends, rails, facts);
+  for (const Fault& fault : own.faults) {
+    out.add(fault, Side::local);
+  }
+  if (!own.explain_lost_connection) {
+    examine_control(ends.local, peer, out);
+  }
   if (auto fault = pairing_fault(ends, rails)) {
-    path.add(std::move(*fault));
+    const auto nat = fault->impact == Impact::note ? std::nullopt : nat_fault(ends, peer);
+    out.add(nat.value_or(*fault));
   }
-  for (const Rail& rail : rails) {
-    const RailResults results{ends, rail, tests_of(rail, facts.tests)};
-    examine_failures(results, path);
-    examine_loss_and_stalls(results, path);
+  std::vector<TestRecord> tests;
+  for (const RailResults& results : meant) {
+    std::ranges::transform(results.records, std::back_inserter(tests),
+                           [](auto* it) { return *it; });
+    if (auto fault = mtu_option_fault(ends, results.rail)) {
+      out.add(std::move(*fault));
+    } else if (allows_mtu(results.rail.local, ends.local.options.traffic) &&
+               std::ranges::none_of(own.faults, [&](auto& it) {
+                 return contains(it.subjects, results.rail.local.subject());
+               })) {
+      examine_failures(results, out);
+      examine_loss_and_stalls(results, out);
+    }
   }
-  examine_expectations(ends.local, facts.tests, path);
+  Results expectations;
+  examine_expectations(ends.local, tests, expectations);
+  for (const Fault& fault : expectations.faults) {
+    out.add(fault);
+  }
+}
+
+// A fault that several rails have is reported once, with the commands for each rail.
+Findings merged(Findings all, const Machine& theirs) {
   Findings findings;
-  for (auto& fault : path.faults) {
-    Finding* first = find_where(
-        findings, [&](auto& it) { return it.kind == fault.kind && it.impact == fault.impact; });
+  for (Finding& fault : all) {
+    Finding* first = find_where(findings, [&](auto& it) {
+      return it.kind == fault.kind && it.impact == fault.impact && it.side == fault.side;
+    });
     if (first == nullptr) {
-      findings.push_back(network_finding(std::move(fault), Side::path));
+      if (fault.side == Side::peer) {
+        fault.host = theirs.place.hostname;
+      }
+      findings.push_back(std::move(fault));
       continue;
     }
     std::ranges::for_each(fault.subjects, [&](auto& it) { add_once(first->subjects, it); });
@@ -39,7 +86,7 @@ Findings path_findings(const TwoEnds& ends, const std::vector<Rail>& rails, cons
       Strings& commands = (same != nullptr ? *same : first->fixes.emplace_back(fix)).commands;
       std::ranges::for_each(fix.commands, [&](auto& it) { add_once(commands, it); });
     }
-    if (first->evidence.size() < 12) {
+    if (first->evidence.size() < 12 && fault.summary != first->summary) {
       first->evidence.push_back("also: " + fault.summary);
     }
   }
@@ -59,18 +106,19 @@ Findings remote_findings(const Assessment& remote) {
   return findings;
 }
 
-Answer peer_answer(const Options& options, const std::vector<Rail>& rails, const Facts& facts) {
+Answer peer_answer(const Report& report, const std::vector<RailResults>& rails,
+                   const PeerRun& peer) {
+  const Options& options = report.options;
   const TestKind last_step = options.traffic.only.value_or(TestKind::bandwidth);
-  const auto working = std::ranges::count_if(rails, [&](const Rail& rail) {
-    return std::ranges::any_of(tests_of(rail, facts.tests), [&](auto* it) {
-      return it->plan.spec.kind == last_step && it->passed();
-    });
+  const auto working = std::ranges::count_if(rails, [&](const RailResults& rail) {
+    return std::ranges::any_of(
+        rail.records, [&](auto* it) { return it->plan.spec.kind == last_step && it->passed(); });
   });
   const auto name = options.endpoint.value_or(Endpoint{}).host;
   const auto on =
       fmt::format("{}{}", working == std::ssize(rails) ? "" : fmt::format("{} of ", working),
                   counted(rails.size(), "rail"));
-  const bool untested = facts.peer.value().failure || facts.peer.value().refusal;
+  const bool untested = peer.failure || peer.refusal || was_kept_from_testing(report);
   return {working > 0, fmt::format("RDMA works between here and {}, on {}", name, on),
           fmt::format("RDMA to {} {}", name, untested ? "could not be tested" : "does not work"),
           fmt::format("Some RDMA tests pass between here and {}, on {}", name, on)};
@@ -84,6 +132,7 @@ void add_peer_notes(const TwoEnds& ends, const Facts& facts, Strings& notes) {
     notes.emplace_back(
         "An rsocket pins over 256 KiB, so the memlock limit stops it even where rdma_cm works.");
   }
+  add_measurement_notes(ends.local, facts.tests, notes);
   if (facts.peer.value().secret_unused) {
     notes.emplace_back("The server asked for no secret, so anyone who can reach it can use it.");
   }
@@ -96,12 +145,15 @@ void judge_peer(const Facts& facts, ReportBuilder& builder) {
   const auto rails = find_rails(TwoEnds(facts.machine, options, theirs), peer);
   const TwoEnds ends(facts.machine, options, theirs, facts.tests);
   builder.add_findings(findings_of(ends.local, relevance_to_path));
-  builder.add_findings(path_findings(ends, rails, facts));
+  PathFindings path;
+  const auto meant = rails_meant_to_work(ends, rails, facts, path);
+  examine_path(ends, rails, meant, facts, path);
+  builder.add_findings(merged(std::move(path.findings), theirs));
   builder.add_findings(remote_findings(ends.remote));
   builder.report.checks = step_checks(ends, rails, peer, facts.tests);
   add_devices_and_tests(ends.local, facts, builder.report);
   if (!end_if_timed_out(ends.local, builder.report)) {
-    builder.conclude(peer_answer(options, rails, facts),
+    builder.conclude(peer_answer(builder.report, meant, peer),
                      "no test could be finished, and no cause was found");
   }
   add_peer_notes(ends, facts, builder.report.notes);

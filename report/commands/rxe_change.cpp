@@ -99,9 +99,11 @@ void judge_rxe_remove(const Facts& facts, ReportBuilder& builder) {
         out.pass(Layer::softroce, "nothing prevents the removal");
       });
   const auto failure = change.steps.empty() ? std::nullopt : change.steps[0].failure;
+  const bool held_open = !std::ranges::all_of(change.users, &Holder::kernel);
   const Answer answer(
       !failure,
-      fmt::format("{} {}", host.options.dry_run ? "Would remove" : "Removed", host.options.name),
+      fmt::format("{} {}{}", host.options.dry_run ? "Would remove" : "Removed", host.options.name,
+                  held_open ? ", once no program has it open" : ""),
       failure && failure->error == ETIMEDOUT
           ? "The kernel will finish the removal when the device is no longer in use"
           : "Nothing was removed");

@@ -2,17 +2,30 @@
 
 #include <tuple>
 
+#include "report/engine/management_devices.hpp"
 #include "report/engine/test_result.hpp"
 
 namespace rdmadoctor {
 
 MachineView::MachineView(const Machine& facts, const Options& asked, Focus about)
-    : machine(facts), options(asked), focus(about), incidents(facts.incidents) {
+    : machine(facts),
+      options(asked),
+      focus(about),
+      interfaces(facts.network),
+      incidents(facts.incidents) {
+  const auto management = management_devices(machine);
   for (const auto& device : machine.devices) {
+    const auto names_it = [&](const std::string& it) {
+      return it.substr(0, it.find('/')) == device.name;
+    };
+    if (management.contains(&device) && std::ranges::none_of(options.devices, names_it)) {
+      left_out.push_back(device.name);
+      continue;
+    }
     const bool in_focus = !focus.softroce_only || is_rxe(device);
     const auto before = ports.size();
     for (const auto& port : device.ports) {
-      all_ports.push_back(view_of(machine, device, port));
+      all_ports.push_back(view_of(machine, interfaces, device, port));
       if (in_focus && options.selects(device, port)) {
         ports.push_back(all_ports.back());
       }
@@ -24,6 +37,14 @@ MachineView::MachineView(const Machine& facts, const Options& asked, Focus about
     if (device.verbs && device.verbs->failure && !device.vanished) {
       failed_calls.push_back({device.name, device.name, *device.verbs->failure});
     }
+  }
+  for (const PortView& view : all_ports) {
+    if (auto model = view.model(); view.active() && !model.empty()) {
+      active_ports_by_model_[std::move(model)].push_back(&view);
+    }
+  }
+  for (auto& [model, alike] : active_ports_by_model_) {
+    std::ranges::stable_sort(alike, std::greater(), &PortView::real_rate);
   }
 }
 
@@ -47,20 +68,10 @@ PortList MachineView::ports_where(const std::function<bool(const PortView&)>& wa
   return found;
 }
 
-PortList MachineView::ports_of_same_model(const PortView& view) const {
-  const auto model_of = [](const PortView& it) {
-    const auto& pci = it.device.pci;
-    return std::tuple(std::string_view(it.device.model), std::string_view(it.device.board),
-                      pci ? pci->device : 0, pci && pci->is_virtual, it.fabric, is_bond(it.device));
-  };
-  const bool known = !view.device.model.empty() || !view.device.board.empty() || view.device.pci;
-  PortList others;
-  for (const auto& other : all_ports) {
-    if (known && &other.port != &view.port && other.active() && model_of(other) == model_of(view)) {
-      others.push_back(&other);
-    }
-  }
-  return others;
+const PortList& MachineView::ports_of_same_model(const PortView& view) const {
+  static const PortList none;
+  const auto found = active_ports_by_model_.find(view.model());
+  return found == active_ports_by_model_.end() ? none : found->second;
 }
 
 bool MachineView::can_open(const Device& device) const {

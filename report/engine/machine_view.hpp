@@ -27,14 +27,17 @@ struct FailedCall {
 class MachineView {
  public:
   MachineView(const Machine& facts, const Options& asked, Focus about = {});
+  // A copy would point to the original's ports.
+  MachineView(MachineView&&) = default;
 
   // Adds what went wrong at this machine's end of a test.
   void add_test_end(const TestSpec& spec, const PortAddress& port, const EndResult& end);
 
   // Devices that were removed during the run are left out.
   [[nodiscard]] PortList ports_where(const std::function<bool(const PortView&)>& wanted) const;
-  // The other active ports of the same model, which are expected to be configured alike.
-  [[nodiscard]] PortList ports_of_same_model(const PortView& view) const;
+  // The active ports of this one's model, which are expected to be configured alike: the fastest
+  // first, and with this one among them. There are none if the model is not known.
+  [[nodiscard]] const PortList& ports_of_same_model(const PortView& view) const;
   // On our own machine we opened it. Under --pid this is inferred, and under --root assumed.
   [[nodiscard]] bool can_open(const Device& device) const;
   [[nodiscard]] bool names_devices() const { return !options.devices.empty(); }
@@ -43,12 +46,17 @@ class MachineView {
   const Machine& machine;
   const Options& options;
   Focus focus;
+  InterfaceIndex interfaces;
+  Strings left_out;                    // the management devices that --device does not name
   std::vector<const Device*> devices;  // those that are selected
   std::vector<PortView> ports;         // those that are selected
   std::vector<PortView> all_ports;     // selected or not
   std::vector<FailedCall> failed_calls;
   std::vector<Incident> incidents;
   std::span<const TestRecord> loopback_tests;
+
+ private:
+  std::map<std::string, PortList> active_ports_by_model_;
 };
 
 inline Strings subjects_of(const PortList& ports) {

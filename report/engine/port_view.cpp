@@ -12,25 +12,21 @@ bool any_address(const PortView& view, Predicate predicate) {
   });
 }
 
-void add_upper_interfaces(const Network& network, PortView& view) {
+void add_upper_interfaces(const InterfaceIndex& network, PortView& view) {
   if (const Netdev* master = network.numbered(view.netdev->master);
       master != nullptr && master->kind == "bond") {
     add_once(view.interfaces, master);
   }
-  for (const auto& netdev : *network.netdevs) {
-    const bool stacked =
-        netdev.kind == "vlan" || netdev.kind == "macvlan" || netdev.kind == "ipoib";
-    if (stacked && std::ranges::any_of(view.interfaces, [&](const Netdev* lower) {
-          return lower->index == netdev.lower;
-        })) {
-      add_once(view.interfaces, &netdev);
+  for (std::size_t at = 0; at < view.interfaces.size(); ++at) {
+    for (const Netdev* upper : network.stacked_on(*view.interfaces[at])) {
+      add_once(view.interfaces, upper);
     }
   }
 }
 
 // The kernel gives SoftRoCE the GIDs of every interface above its own, but it receives only on its
 // own and on VLANs of that.
-void drop_interfaces_softroce_misses(const Network& network, PortView& view) {
+void drop_interfaces_softroce_misses(const InterfaceIndex& network, PortView& view) {
   const Netdev* master = view.netdev != nullptr ? network.numbered(view.netdev->master) : nullptr;
   const auto is_missed = [&](const Netdev* it) {
     return it != nullptr && it != view.netdev && it->kind != "vlan";
@@ -38,8 +34,7 @@ void drop_interfaces_softroce_misses(const Network& network, PortView& view) {
   const auto* upper = find_where(view.interfaces, is_missed);
   const Netdev* missed = upper != nullptr ? *upper : nullptr;
   std::erase_if(view.interfaces, is_missed);
-  std::erase_if(view.gids,
-                [&](const Gid& gid) { return is_missed(interface_holding(network, gid)); });
+  std::erase_if(view.gids, [&](const Gid& gid) { return is_missed(network.holding(gid)); });
   if (master != nullptr && (master->kind == "bridge" || master->kind == "bond")) {
     view.bypassed_for = master;
   } else if (!view.has_routable_address()) {
@@ -57,15 +52,12 @@ bool PortView::has_routable_address() const {
   return any_address(*this, [](const Ip& ip) { return !ip.is_link_local_v6(); });
 }
 
-const Netdev* interface_holding(const Network& network, const Gid& gid) {
-  if (!network.netdevs.known()) {
-    return nullptr;
-  }
-  return find_where(*network.netdevs, [&](const Netdev& netdev) {
-    const bool same =
-        gid.ifindex ? netdev.index == gid.ifindex : gid.netdev.empty() || netdev.name == gid.netdev;
-    return same && std::ranges::count(netdev.addresses, gid.address, &InterfaceAddress::ip) > 0;
-  });
+std::string PortView::model() const {
+  const auto& pci = device.pci;
+  return device.model.empty() && device.board.empty() && !pci
+             ? ""
+             : fmt::format("{}/{}/{}/{}/{}/{}", device.model, device.board, pci ? pci->device : 0,
+                           pci && pci->is_virtual, name_of(fabric), is_bond(device));
 }
 
 std::optional<int> full_membership_index(const Port& port) {
@@ -73,24 +65,24 @@ std::optional<int> full_membership_index(const Port& port) {
   return full == nullptr ? std::nullopt : std::optional(static_cast<int>(full - port.pkeys.data()));
 }
 
-PortView view_of(const Machine& machine, const Device& device, const Port& port) {
-  const Network& network = machine.network;
+PortView view_of(const Machine& machine, const InterfaceIndex& interfaces, const Device& device,
+                 const Port& port) {
   PortView view{device, port, fmt::format("{}/{}", device.name, port.number),
-                fabric_of(device, port), network.named(port.netdev)};
+                fabric_of(device, port), interfaces.named(port.netdev)};
   if (view.netdev != nullptr) {
     view.interfaces.push_back(view.netdev);
-    add_upper_interfaces(network, view);
+    add_upper_interfaces(interfaces, view);
   }
   for (const Gid& gid : port.gids.value_or({})) {
-    if (view.fabric != Fabric::roce || !network.netdevs.known()) {
+    if (view.fabric != Fabric::roce || !machine.network.netdevs.known()) {
       view.gids.push_back(gid);
-    } else if (const Netdev* holder = interface_holding(network, gid)) {
+    } else if (const Netdev* holder = interfaces.holding(gid)) {
       view.gids.push_back(gid);
       add_once(view.interfaces, holder);
     }
   }
   if (is_rxe(device)) {
-    drop_interfaces_softroce_misses(network, view);
+    drop_interfaces_softroce_misses(interfaces, view);
   }
   return view;
 }

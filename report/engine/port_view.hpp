@@ -2,6 +2,7 @@
 
 #include "probes/facts/drivers.hpp"
 #include "probes/facts/machine.hpp"
+#include "report/engine/interface_index.hpp"
 
 namespace rdmadoctor {
 
@@ -30,9 +31,19 @@ struct PortView {
   [[nodiscard]] std::optional<double> real_rate() const;
   [[nodiscard]] bool has_address() const;
   [[nodiscard]] bool has_routable_address() const;
+  // Equal for ports with the same chip, board and fabric; empty if none of those is known.
+  [[nodiscard]] std::string model() const;
 };
 
 using PortList = std::vector<const PortView*>;
+
+// A port with RoCE always has its default GIDs, unless it is a bond's standby member.
+inline bool lacks_roce(const PortView& view) {
+  const bool has_no_gid = view.port.gids.known() && view.port.gids->empty();
+  return view.fabric == Fabric::roce && !is_software(view.device) &&
+         (view.port.lacks_gid_table ||
+          (has_no_gid && view.active() && view.has_address() && !view.port.bond));
+}
 
 // Two ports can talk only if at least one of them has this bit in its partition key.
 constexpr int full_member = 0x8000;
@@ -42,11 +53,8 @@ inline bool is_limited_member(const PortView* view) {
   return !view->port.pkeys.empty() && !full_membership_index(view->port);
 }
 
-PortView view_of(const Machine& machine, const Device& device, const Port& port);
-
-// The interface here that has a GID's address. The GID's interface index or name is not enough,
-// because one from another namespace can equal one of ours.
-const Netdev* interface_holding(const Network& network, const Gid& gid);
+PortView view_of(const Machine& machine, const InterfaceIndex& interfaces, const Device& device,
+                 const Port& port);
 
 // Higher is better: RoCE v2 before v1, then IPv4, routable IPv6, link-local.
 int gid_rank(const Gid& gid);

@@ -27,18 +27,6 @@ void add_latency(const RoundTrips& trips, Op op, TestResult& result) {
   }
 }
 
-std::optional<double> line_rate(const Machine& machine, const PortAddress& address) {
-  for (const auto& device : machine.devices) {
-    for (const auto& port : device.ports) {
-      if (device.name == address.device && port.number == address.port && !is_software(device) &&
-          port.rate_gbit.value_or(0) > 0) {
-        return *port.rate_gbit;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 void add_bandwidth(const TestRecord& record, const Machine& machine, TestResult& result) {
   const double messages = delivered_per_second(record.local, record.remote) +
                           delivered_per_second(record.remote, record.local);
@@ -74,6 +62,20 @@ std::string error_at(const EndResult& end) {
 
 }  // namespace
 
+const Port* find_port(const Machine& machine, const PortAddress& address) {
+  const Device* device =
+      find_where(machine.devices, [&](const Device& it) { return it.name == address.device; });
+  return device == nullptr
+             ? nullptr
+             : find_where(device->ports, [&](const Port& it) { return it.number == address.port; });
+}
+
+std::optional<double> line_rate(const Machine& machine, const PortAddress& address) {
+  const Port* port = find_port(machine, address);
+  const bool applies = port != nullptr && !address.software && address.fabric != Fabric::efa;
+  return applies && port->rate_gbit.value_or(0) > 0 ? port->rate_gbit.value : std::nullopt;
+}
+
 TestResult summarise(const TestRecord& record, const Machine& machine) {
   const auto& [plan, local, remote] = record;
   const TestSpec& spec = plan.spec;
@@ -91,7 +93,8 @@ TestResult summarise(const TestRecord& record, const Machine& machine) {
                     .remote = plan.remote.subject(),
                     .qps = spec.qps,
                     .inlined = local.inline_size >= spec.size,
-                    .messages = local.timed + remote.timed};
+                    .messages = local.timed + remote.timed,
+                    .empty_first = spec.empty_first};
   if (plan.local.gid && plan.remote.gid && plan.local.fabric != Fabric::iwarp) {
     result.gid_index = plan.local.gid->index;
     result.gid = plan.local.gid->address;
@@ -129,6 +132,9 @@ std::string test_name(const TestSpec& spec) {
   const std::string_view by = spec.connect == Connect::verbs ? ""
                               : spec.connect == Connect::cm  ? "rdma_cm "
                                                              : "rsocket ";
+  if (spec.empty_first) {
+    return "empty messages";
+  }
   if (spec.kind == TestKind::connect) {
     return fmt::format("{}connection", by.empty() ? "verbs " : by);
   }
@@ -139,7 +145,10 @@ std::string test_name(const TestSpec& spec) {
 }
 
 std::string describe_failed_test(const TestRecord& record) {
-  return fmt::format("{}: {}", test_name(record.plan.spec), what_went_wrong(record));
+  const TestSpec& spec = record.plan.spec;
+  return fmt::format("{}{}: {}", test_name(spec),
+                     spec.qps > 1 ? fmt::format(" with {} queue pairs", spec.qps) : "",
+                     what_went_wrong(record));
 }
 
 }  // namespace rdmadoctor

@@ -52,11 +52,19 @@ struct TestResult {
   std::optional<double> messages_per_s;
   std::optional<double> line_rate_share;
   std::optional<double> longest_gap_ms;
+  bool empty_first = false;
   RDMADOCTOR_FIELDS(kind, subject, connect, op, transport, direction, size, status, verified,
                     retest, error, gid_index, gid, remote, remote_gid, mtu, qps, depth, inlined,
                     messages, warm_up_messages, seconds, latency_us, histogram, gbit_per_s,
-                    messages_per_s, line_rate_share, longest_gap_ms)
+                    messages_per_s, line_rate_share, longest_gap_ms, empty_first)
 };
+
+// Null if the machine has no such port.
+const Port* find_port(const Machine& machine, const PortAddress& address);
+
+// The rate that a test could reach. A software device has none, and EFA reaches its own only with
+// SRD, which is not tested.
+std::optional<double> line_rate(const Machine& machine, const PortAddress& address);
 
 TestResult summarise(const TestRecord& record, const Machine& machine);
 

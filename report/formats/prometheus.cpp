@@ -137,7 +137,11 @@ void expose_ports(Exposition& out, const Report& report) {
   }
 }
 
-void expose_test(Exposition& out, const TestResult& test) {
+// A test that was run again with more queue pairs has the same labels, and gives the bandwidth.
+void expose_test(Exposition& out, const TestResult& test, const TestResult* next) {
+  const bool superseded = next != nullptr && next->qps > test.qps && next->op == test.op &&
+                          next->size == test.size && next->kind == test.kind &&
+                          next->gbit_per_s > test.gbit_per_s;
   const auto labels =
       metric_label("subject", test.subject) + metric_label("remote", test.remote) +
       metric_label("kind", name_of(test.kind)) + metric_label("connect", name_of(test.connect)) +
@@ -145,7 +149,7 @@ void expose_test(Exposition& out, const TestResult& test) {
       metric_label("direction", name_of(test.direction)) +
       metric_label("size", std::to_string(test.size));
   out.add_flag(metric::passed, labels, test.status == CheckStatus::ok);
-  if (test.gbit_per_s) {
+  if (test.gbit_per_s && !superseded) {
     out.add(metric::bandwidth, labels, *test.gbit_per_s * bytes_per_gigabit);
   }
   if (const auto& us = test.latency_us) {
@@ -176,7 +180,7 @@ std::string render_prometheus(const Report& report) {
     expose_ports(out, report);
   }
   for (const auto& test : report.tests) {
-    expose_test(out, test);
+    expose_test(out, test, &test == &report.tests.back() ? nullptr : &test + 1);
   }
   return out.text();
 }

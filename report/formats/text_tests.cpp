@@ -31,6 +31,7 @@ std::string bandwidth_text(const TestResult& result) {
   if (result.line_rate_share) {
     text += fmt::format(", {:.0f}% of line rate", 100 * *result.line_rate_share);
   }
+  text += result.qps > 1 ? fmt::format(", with {} queue pairs", result.qps) : "";
   return result.direction == Direction::both ? text + ", both ways" : text;
 }
 
@@ -66,8 +67,11 @@ void write_result(Page& page, const TestResult& result, Connect usual) {
   const auto name = test_name({.kind = result.kind,
                                .op = result.op,
                                .connect = plain ? Connect::verbs : result.connect,
-                               .size = result.size});
-  std::string detail = result.kind == TestKind::connect ? "a message passed each way" : "verified";
+                               .size = result.size,
+                               .empty_first = result.empty_first});
+  std::string detail = result.kind == TestKind::connect && !result.empty_first
+                           ? "a message passed each way"
+                           : "verified";
   if (result.status != CheckStatus::ok) {
     detail = result.error;
   } else if (result.latency_us) {
@@ -102,12 +106,14 @@ void write_sizes(Page& page, const TestResults& results) {
   write_row(page, passed, "message sizes", join(parts, ", "));
 }
 
-// Without --verbose, the size tests share one line, and retests that passed are left out.
+// Without --verbose, the size tests share one line, and retests are left out if all passed.
 void write_results(Page& page, const TestResults& results) {
   bool sizes_written = false;
+  const bool all_passed = std::ranges::all_of(results, [](auto* it) {
+    return it->kind == TestKind::size || it->status == CheckStatus::ok;
+  });
   for (const TestResult* result : results) {
-    if (page.verbose() || (result->kind != TestKind::size &&
-                           !(result->retest && result->status == CheckStatus::ok))) {
+    if (page.verbose() || (result->kind != TestKind::size && !(result->retest && all_passed))) {
       write_result(page, *result, results[0]->connect);
     } else if (result->kind == TestKind::size && !std::exchange(sizes_written, true)) {
       write_sizes(page, results);

@@ -38,12 +38,22 @@ std::vector<TestPlan> plan_loopback(const Assessment& host, LoopbackGoal goal) {
       continue;
     }
     const auto address = address_of(*view, gid);
+    if (!allows_mtu(address, options.traffic)) {
+      continue;
+    }
     for (const auto& spec :
          specs_for(options, goal, SpecMaker(options.traffic, address, address, memory))) {
       plans.push_back({spec, address, address});
     }
   }
   return plans;
+}
+
+std::optional<TestPlan> follow_up_of(const Assessment& host, const TestRecord& record) {
+  const auto spec =
+      record.plan.spec.qps == 1 ? with_more_queue_pairs(record, host, host.machine) : std::nullopt;
+  return spec ? std::optional(TestPlan{*spec, record.plan.local, record.plan.remote})
+              : std::nullopt;
 }
 
 }  // namespace rdmadoctor

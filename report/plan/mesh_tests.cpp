@@ -1,6 +1,7 @@
 #include "report/plan/mesh_tests.hpp"
 
 #include <cmath>
+#include <list>
 
 #include "report/engine/test_result.hpp"
 #include "report/plan/test_specs.hpp"
@@ -22,8 +23,8 @@ double to_four_digits(double value) {
 
 class MeshRailTests {
  public:
-  MeshRailTests(const TwoEnds& ends, const Rail& rail, const RunTest& run)
-      : ends_(ends), rail_(rail), run_(run), maker_(ends, rail) {}
+  MeshRailTests(const TwoEnds& ends, const PeerRun& partner, const Rail& rail, const RunTest& run)
+      : ends_(ends), partner_(partner), rail_(rail), run_(run), maker_(ends, rail) {}
 
   RailReading run_all() {
     if (!connects()) {
@@ -34,19 +35,38 @@ class MeshRailTests {
     back.direction = Direction::in;
     std::vector<TestResult> results;
     for (const TestSpec& spec : {specs[0], specs[1], back}) {
-      if (!passes(spec)) {
+      if (!measures(spec)) {
         const auto failure = records_.size() - 1;
         look_for_small_mtu();
         return failed_at(failure);
       }
-      results.push_back(summarise(records_.back(), ends_.local.machine));
+      results.push_back(best_);
     }
     return {.gbit_out = to_four_digits(results[1].gbit_per_s.value_or(0)),
             .gbit_in = to_four_digits(results[2].gbit_per_s.value_or(0)),
             .latency_us = to_four_digits(results[0].latency_us.value_or(Latency{}).p50)};
   }
 
+  [[nodiscard]] RailResults results() const {
+    return {ends_, partner_, rail_, pointers_to(records_)};
+  }
+
  private:
+  // Leaves in `best_` the better result of one queue pair and of several.
+  bool measures(const TestSpec& spec) {
+    if (!passes(spec)) {
+      return false;
+    }
+    best_ = summarise(records_.back(), ends_.local.machine);
+    const auto wider = with_more_queue_pairs(records_.back(), ends_.local, ends_.remote.machine);
+    if (wider && !passes(*wider)) {
+      return false;
+    }
+    best_.gbit_per_s =
+        std::max(best_.gbit_per_s, summarise(records_.back(), ends_.local.machine).gbit_per_s);
+    return true;
+  }
+
   bool passes(const TestSpec& spec) {
     return records_.emplace_back(run_({spec, rail_.local, rail_.remote})).passed();
   }
@@ -66,18 +86,23 @@ class MeshRailTests {
   }
 
   RailReading failed_at(std::size_t index) const {
-    const PathDiagnosis diagnosis = diagnose_path(ends_, rail_, pointers_to(records_));
+    const PathDiagnosis diagnosis = diagnose_path(ends_, partner_, rail_, pointers_to(records_));
     const bool too_large = diagnosis.size_limit && diagnosis.fault != PathFault::corrupt;
-    return {.trouble =
-                PairFailure{too_large ? PathFault::mtu : diagnosis.fault,
-                            describe_failed_test(records_[index]).substr(0, longest_failure_text)}};
+    const bool by_address =
+        diagnosis.obstacle == Obstacle::nat || diagnosis.obstacle == Obstacle::same_address;
+    const auto text = by_address ? address_fault(results(), diagnosis.obstacle).summary
+                                 : describe_failed_test(records_[index]);
+    return {.trouble = PairFailure{too_large ? PathFault::mtu : diagnosis.fault,
+                                   text.substr(0, longest_failure_text)}};
   }
 
   const TwoEnds& ends_;
+  const PeerRun& partner_;
   const Rail& rail_;
   const RunTest& run_;
   SpecMaker maker_;
   std::vector<TestRecord> records_;
+  TestResult best_;
 };
 
 // Programs do not fall back on a link-local or RoCE v1 GID when a route is missing, so neither do
@@ -99,17 +124,29 @@ void test_mesh_rails(const TwoEnds& ends, const PeerRun& partner, const RunTest&
   auto rails = find_rails(ends, partner, Pairing::one_to_one);
   rails.resize(std::min(rails.size(), most_mesh_ports));
   report.trouble = lack_of_path(ends, rails);
-  if (!report.trouble) {
-    for (const Rail& rail : rails) {
-      report.rails.push_back(
-          {rail.local.subject(), rail.remote.subject(), MeshRailTests(ends, rail, run).run_all()});
+  if (report.trouble) {
+    return;
+  }
+  std::list<MeshRailTests> tests;
+  std::vector<RailResults> results;
+  for (const Rail& rail : rails) {
+    report.rails.push_back({rail.local.subject(), rail.remote.subject(),
+                            tests.emplace_back(ends, partner, rail, run).run_all()});
+    results.push_back(tests.back().results());
+  }
+  // Rank 0 reports a port that is left out here if the same port of other hosts has a partner.
+  for (const RailResults& it : results) {
+    if (other_network_note(it, results)) {
+      std::erase_if(report.rails, [&](const NamedReading& named) {
+        return named.local == it.rail.local.subject();
+      });
     }
   }
 }
 
 double longest_rail_tests_s(const TrafficOptions& traffic) {
   constexpr double time_to_fail = 30;
-  return 3 * traffic.duration_s.value_or(seconds_per_mesh_test) + time_to_fail;
+  return 5 * traffic.duration_s.value_or(seconds_per_mesh_test) + time_to_fail;
 }
 
 }  // namespace rdmadoctor

@@ -24,7 +24,8 @@ Port shared_port(const Port& it) {
           .pkeys = it.pkeys,
           .lanes = it.lanes,
           .ipoib_up = it.ipoib_up,
-          .bond = it.bond};
+          .bond = it.bond,
+          .lacks_gid_table = it.lacks_gid_table};
 }
 
 Device shared_device(const Device& it) {
@@ -41,13 +42,14 @@ Device shared_device(const Device& it) {
           .vanished = it.vanished,
           .model = it.model,
           .board = it.board,
-          .pcie = it.pcie};
+          .pcie = it.pcie,
+          .system_guid = it.system_guid};
 }
 
 Netdev shared_netdev(const Netdev& it) {
   return Netdev(it.name, it.index, it.kind, /*mac=*/"", it.up, it.carrier, it.loopback,
-                it.infiniband, it.mtu, it.master, it.lower, it.addresses,
-                it.answers_arp_for_others);
+                it.infiniband, it.mtu, it.master, it.lower, it.addresses, it.answers_arp_for_others,
+                it.strict_rp_filter);
 }
 
 HostInfo shared_host(const HostInfo& it) {
@@ -69,7 +71,8 @@ Process shared_process(const Process& it, const std::vector<Device>& devices) {
     });
   });
   return Process(it.uid, groups, it.cap_ipc_lock, it.cap_net_admin, it.initial_user_namespace,
-                 it.initial_net_namespace, it.memlock_soft, it.memlock_hard);
+                 it.initial_net_namespace, it.memlock_soft, it.memlock_hard, /*environment=*/{},
+                 it.open_files_soft, it.open_files_hard);
 }
 
 // Of the interfaces, only those that carry the traffic of a selected port.

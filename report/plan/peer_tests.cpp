@@ -1,8 +1,10 @@
 #include "report/plan/peer_tests.hpp"
 
 #include <bit>
+#include <cerrno>
 
 #include "report/plan/test_specs.hpp"
+#include "report/rules/path/addresses.hpp"
 #include "report/rules/path/thresholds.hpp"
 
 namespace rdmadoctor {
@@ -15,10 +17,19 @@ constexpr std::uint32_t transfer_size_for_cm = 16U << 10U;  // several packets a
 constexpr std::uint8_t size_ack_timeout = 15;
 constexpr std::uint8_t search_ack_timeout = 13;
 
+bool timed_out(const TestRecord& record) {
+  const auto at = [](const EndResult& end) {
+    return end.failure && end.failure->error == ETIMEDOUT;
+  };
+  return at(record.local) || at(record.remote);
+}
+
 class RailTests {
  public:
-  RailTests(const TwoEnds& ends, const Rail& rail, const RunTest& run)
-      : rail_(rail),
+  RailTests(const TwoEnds& ends, const PeerRun& peer, const Rail& rail, const RunTest& run)
+      : ends_(ends),
+        peer_(peer),
+        rail_(rail),
         run_(run),
         traffic_(ends.local.options.traffic),
         maker_(ends, rail),
@@ -42,7 +53,9 @@ class RailTests {
     if (std::all_of(measurements.begin() + (small ? 1 : 0), measurements.end(),
                     [&](auto& it) { return measure(it); })) {
       retest_loss_and_stalls();
-      test_cm_and_rsockets(method);
+      if (empty_messages_pass(method)) {
+        test_cm_and_rsockets(method);
+      }
     }
   }
 
@@ -55,19 +68,45 @@ class RailTests {
     return run_({spec, rail_.local, rail_.remote});
   }
 
+  // rdma_cm sends a lost request again only after longer than we wait, so it gets a second try.
+  bool passes_in_time(const TestSpec& spec) {
+    const TestRecord record = test(spec);
+    return record.passed() ||
+           (spec.connect != Connect::verbs && timed_out(record) && test(spec).passed());
+  }
+
   bool connects(Connect method) {
     TestSpec spec = maker_.plain(TestKind::connect, connect_test_size);
     spec.connect = method == Connect::rsocket ? Connect::cm : method;
-    return test(spec).passed();
+    return passes_in_time(spec);
   }
 
-  // After a failure, connecting again shows whether the whole path has gone down.
-  bool measure(const TestSpec& spec) {
-    measured_.push_back(test(spec));
-    if (!measured_.back().passed()) {
-      connects(spec.connect);
+  bool empty_messages_pass(Connect method) {
+    TestSpec spec = maker_.plain(TestKind::connect, connect_test_size);
+    spec.empty_first =
+        peer_.tests_empty_messages && method == Connect::verbs && spec.transport == Transport::rc;
+    if (!spec.empty_first || test(spec).passed()) {
+      return true;
     }
-    return measured_.back().passed();
+    connects(method);
+    return false;
+  }
+
+  // After a failure, connecting again shows whether the whole path has gone down, and a test with
+  // the default load whether the user's options asked too much of it.
+  bool measure(const TestSpec& spec) {
+    const TestRecord record = test(spec);
+    if (record.passed()) {
+      measured_.push_back(record);
+      const auto wider = with_more_queue_pairs(record, ends_.local, ends_.remote.machine);
+      if (!wider || test(*wider).passed()) {
+        return true;
+      }
+    }
+    TestSpec lighter = with_default_load(spec);
+    lighter.retest = true;
+    const bool was_heavy = lighter.size != spec.size || lighter.qps != spec.qps || spec.depth != 0;
+    return connects(spec.connect) && was_heavy && timed_out(record) && test(lighter).passed();
   }
 
   // A write has the largest header, so it is the first to be too big.
@@ -112,7 +151,8 @@ class RailTests {
     const bool lossy = loss_in(pointers_to(measured_)).has_value();
     for (const auto& record : measured_) {
       if ((lossy && loss_events(record) > 0) || stall_in(record)) {
-        TestSpec spec = record.plan.spec;
+        // Many queue pairs or a deep queue can cause loss by themselves.
+        TestSpec spec = with_default_load(record.plan.spec);
         spec.retest = true;
         spec.duration_ms = spec.duration_ms < 1000 ? 2 * spec.duration_ms : spec.duration_ms;
         test(spec);
@@ -124,7 +164,7 @@ class RailTests {
     TestSpec spec = maker_.plain(TestKind::transfer, transfer_size_for_cm);
     spec.connect = method;
     spec.iterations = 2;
-    return test(spec).passed();
+    return passes_in_time(spec);
   }
 
   // rdma_cm chooses its own MTU, so if large packets are dropped, only its connection is tested.
@@ -135,6 +175,8 @@ class RailTests {
     }
   }
 
+  const TwoEnds& ends_;
+  const PeerRun& peer_;
   const Rail& rail_;
   const RunTest& run_;
   const TrafficOptions& traffic_;
@@ -146,8 +188,12 @@ class RailTests {
 
 }  // namespace
 
-void run_rail_tests(const TwoEnds& ends, const Rail& rail, const RunTest& run) {
-  RailTests(ends, rail, run).run_all();
+void run_rail_tests(const TwoEnds& ends, const PeerRun& peer, const Rail& rail,
+                    const RunTest& run) {
+  const TrafficOptions& traffic = ends.local.options.traffic;
+  if (allows_mtu(rail.local, traffic) && allows_mtu(rail.remote, traffic)) {
+    RailTests(ends, peer, rail, run).run_all();
+  }
 }
 
 }  // namespace rdmadoctor

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "report/engine/test_result.hpp"
 #include "report/rules/host/limits.hpp"
 
 namespace rdmadoctor {
@@ -12,6 +13,7 @@ constexpr std::uint32_t latency_size = 2;
 constexpr std::uint32_t bandwidth_size = 64U << 10U;
 constexpr std::uint32_t largest_swept = 1U << 20U;
 constexpr std::uint64_t usual_memory = 4U << 20U;
+constexpr std::uint64_t least_memory_for_more_qps = 512U << 10U;
 constexpr std::uint64_t overhead = 4096;  // the control area, and rounding to pages
 
 }  // namespace
@@ -21,6 +23,36 @@ std::uint64_t memory_for_one_end(std::uint64_t pinnable, const TrafficOptions& t
   const auto wanted =
       std::max(usual_memory, 2 * std::uint64_t{traffic.size.value_or(0)} + overhead);
   return std::min(wanted, pinnable / 2);
+}
+
+TestSpec with_default_load(TestSpec spec) {
+  spec.size = std::min(spec.size, bandwidth_size);
+  spec.qps = 1;
+  spec.depth = 0;
+  return spec;
+}
+
+std::optional<TestSpec> with_more_queue_pairs(const TestRecord& record, const Assessment& local,
+                                              const Machine& remote) {
+  constexpr std::uint32_t more_queue_pairs = 8;
+  constexpr double good_share = 0.8;
+  const auto& [spec, ours, theirs] = record.plan;
+  const TrafficOptions& traffic = local.options.traffic;
+  const auto rate = std::min(line_rate(local.machine, ours), line_rate(remote, theirs));
+  // Small messages are limited by the CPU, and a tight limit might refuse more queue pairs.
+  if (!record.passed() || !rate || spec.kind != TestKind::bandwidth || traffic.qps ||
+      traffic.depth || traffic.sweep || spec.size < bandwidth_size ||
+      spec.connect == Connect::rsocket || spec.memory < least_memory_for_more_qps ||
+      !local.machine.cgroup_limits.empty() || !remote.cgroup_limits.empty()) {
+    return std::nullopt;
+  }
+  const double reached = summarise(record, local.machine).gbit_per_s.value_or(0) /
+                         (spec.direction == Direction::both ? 2 : 1);
+  TestSpec wider = spec;
+  wider.qps = more_queue_pairs;
+  const bool on_bond = find_port(local.machine, ours)->bond || find_port(remote, theirs)->bond;
+  return on_bond || *rate >= 800 || reached < good_share * *rate ? std::optional(wider)
+                                                                 : std::nullopt;
 }
 
 SpecMaker::SpecMaker(const TrafficOptions& traffic, const PortAddress& local,

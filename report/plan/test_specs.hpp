@@ -7,6 +7,14 @@ namespace rdmadoctor {
 // What one end may pin for buffers, given how much its process may pin in all.
 std::uint64_t memory_for_one_end(std::uint64_t pinnable, const TrafficOptions& traffic);
 
+// The same test with one queue pair, the default depth and at most the default size.
+TestSpec with_default_load(TestSpec spec);
+
+// The test to run next if one queue pair cannot fill the port: it is a bond, whose members take a
+// queue pair each, it runs at 800 Gb/s or more, or this result is well under its rate.
+std::optional<TestSpec> with_more_queue_pairs(const TestRecord& record, const Assessment& local,
+                                              const Machine& remote);
+
 // Makes specs that suit one path and honour the user's options.
 class SpecMaker {
  public:

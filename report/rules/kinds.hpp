@@ -9,13 +9,14 @@ namespace rdmadoctor::kinds {
 extern const FindingKind kernel_no_rdma, device_none, device_driver_missing, device_removed,
     netns_exclusive, probe_timeout, probe_crashed, node_missing, node_stale, node_permission,
     node_cgroup_denied, node_nodev_mount, cm_unavailable, library_missing, provider_missing,
-    provider_mismatch, device_unusable, fabric_no_verbs, cgroup_limit, memlock_low, link_down,
-    link_no_sm, link_errors, link_flapping, link_pkey, pcie_degraded, netns_no_netdev,
-    gid_link_local_only, route_shared_subnet, addr_unresolved, addr_not_rdma, addr_ib_first,
+    provider_mismatch, device_unusable, fabric_no_verbs, cgroup_limit, memlock_low,
+    limits_descriptors, limits_memory, limits_cpu, link_down, link_no_sm, link_errors,
+    link_flapping, link_pkey, pcie_degraded, netns_no_netdev, gid_no_address, gid_link_local_only,
+    route_shared_subnet, route_rp_filter, addr_unresolved, addr_not_rdma, addr_ib_first,
     env_gid_index, env_device_filter, rxe_module_missing, rxe_port_taken, rxe_wrong_netns,
-    rxe_bad_netdev, rxe_refused, peer_unreachable, path_no_common_gid, path_no_route, path_blocked,
-    path_mtu, path_mtu_mismatch, path_loss, path_stalls, path_corrupt, path_slow, cm_failed,
-    rsocket_failed, mesh_host, mesh_port;
+    rxe_bad_netdev, rxe_refused, peer_unreachable, path_no_common_gid, path_no_route,
+    path_same_address, path_nat, path_blocked, path_mtu, path_mtu_mismatch, path_loss, path_stalls,
+    path_corrupt, path_slow, cm_failed, rsocket_failed, option_too_large, mesh_host, mesh_port;
 
 // Cases that share their id with one of the above.
 extern const FindingKind named_device_missing;  // device.none, for --device or `rxe remove`

@@ -1,18 +1,21 @@
 #include "report/rules/rules.hpp"
 
+#include "report/rules/host/limits.hpp"
+
 namespace rdmadoctor {
 namespace {
 
 // Within a layer, findings are reported in this order.
 constexpr std::array all_rules{
-    &kernel_rules,       &incident_rules,     &device_file_rules,   &rdma_cm_rules,
-    &user_space_rules,   &middleware_rules,   &limit_rules,         &link_state_rules,
-    &link_speed_rules,   &link_history_rules, &link_identity_rules, &bond_rules,
-    &pcie_rules,         &port_count_rules,   &addressing_rules,    &lookup_rules,
-    &environment_rules,  &softroce_rules,     &rxe_change_rules,    &loopback_rules,
-    &control_rules,      &pairing_rules,      &path_mtu_rules,      &path_failure_rules,
-    &path_quality_rules, &expectation_rules,  &attendance_rules,    &blame_rules,
-    &drift_rules};
+    &kernel_rules,        &incident_rules,      &device_file_rules,  &rdma_cm_rules,
+    &user_space_rules,    &middleware_rules,    &descriptor_rules,   &memory_rules,
+    &limit_rules,         &link_state_rules,    &link_speed_rules,   &link_history_rules,
+    &link_identity_rules, &bond_rules,          &pcie_rules,         &port_count_rules,
+    &addressing_rules,    &shared_subnet_rules, &lookup_rules,       &environment_rules,
+    &softroce_rules,      &rxe_change_rules,    &loopback_rules,     &option_rules,
+    &own_end_rules,       &control_rules,       &pairing_rules,      &path_address_rules,
+    &other_network_rules, &path_mtu_rules,      &path_failure_rules, &path_quality_rules,
+    &expectation_rules,   &attendance_rules,    &blame_rules,        &drift_rules};
 
 }  // namespace
 
@@ -22,6 +25,10 @@ Assessment assess(MachineView view, const CommandRule& command_rule) {
       out.skip(layer, not_in_snapshot);
     }
   });
+  // Without descriptors any probe may have failed, so the other facts cannot be trusted.
+  if (ran_out_of_descriptors(view)) {
+    return {std::move(view), std::array{&descriptor_rules}, command_rule};
+  }
   const Machine& machine = view.machine;
   std::vector<const RuleSet*> chosen(machine.is_snapshot() ? 1 : 0, &snapshot_rules);
   for (const RuleSet* rules : all_rules) {

@@ -8,6 +8,7 @@ namespace rdmadoctor {
 namespace {
 
 constexpr std::size_t deepest_saved_report = 32;
+constexpr std::size_t most_saved_devices = 32768;  // Linux has device files for 8,192
 
 // Strips what may be around the JSON: a Markdown fence, lines of stderr, or a DOS end-of-file mark.
 std::string_view document_within(std::string_view text) {
@@ -20,9 +21,11 @@ std::string_view document_within(std::string_view text) {
     }
     text.remove_prefix(start + 1);
   }
-  const auto end = text.rfind("\n}");
-  const bool indented = text.starts_with("{\n ") || text.starts_with("{\r\n ");
-  return indented && end != std::string_view::npos ? text.substr(0, end + 2) : text;
+  // An indented report ends at the last brace in column 0, and a compact one with its line.
+  const bool indented = text.starts_with("{\n") || text.starts_with("{\r\n");
+  const auto end = indented ? text.rfind("\n}") : text.find("}\n");
+  const bool is_whole = end != std::string_view::npos && (indented || text.find('\n') == end + 1);
+  return is_whole ? text.substr(0, end + 2) : text;
 }
 
 void refuse_newer(const char* what, int version, int known, const std::string& release) {
@@ -57,7 +60,12 @@ SavedReport saved_report_from(const Json& document) {
         "it holds no facts, as after an error, `explain` or `diff`, or when they were cut out");
   }
   refuse_newer("facts of version", number(document["facts"], "version"), facts_version, release);
-  return {release, member_of<Options>(document, "options"), member_of<Facts>(document, "facts")};
+  SavedReport saved{release, member_of<Options>(document, "options"),
+                    member_of<Facts>(document, "facts")};
+  if (saved.facts.machine.devices.size() > most_saved_devices) {
+    throw MalformedJson(fmt::format("it has more than {} devices", most_saved_devices));
+  }
+  return saved;
 }
 
 }  // namespace
@@ -66,6 +74,9 @@ tl::expected<SavedReport, std::string> read_saved_report(std::string_view bytes)
   if (bytes.size() > largest_saved_report) {
     return tl::make_unexpected(
         fmt::format("it is larger than {} MiB", largest_saved_report >> 20U));
+  }
+  if (bytes.starts_with("\x1f\x8b")) {
+    return tl::make_unexpected("it is compressed: pipe it through zcat, and give - as the file");
   }
   try {
     auto text = decode_text(bytes);

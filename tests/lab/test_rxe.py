@@ -103,6 +103,9 @@ def test_a_link_in_use_is_not_removed(guest):
     report = doctor(guest, "rxe remove rxe0")
     assert report.verdict == (1, ["rxe.refused"]) and links(guest) == ["rxe0"]
     assert "ibv_rc_pingpong" in report.evidence("rxe.refused")
+    assert doctor(guest, "rxe remove rxe0 --dry-run").verdict == (0, ["rxe.in-use"])
+    guest.run(f"{report.fix('rxe.refused')}; gone() {{ ! pgrep ibv_rc; }}; wait_until gone")
+    assert doctor(guest, "rxe remove rxe0").verdict == (0, [])
 
 
 def test_a_disabled_dependency_is_named(no_rxe):

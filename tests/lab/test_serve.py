@@ -66,7 +66,7 @@ print(json.dumps([it["refusal"] for it in answers]))""")
                 "limit", "nested"]
     assert [word in it["text"] for word, it in zip(expected, answers)] == [True] * 8, answers
     assert pair[1].run(f"cat {COUNTERS}/sent_pkts") == "0\n"
-    assert peer(pair[0], f"{QUICK} --size 100M").verdict == (1, ["peer.refused"])
+    assert peer(pair[0], f"{QUICK} --size 100M").json["error"]["code"] == "usage"
     assert peer(pair[0], QUICK).verdict == (0, [])
 
 

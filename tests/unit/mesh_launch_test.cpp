@@ -42,6 +42,12 @@ TEST_CASE("a rank learns its place from the innermost launcher") {
         "open_mpi 2/3 192.0.2.7:18600");
   CHECK(place_under(mpirun + srun + "SLURM_JOB_NODELIST=n[07-11]") == "open_mpi 2/3 n07:18600");
   CHECK(place_under(mpirun + "OMPI_COMM_WORLD_LOCAL_SIZE=3") == "open_mpi 2/3 localhost:18600");
+  CHECK(place_under("PMI_RANK=1 PMI_SIZE=2 MPI_LOCALNRANKS=2") == "pmi 1/2 localhost:18600");
+  CHECK(place_under("PMI_RANK=1 PMI_SIZE=2 MPI_LOCALRANKID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2 "
+                    "SLURM_JOB_NODELIST=n[1-2]") == "pmi 1/2 n1:18600");
+  CHECK(place_under("PMI_RANK=1 PMI_SIZE=2 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 "
+                    "SLURM_STEP_NODELIST=n[1-2]")
+            .starts_with("slurm 1/2"));
   CHECK(place_under("JOB_COMPLETION_INDEX=3 WORLD_SIZE=8 MASTER_ADDR=mesh-0.mesh NODE_NAME=w3") ==
         "kubernetes 3/8 mesh-0.mesh:18600 w3");
 }

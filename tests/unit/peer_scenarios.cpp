@@ -63,10 +63,13 @@ void simulate_peer(Facts& facts, Options& options, const Machine& peer,
                    const std::function<void(TestRecord&)>& path) {
   options.command = "peer";
   options.endpoint = Endpoint{"other"};
-  facts.peer = {.stage = ControlStage::done, .release = "1", .machine = peer};
+  PeerRun& run = facts.peer ? *facts.peer : facts.peer.emplace();
+  run.stage = ControlStage::done;
+  run.release = "1";
+  run.machine = peer;
   const TwoEnds ends(facts.machine, options, peer);
   for (const Rail& rail : find_rails(ends, *facts.peer)) {
-    run_rail_tests(ends, rail, [&](const TestPlan& plan) {
+    run_rail_tests(ends, *facts.peer, rail, [&](const TestPlan& plan) {
       TestRecord& record = facts.tests.emplace_back(passed_test(plan.spec.kind));
       record.plan = plan;
       record.local.mtu = 4096;
@@ -141,7 +144,7 @@ std::vector<Scenario> peer_scenarios() {
            }
          });
        }},
-      over_path({"peer-times-out-though-both-receive", "fail path.failed"},
+      over_path({"peer-times-out-though-both-receive", "fail path.empty-dropped"},
                 [](TestRecord& it) {
                   lose(it);
                   it.local.received = it.remote.received = 1;

@@ -305,6 +305,8 @@ std::vector<Scenario> all_scenarios() {
   append(all, distance_scenarios());
   append(all, peer_scenarios());
   append(all, mesh_scenarios());
+  append(all, adapter_scenarios());
+  append(all, blame_scenarios());
   return all;
 }
 

@@ -21,6 +21,8 @@ std::vector<Scenario> link_scenarios();
 std::vector<Scenario> distance_scenarios();
 std::vector<Scenario> peer_scenarios();
 std::vector<Scenario> mesh_scenarios();
+std::vector<Scenario> adapter_scenarios();
+std::vector<Scenario> blame_scenarios();
 
 Machine other_machine();
 

@@ -99,6 +99,8 @@ TEST_CASE("a pace always fits its queue and a fast path gets all of it") {
   const Pace fast = choose_pace(1000, Milliseconds(1), {128, false, 32});
   CHECK(fast.window == 128);
   CHECK(fast.list == 32);
+  CHECK(choose_pace(100, Seconds(1), {4096, true, 32}).window == 100);
+  CHECK(choose_pace(0, {}, {128, false, 32, 64U << 20U}).window == 1);
 }
 
 TEST_CASE("loopback buffers fit the memlock limit and those of check fit 2 MiB") {

@@ -38,7 +38,14 @@ std::vector<CallDiagnosis> resource_diagnoses() {
   const std::vector registers{ibv_reg_mr};
   const std::vector creates_queue{ibv_create_cq, ibv_create_qp, ibv_create_srq, rdma_create_qp};
   const CallCause cgroup_is_full{&cgroup_limit, cgroup_may_limit};
+  std::vector<Call> any_call;
+  std::ranges::transform(names_in<Call>, std::back_inserter(any_call),
+                         [](auto it) { return enum_named<Call>(it).value(); });
   return {
+      Entry("system.descriptors", any_call, {EMFILE, ENFILE}, "No more files can be opened.",
+            {{&limits_descriptors, errno_shows_it}}, {}, "check"),
+      Entry("system.memory", {mmap}, {ENOMEM}, "A buffer could not be allocated.",
+            {{&limits_memory, errno_shows_it}}, {}, ""),
       Entry("verbs.open", {ibv_open_device}, {EAGAIN},
             "The rdma cgroup allows no more open devices.", {cgroup_is_full}, {}, "container"),
       Entry("verbs.open", {ibv_open_device}, {EINVAL, EOPNOTSUPP, EPROTONOSUPPORT},

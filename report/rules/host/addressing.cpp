@@ -10,7 +10,7 @@ const FindingKind kinds::netns_no_netdev(
     "Use the host's network, or give the container an interface on the adapter: a macvlan, or a "
     "virtual function.");
 
-const FindingKind gid_no_address(
+const FindingKind kinds::gid_no_address(
     "gid.no-address", Layer::addressing, "a port's interface has no IP address",
     "A RoCE GID works only while its address is assigned, and iWARP needs an address too. The "
     "default GID in slot 0 is listed even when it is not assigned.",
@@ -22,29 +22,20 @@ const FindingKind kinds::gid_link_local_only(
     "programs that look for an IPv4 GID find none.",
     "Give the interface an IP address; a GID for it appears at once.");
 
-const FindingKind kinds::route_shared_subnet(
-    "route.shared-subnet", Layer::addressing,
-    "several interfaces share a subnet, and answer ARP for each other",
-    "Linux answers ARP for any of its addresses on any interface. TCP is not affected, but RoCE "
-    "packets that reach the wrong adapter are dropped, so connections fail or are rejected now and "
-    "then.",
-    "Give each interface its own subnet, or set arp_ignore and arp_announce and route by source "
-    "address.");
-
 namespace {
 
 // If a port's GID table was not read, any macvlan or VLAN here might be on it, so nothing is
 // claimed.
-bool has_no_interface(const Machine& machine, const PortView& view) {
-  const auto is_stacked = [](const Netdev& it) {
-    return it.lower == 0 && mentions(it.kind, "vlan");
-  };
+bool has_no_interface(const PortView& view, bool has_stacked) {
   return view.needs_netdev() && view.interfaces.empty() && view.bypassed_for == nullptr &&
-         (view.port.gids.known() || std::ranges::none_of(*machine.network.netdevs, is_stacked));
+         (view.port.gids.known() || !has_stacked);
 }
 
 void report_no_netdev(const MachineView& host, Results& out) {
-  const auto ports = host.ports_where([&](auto& it) { return has_no_interface(host.machine, it); });
+  const bool has_stacked = std::ranges::any_of(*host.machine.network.netdevs, [](const Netdev& it) {
+    return it.lower == 0 && mentions(it.kind, "vlan");
+  });
+  const auto ports = host.ports_where([&](auto& it) { return has_no_interface(it, has_stacked); });
   if (ports.empty()) {
     return;
   }
@@ -85,10 +76,11 @@ void report_no_address(const MachineView& host, Results& out) {
     const bool gids_show_none =
         view.fabric == Fabric::roce && view.port.gids.known() && view.gids.empty();
     return view.needs_netdev() && view.active() && !view.interfaces.empty() &&
-           view.bypassed_for == nullptr && (!view.has_address() || gids_show_none);
+           view.bypassed_for == nullptr && (!view.has_address() || gids_show_none) &&
+           !lacks_roce(view);
   });
   if (const auto subjects = subjects_of(ports); !ports.empty()) {
-    out.add(gid_no_address, Impact::blocks_unused_port, subjects,
+    out.add(kinds::gid_no_address, Impact::blocks_unused_port, subjects,
             names_have(subjects) + " no address to use",
             first_few(ports,
                       [&](const PortView* view) {
@@ -106,7 +98,7 @@ void report_no_address(const MachineView& host, Results& out) {
 
 bool only_link_local(const PortView& view) {
   return view.needs_netdev() && view.active() && view.has_address() &&
-         view.bypassed_for == nullptr &&
+         view.bypassed_for == nullptr && !lacks_roce(view) &&
          (view.fabric == Fabric::roce && view.port.gids.known()
               ? !view.gids.empty() &&
                     std::ranges::all_of(view.gids, &Ip::is_link_local_v6, &Gid::address)
@@ -131,57 +123,6 @@ void report_link_local_only(const Assessment& host, Results& out) {
                              " has no IPv4 address and no routable IPv6 address";
                     }),
           add_address(ports));
-}
-
-struct SubnetMember {
-  const PortView* view;
-  const Netdev* netdev;
-};
-
-std::map<std::string, std::vector<SubnetMember>> exposed_to_arp_flux(const MachineView& host) {
-  std::map<std::string, std::vector<SubnetMember>> subnets;
-  for (const PortView* view :
-       host.ports_where([](auto& it) { return it.fabric == Fabric::roce && it.active(); })) {
-    for (const Netdev* netdev : view->interfaces) {
-      for (const auto& [ip, prefix, has_source_rule] : netdev->addresses) {
-        if (!ip.is_v4() || prefix == 32 || has_source_rule ||
-            !netdev->answers_arp_for_others.is(true)) {
-          continue;
-        }
-        // Interfaces of different VRFs have different masters, and do not answer for each other.
-        auto& members =
-            subnets[fmt::format("{}/{} {}", ip.network(prefix).text(), prefix, netdev->master)];
-        if (std::ranges::none_of(
-                members, [&](auto& it) { return it.view == view || it.netdev == netdev; })) {
-          members.push_back({view, netdev});
-        }
-      }
-    }
-  }
-  std::erase_if(subnets, [](const auto& subnet) { return subnet.second.size() < 2; });
-  return subnets;
-}
-
-void report_shared_subnets(const MachineView& host, Results& out) {
-  Fault fault{.kind = &kinds::route_shared_subnet, .impact = Impact::warning};
-  for (const auto& [key, members] : exposed_to_arp_flux(host)) {
-    const Strings names = texts_of(members, [](auto& it) { return it.netdev->name; });
-    for (const auto& member : members) {
-      add_once(fault.subjects, member.view->subject);
-    }
-    fault.evidence.push_back(
-        fmt::format("{} are in {}", listing(names), key.substr(0, key.find(' '))));
-  }
-  if (fault.subjects.empty()) {
-    return;
-  }
-  fault.summary = listing(fault.subjects) + " share a subnet, so packets may reach the wrong one";
-  fault.evidence.emplace_back(
-      "arp_ignore and arp_filter are 0, so each answers ARP for the others");
-  fault.fixes = {
-      as_root("have each interface answer for its own addresses only; keep it in /etc/sysctl.d",
-              {"sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2"})};
-  out.add(std::move(fault));
 }
 
 std::string addressing_summary(const Assessment& host) {
@@ -209,7 +150,6 @@ void find_missing_addresses(const MachineView& host, Results& out) {
   if (host.machine.network.netdevs.known()) {
     report_no_netdev(host, out);
     report_no_address(host, out);
-    report_shared_subnets(host, out);
   }
 }
 
@@ -228,8 +168,8 @@ void summarise_addresses(const Assessment& host, Results& out) {
 
 }  // namespace
 
-const RuleSet addressing_rules({&kinds::netns_no_netdev, &gid_no_address,
-                                &kinds::gid_link_local_only, &kinds::route_shared_subnet},
+const RuleSet addressing_rules({&kinds::netns_no_netdev, &kinds::gid_no_address,
+                                &kinds::gid_link_local_only},
                                find_missing_addresses, summarise_addresses, Needs::live_machine);
 
 }  // namespace rdmadoctor

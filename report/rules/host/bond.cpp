@@ -3,10 +3,12 @@
 namespace rdmadoctor {
 
 const FindingKind link_bond_degraded(
-    "link.bond-degraded", Layer::link, "a bond under a port has a member that is down or slow",
+    "link.bond-degraded", Layer::link,
+    "a bond under a port has a member that is down, idle or slow",
     "The port stays ACTIVE on the other members, with less bandwidth or nothing to fail over to. "
     "With unequal members, a connection's speed depends on which it is hashed to.",
-    "Bring the member up, and check its cable and switch port.");
+    "Bring the member up, and check its cable and switch port. With 802.3ad, all members must be "
+    "in one link aggregation group on the switch.");
 
 namespace {
 
@@ -16,10 +18,14 @@ Strings bond_problems(const Bond& bond) {
     fastest = std::max(fastest, member.speed_mbit.value_or(0));
   }
   Strings problems;
-  for (const auto& [name, up, speed_mbit] : bond.members) {
+  for (const auto& [name, up, speed_mbit, backup] : bond.members) {
     if (up.is(false)) {
       problems.push_back(
           fmt::format("{}, a member of {} ({}), is down", name, bond.name, bond.mode));
+    } else if (backup && bond.mode == "802.3ad") {
+      problems.push_back(fmt::format(
+          "{}, a member of {}, is up, but LACP has left it out of the active aggregator", name,
+          bond.name));
     } else if (const int speed = speed_mbit.value_or(0); speed > 0 && speed < fastest) {
       problems.push_back(
           fmt::format("{}, a member of {}, runs at {:g} Gb/s, and another at {:g} Gb/s", name,
@@ -36,16 +42,17 @@ void report_degraded_bonds(const MachineView& host, Results& out) {
   for (const PortView* view : host.ports_where(&PortView::active)) {
     const Bond bond = view->port.bond.value_or(Bond{});
     for (const auto& problem : bond_problems(bond)) {
-      add_once(fault.subjects, view->subject);
-      add_once(bonds, bond.name);
-      add_once(problems, problem);
+      fault.subjects.push_back(view->subject);
+      bonds.push_back(bond.name);
+      problems.push_back(problem);
     }
   }
   if (bonds.empty()) {
     return;
   }
-  fault.summary = names_have(bonds) + " a member that is down or slow";
-  fault.evidence = first_few(problems);
+  fault.subjects = without_repeats(fault.subjects);
+  fault.summary = names_have(without_repeats(bonds)) + " a member that is down, idle or slow";
+  fault.evidence = first_few(without_repeats(problems));
   fault.fixes = {Fix("host", "check that member's state, speed, cable and switch port",
                      {"cat " + shell_quote("/proc/net/bonding/" + bonds[0])})};
   out.add(std::move(fault));

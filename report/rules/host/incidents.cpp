@@ -85,7 +85,17 @@ void examine_incidents(const MachineView& host, Results& out) {
         evidence_from(cut),
         {{"shell", "allow more time with --timeout, or check less with --device or --no-traffic"}});
   }
-  if (const auto crashes = of_kinds(host, {IncidentKind::crash}); !crashes.empty()) {
+  const auto crashes_by = [&](int error) {
+    return only(of_kinds(host, {IncidentKind::crash}),
+                [&](const Incident& it) { return it.error == error; });
+  };
+  if (const auto kills = crashes_by(ECANCELED); !kills.empty()) {
+    out.add(kinds::probe_crashed, Impact::blocks, subjects_in(kills),
+            what_happened(kills, "was killed by another process"), evidence_from(kills),
+            {as_root("find what sent SIGKILL, such as systemd-oomd or a scheduler",
+                     {"journalctl -n 50"})});
+  }
+  if (const auto crashes = crashes_by(0); !crashes.empty()) {
     auto fixes = install_package(host.machine, &Packages::verbs, true);
     if (host.machine.process.variable("LD_LIBRARY_PATH")) {
       fixes.insert(fixes.begin(),

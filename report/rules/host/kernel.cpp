@@ -91,11 +91,8 @@ void report_no_device(const MachineView& host, Results& out) {
 
 // An adapter whose ports are bonded has one RDMA device, on its first function.
 bool is_merged_into_bond(const Machine& machine, const PciFunction& function) {
-  const auto slot = [](const PciFunction& it) {
-    return it.address.substr(0, it.address.rfind('.'));
-  };
   return std::ranges::any_of(machine.devices, [&](const Device& device) {
-    return is_bond(device) && device.pci && slot(*device.pci) == slot(function);
+    return is_bond(device) && device.pci && device.pci->slot() == function.slot();
   });
 }
 

@@ -168,7 +168,7 @@ std::uint64_t pinnable_bytes(const Machine& machine) {
 
 bool is_due_to_limits(const Machine& machine, std::string_view device, const Failure& failure) {
   const FindingKind* cause = shown_cause(machine, device, failure);
-  return cause == &kinds::memlock_low || cause == &kinds::cgroup_limit;
+  return cause != nullptr && cause->layer == Layer::limits;
 }
 
 const RuleSet limit_rules({&kinds::cgroup_limit, &kinds::memlock_low}, examine_limits, nullptr,

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
@@ -25,12 +27,14 @@ const FindingKind device_zero_guid(
 
 namespace {
 
-bool ipoib_should_be_up(const MachineView& host, const PortView& view) {
-  const auto others = host.ports_of_same_model(view);
-  const auto others_with = [&](bool up) {
-    return std::ranges::count_if(others, [&](auto* it) { return it->port.ipoib_up.is(up); });
-  };
-  return view.has_routable_address() || others_with(true) > others_with(false);
+// An interface that has only a link-local address came up by itself, and is not in use.
+bool uses_ipoib(const PortView* view) {
+  return view->port.ipoib_up.is(true) && (view->netdev == nullptr || view->has_routable_address());
+}
+
+bool most_use_ipoib(const PortList& ports) {
+  return std::ranges::count_if(ports, uses_ipoib) >
+         std::ranges::count_if(ports, [](auto* it) { return it->port.ipoib_up.is(false); });
 }
 
 std::string pkeys_text(const PortView* view) {
@@ -90,8 +94,16 @@ void report_pkey_not_at_index_0(const MachineView& host, Results& out) {
 }
 
 void report_ipoib_down(const MachineView& host, Results& out) {
+  std::map<const PortList*, bool> used_by_model;
   const auto ports = host.ports_where([&](const PortView& view) {
-    return view.active() && view.port.ipoib_up.is(false) && ipoib_should_be_up(host, view);
+    if (!view.active() || !view.port.ipoib_up.is(false)) {
+      return false;
+    }
+    const PortList& alike = host.ports_of_same_model(view);
+    if (!used_by_model.contains(&alike)) {
+      used_by_model[&alike] = most_use_ipoib(alike);
+    }
+    return view.has_routable_address() || used_by_model[&alike];
   });
   if (ports.empty()) {
     return;

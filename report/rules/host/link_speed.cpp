@@ -1,3 +1,7 @@
+#include <set>
+#include <span>
+
+#include "report/rules/host/pcie.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
@@ -22,9 +26,11 @@ struct SlowPort {
 };
 
 std::optional<SlowPort> compare_rate(const MachineView& host, const PortView& view, double rate) {
-  const auto same_model = host.ports_of_same_model(view);
-  PortList faster = same_model;
-  std::erase_if(faster, [&](const PortView* it) { return it->real_rate() <= rate; });
+  const PortList& same_model = host.ports_of_same_model(view);
+  const std::span faster(same_model.begin(),
+                         std::ranges::partition_point(same_model, [&](const PortView* it) {
+                           return it->real_rate() > rate;
+                         }));
   const bool infiniband = view.fabric == Fabric::infiniband;
   const auto runs_at = fmt::format(
       "{} runs at {:g} Gb/s{}", view.subject, rate,
@@ -32,14 +38,17 @@ std::optional<SlowPort> compare_rate(const MachineView& host, const PortView& vi
   // If the slow ports outnumber the fast ones, they are taken to be on another network. It looks
   // intended if an Ethernet port is unused or half of them are slow, or if several slow ports may
   // be on another board.
-  if (const auto alike = same_model.size() - faster.size() + 1; faster.size() >= alike) {
+  if (const auto alike = same_model.size() - faster.size();
+      !faster.empty() && faster.size() >= alike) {
+    const auto names = faster.size() <= 2
+                           ? listing(texts_of(faster, &PortView::subject))
+                           : fmt::format("{} and {} more", faster[0]->subject, faster.size() - 1);
     const bool unused = host.machine.network.netdevs.known() && !view.has_routable_address();
-    return SlowPort{
-        &view,
-        fmt::format("{}; {} of the same model at {:g}", runs_at, listing(subjects_of(faster), 2),
-                    faster[0]->real_rate().value_or(0)),
-        (!infiniband && (faster.size() == alike || unused)) ||
-            (view.device.board.empty() && alike > 1)};
+    return SlowPort{&view,
+                    fmt::format("{}; {} of the same model at {:g}", runs_at, names,
+                                faster[0]->real_rate().value_or(0)),
+                    (!infiniband && (faster.size() == alike || unused)) ||
+                        (view.device.board.empty() && alike > 1)};
   }
   if (infiniband && view.port.lanes.is(1) && rate <= fastest_degraded_lane) {
     return SlowPort{&view, runs_at + ": one lane, where a cable has four"};
@@ -47,7 +56,10 @@ std::optional<SlowPort> compare_rate(const MachineView& host, const PortView& vi
   return std::nullopt;
 }
 
-std::string rate_shortfall(const PortView* view) {
+std::string rate_shortfall(const PortView* view, const NarrowLinks& narrow) {
+  if (const auto found = narrow.find(view); found != narrow.end()) {
+    return found->second.evidence;
+  }
   if (const auto rate = view->real_rate()) {
     return fmt::format("{} runs at {:g} Gb/s", view->subject, *rate);
   }
@@ -60,25 +72,30 @@ PortList report_below_expected_rate(const Assessment& host, Results& out) {
   const auto rate = host.options.expect_rate_gbit;
   const auto needed = host.options.expect_ports;
   PortList slow = host.ports_that_count();
-  const auto fast = std::erase_if(slow, [&](auto* it) { return it->real_rate() >= rate; });
+  const NarrowLinks narrow = narrow_pcie_links(host);
+  const auto fast = std::erase_if(slow, [&](auto* it) {
+    return (narrow.contains(it) ? narrow.at(it).gbit : it->real_rate()) >= rate;
+  });
   if (!rate || slow.empty() || (needed && fast >= needed)) {
     return {};
   }
   const auto subjects = subjects_of(slow);
   out.add(link_slow, Impact::failure, subjects,
           fmt::format("{} below the expected {:g} Gb/s", names_are(subjects), *rate),
-          first_few(slow, rate_shortfall),
-          {slow[0]->real_rate()
+          first_few(slow, [&](auto* it) { return rate_shortfall(it, narrow); }),
+          {narrow.contains(slow[0]) ? move_to_faster_slot(*slow[0])
+           : slow[0]->real_rate()
                ? look_at_cable(*slow[0], "check the cable, and which speeds the switch port allows")
                : Fix{"shell", "measure instead, with --min-bandwidth"}});
   return slow;
 }
 
 void report_slow_links(const Assessment& host, Results& out) {
-  const PortList reported = report_below_expected_rate(host, out);
+  const PortList below = report_below_expected_rate(host, out);
+  const std::set reported(below.begin(), below.end());
   std::vector<SlowPort> slow;
   for (const PortView* view : host.ports_where(&PortView::active)) {
-    const auto rate = contains(reported, view) ? std::nullopt : view->real_rate();
+    const auto rate = reported.contains(view) ? std::nullopt : view->real_rate();
     if (auto found = rate ? compare_rate(host, *view, *rate) : std::nullopt) {
       slow.push_back(std::move(*found));
     }

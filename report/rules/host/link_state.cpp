@@ -14,6 +14,13 @@ const FindingKind kinds::link_no_sm(
     "Start a subnet manager on the fabric, or find out why the one that runs does not reach this "
     "port.");
 
+const FindingKind link_no_roce(
+    "link.no-roce", Layer::link, "an Ethernet port has RoCE switched off",
+    "The device is listed and its port is ACTIVE, but it has no GID table, so only raw packet "
+    "queue pairs work. mlx5 is like this with enable_roce=false, and so is its uplink in switchdev "
+    "mode. Beside a usable port this is only noted.",
+    "Switch RoCE on with devlink, or in switchdev mode use a virtual function or a subfunction.");
+
 namespace {
 
 bool switched_off(const PortView& view) {
@@ -111,6 +118,28 @@ void report_no_subnet_manager(const MachineView& host, Results& out) {
                          true)});
 }
 
+void report_no_roce(const MachineView& host, Results& out) {
+  const auto ports = host.ports_where(lacks_roce);
+  if (ports.empty()) {
+    return;
+  }
+  const auto& pci = ports[0]->device.pci;
+  const auto handle = "pci/" + (pci ? shell_quote(pci->address) : "ADDRESS");
+  const auto subjects = subjects_of(ports);
+  out.add(
+      link_no_roce, Impact::blocks_unused_port, subjects,
+      names_have(subjects) + " RoCE switched off",
+      {"the port's link layer is Ethernet, but it has no GID table, so no address can give it a "
+       "GID"},
+      {as_root("switch RoCE on; the reload interrupts the interface",
+               {fmt::format("devlink dev param set {} name enable_roce value true cmode driverinit",
+                            handle),
+                "devlink dev reload " + handle}),
+       as_root("if this says switchdev, use one of the adapter's virtual functions or subfunctions "
+               "instead",
+               {"devlink dev eswitch show " + handle})});
+}
+
 void examine_links(const MachineView& host, Results& out) {
   const auto known = host.ports_where([](auto& it) { return it.port.state != PortState::unknown; });
   if (known.empty()) {
@@ -125,10 +154,12 @@ void examine_links(const MachineView& host, Results& out) {
   report_down(host, out, false);
   report_down(host, out, true);
   report_no_subnet_manager(host, out);
+  report_no_roce(host, out);
 }
 
 }  // namespace
 
-const RuleSet link_state_rules({&kinds::link_down, &kinds::link_no_sm}, examine_links);
+const RuleSet link_state_rules({&kinds::link_down, &kinds::link_no_sm, &link_no_roce},
+                               examine_links);
 
 }  // namespace rdmadoctor

@@ -38,9 +38,7 @@ Fault fault_from(const FindingKind* kind, const Records& records, std::string_vi
               })};
   fault.subjects = distinct_texts_of(records, local_port);
   fault.summary = fmt::format("{} {}", listing(fault.subjects), what);
-  const bool out_of_files = records[0]->local.failure.value_or(Failure{}).error == EMFILE;
-  fault.fixes = {out_of_files ? Fix{"shell", "allow more open files", {"ulimit -n 1024"}}
-                              : read_kernel_log(records[0]->plan.local.device)};
+  fault.fixes = {read_kernel_log(records[0]->plan.local.device)};
   return fault;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/facts/counters.hpp"
 #include "probes/facts/device.hpp"
 
 namespace rdmadoctor {
@@ -9,9 +10,6 @@ Counters losses_among(Counters counters);
 
 // One lost packet raises several counters, so the largest of them is taken as the number of losses.
 std::uint64_t largest_count(const Counters& counters);
-
-// The port's own count of packets; 0 if it has no such counter.
-std::uint64_t packets_among(const Counters& counters);
 
 bool is_enough_loss(std::uint64_t events, std::uint64_t packets);
 

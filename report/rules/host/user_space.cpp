@@ -112,9 +112,11 @@ class UserSpaceRules {
     if (!found_.verbs.release || *found_.verbs.release >= driver.first_release) {
       return std::nullopt;
     }
-    return Fault(&kinds::provider_mismatch, Impact::blocks, {},
+    // Every Azure machine has a MANA device, whether or not it is meant for RDMA.
+    return Fault(&kinds::provider_mismatch,
+                 driver.module == "mana_ib" ? Impact::blocks_unused_port : Impact::blocks, {},
                  fmt::format("rdma-core {} is too old for this adapter", *found_.verbs.release),
-                 {fmt::format("the {} provider came with release {}", driver.provider,
+                 {fmt::format("RDMA with the {} provider came with release {}", driver.provider,
                               driver.first_release)},
                  upgrade_rdma_core(machine_, driver.first_release));
   }
@@ -231,10 +233,14 @@ class UserSpaceRules {
     if (machine_.view() != View::own) {
       return fault_without_trial(device);
     }
+    const Driver* driver = driver_of(device);
+    // The old mana provider opens the device, but then has no RC queue pairs.
+    if (auto fault = driven_by(device, "mana_ib") ? too_old(*driver) : std::nullopt) {
+      return fault;
+    }
     if (!device.verbs || device.verbs->registered) {
       return std::nullopt;
     }
-    const Driver* driver = driver_of(device);
     if (auto fault = driver != nullptr && !device.verbs->opened ? too_old(*driver) : std::nullopt) {
       return fault;
     }

@@ -45,7 +45,7 @@ void report_unpaired(MeshAssessment& mesh, const Members& ports, bool others_hav
       mesh.summary.bad_ports.push_back(end);
     }
   }
-  fault.summary = fmt::format("{} matched no port of another host, and {} not tested",
+  fault.summary = fmt::format("{} reached no port of another host, and {} not measured",
                               listing(names, 3), agreeing(names, "was", "were"));
   mesh.add(std::move(fault), ranks, others_have_partners ? HostsAre::bad : HostsAre::only_named);
 }

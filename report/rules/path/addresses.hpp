@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "probes/facts/options.hpp"
 #include "report/engine/port_view.hpp"
 
@@ -10,6 +12,11 @@ PortAddress address_of(const PortView& view, const Gid* gid);
 
 // The GID that --gid-index names, or else the best.
 const Gid* chosen_gid(const PortView& view, const TrafficOptions& traffic);
+
+// False if --mtu is more than the port has.
+inline bool allows_mtu(const PortAddress& port, const TrafficOptions& traffic) {
+  return std::cmp_less_equal(traffic.mtu.value_or(0), port.mtu);
+}
 
 // One of the addresses that a port can use as its end of a path.
 struct CandidateAddress {

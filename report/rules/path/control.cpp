@@ -67,6 +67,15 @@ Fault cannot_connect(const Machine& machine, const PeerRun& peer, const Endpoint
 Fault connection_failed(const PeerRun& peer, const Endpoint& endpoint, const Failure& failure) {
   Fault fault{
       .kind = &kinds::peer_unreachable, .impact = Impact::failure, .evidence = {describe(failure)}};
+  if (peer.release.empty() && failure.error != EPROTO) {
+    fault.summary = fmt::format(
+        "the program that listens on {} does not answer: it is not rdmadoctor, or it is stopped or "
+        "overloaded",
+        endpoint.text());
+    fault.fixes = {Fix("peer", "see what listens there",
+                       {fmt::format("ss -ltnp 'sport = {}'", endpoint.port)})};
+    return fault;
+  }
   if (peer.release.empty()) {
     fault.summary = fmt::format("the program that listens on {} does not answer like rdmadoctor",
                                 endpoint.text());
@@ -92,15 +101,16 @@ Fault refused(const PeerRun& peer, const Refusal& refusal) {
   } else if (refusal.code != RefusalCode::limit) {
     fix = {"both ends", "run the same release of rdmadoctor"};
   }
-  return Fault(
-      &peer_refused, Impact::failure, {},
-      peer.during.empty() ? "the peer refused the session" : "the peer refused the " + peer.during,
-      {refusal.text.empty() ? "it gave no reason" : refusal.text}, {fix});
+  return Fault(&peer_refused, Impact::failure, {},
+               refusal.code == RefusalCode::busy ? "the server is full, or busy with other clients"
+               : peer.during.empty()             ? "the peer refused the session"
+                                                 : "the peer refused the " + peer.during,
+               {refusal.text.empty() ? "it gave no reason" : refusal.text}, {fix});
 }
 
 }  // namespace
 
-void examine_control(const MachineView& host, const PeerRun& peer, Results& out) {
+void examine_control(const MachineView& host, const PeerRun& peer, PathFindings& out) {
   const Endpoint endpoint = host.options.endpoint.value_or(Endpoint{});
   if (peer.refusal) {
     out.add(refused(peer, *peer.refusal));

@@ -22,13 +22,30 @@ bool found_no_neighbour(const EndResult& end) {
   return row != nullptr && row->no_neighbour;
 }
 
-// A size that fails once and then passes was lost by chance.
+bool is_same_test(const TestSpec& left, const TestSpec& right) {
+  return left.kind == right.kind && left.connect == right.connect && left.op == right.op &&
+         left.direction == right.direction && left.empty_first == right.empty_first;
+}
+
+template <class Predicate>
+bool later_test_passed(const Records& records, const TestRecord* failed, Predicate wanted) {
+  return std::any_of(std::ranges::find(records, failed), records.end(), [&](const TestRecord* it) {
+    return it->passed() && is_same_test(it->plan.spec, failed->plan.spec) && wanted(it->plan.spec);
+  });
+}
+
+// A short test that fails once and then passes was lost by chance.
 bool passed_later(const Records& records, const TestRecord* failed) {
   const TestSpec& spec = failed->plan.spec;
-  return spec.kind == TestKind::size &&
-         std::any_of(std::ranges::find(records, failed), records.end(), [&](const TestRecord* it) {
-           return it->passed() && it->plan.spec.kind == spec.kind &&
-                  it->plan.spec.direction == spec.direction && it->plan.spec.size >= spec.size;
+  return !is_measurement(spec.kind) &&
+         later_test_passed(records, failed, [&](auto& it) { return it.size >= spec.size; });
+}
+
+bool passed_with_less_load(const Records& records, const TestRecord* failed) {
+  const TestSpec& spec = failed->plan.spec;
+  return !failed->passed() && !failed->corrupt() && !spec.retest && is_measurement(spec.kind) &&
+         later_test_passed(records, failed, [&](const TestSpec& it) {
+           return it.retest && (it.size < spec.size || it.qps < spec.qps || it.depth < spec.depth);
          });
 }
 
@@ -59,6 +76,9 @@ PathFault cause_of(const TestRecord& failure, const Rail& rail, const Records& r
   if (failure.plan.spec.connect != records.front()->plan.spec.connect) {
     return PathFault::unknown;
   }
+  if (failure.plan.spec.empty_first && last.passed()) {
+    return PathFault::unknown;
+  }
   if (failure.plan.spec.kind == TestKind::connect && at_either_end(failure, lacks_route)) {
     return PathFault::no_path;
   }
@@ -73,9 +93,81 @@ PathFault cause_of(const TestRecord& failure, const Rail& rail, const Records& r
              : (in ? PathFault::blocked_out : PathFault::blocked);
 }
 
+bool is_same_machine(const TwoEnds& ends, const PeerRun& peer) {
+  const Machine& ours = ends.local.machine;
+  return ours.place.hostname == ends.remote.machine.place.hostname && peer.address &&
+         (peer.address->is_loopback() || ours.network.holding(*peer.address) != nullptr);
+}
+
+bool has_same_address(const Rail& rail, const TestRecord& record) {
+  const auto stays_here = [](const EndResult& end) { return end.route && end.route->local; };
+  return (rail.local.fabric == Fabric::roce || rail.local.fabric == Fabric::iwarp) &&
+         (rail.local.ip == rail.remote.ip || at_either_end(record, stays_here));
+}
+
+// NAT on the control connection matters only to the rail that uses the translated address.
+bool crosses_nat(const PeerRun& peer, const Rail& rail) {
+  if (!is_behind_nat(peer) || rail.local.fabric == Fabric::infiniband ||
+      rail.remote.ip != peer.seen_there->server) {
+    return false;
+  }
+  return peer.seen_here->server == peer.seen_there->server ? rail.local.ip == peer.seen_here->client
+                                                           : peer.reaches_own_address == false;
+}
+
+Obstacle obstacle_at(const EndResult& end, const TestSpec& spec) {
+  if (end.port_state == PortState::down) {
+    return Obstacle::port_down;
+  }
+  if (end.output_filtered) {
+    return Obstacle::own_firewall;
+  }
+  const bool was_paused = end.throttled_us.value_or(0) / 1000 > spec.patience_ms * 3ULL / 4;
+  return was_paused && !is_measurement(spec.kind) ? Obstacle::throttled : Obstacle::unknown;
+}
+
+void find_obstacle(const TwoEnds& ends, const PeerRun& peer, const Rail& rail,
+                   const Records& records, PathDiagnosis& diagnosis) {
+  const TestRecord& failure = *diagnosis.failure;
+  const TestRecord& last = *records.back();
+  const bool never_connected = &failure == records.front();
+  const Obstacle here = obstacle_at(last.local, last.plan.spec);
+  const Obstacle there = obstacle_at(last.remote, last.plan.spec);
+  // An acknowledgement has no payload either.
+  const bool lacks_acks = last.plan.spec.kind == TestKind::connect &&
+                          last.plan.spec.connect == Connect::verbs &&
+                          last.plan.spec.transport == Transport::rc && last.local.received > 0U &&
+                          last.remote.received > 0U && at_either_end(last, got_no_answer);
+  if (never_connected && crosses_nat(peer, rail)) {
+    diagnosis.obstacle = Obstacle::nat;
+  } else if (never_connected && has_same_address(rail, failure) && !is_same_machine(ends, peer)) {
+    diagnosis.obstacle = Obstacle::same_address;
+  } else if (!last.passed() && (here != Obstacle::unknown || there != Obstacle::unknown)) {
+    diagnosis.at_peer = here == Obstacle::unknown;
+    diagnosis.obstacle = diagnosis.at_peer ? there : here;
+  } else if (lacks_acks || (failure.plan.spec.empty_first && last.passed() &&
+                            at_either_end(failure, got_no_answer))) {
+    diagnosis.obstacle = Obstacle::empty_packets;
+  } else if (is_blocked(diagnosis.fault) && at_either_end(last, found_no_neighbour)) {
+    diagnosis.obstacle = Obstacle::no_neighbour;
+  }
+  if (diagnosis.obstacle == Obstacle::nat || diagnosis.obstacle == Obstacle::same_address) {
+    diagnosis.fault = PathFault::no_path;
+  } else if (diagnosis.obstacle == Obstacle::own_firewall) {
+    diagnosis.fault = diagnosis.at_peer ? PathFault::blocked_in : PathFault::blocked_out;
+  }
+}
+
 }  // namespace
 
-PathDiagnosis diagnose_path(const TwoEnds& ends, const Rail& rail, const Records& records) {
+bool is_behind_nat(const PeerRun& peer) {
+  return peer.seen_here && peer.seen_there &&
+         (peer.seen_here->client != peer.seen_there->client ||
+          peer.seen_here->server != peer.seen_there->server);
+}
+
+PathDiagnosis diagnose_path(const TwoEnds& ends, const PeerRun& peer, const Rail& rail,
+                            const Records& records) {
   Records of_path = records;
   std::erase_if(of_path, [&](auto* it) {
     return !it->passed() && !it->corrupt() && ends.is_one_ends_fault(*it);
@@ -86,13 +178,17 @@ PathDiagnosis diagnose_path(const TwoEnds& ends, const Rail& rail, const Records
   PathDiagnosis diagnosis{inbound ? inbound : size_limit(of_path, Direction::out, mtu)};
   const auto* failure = find_where(of_path, [&](const TestRecord* it) {
     const bool too_large = diagnosis.size_limit && it->plan.spec.kind == TestKind::size;
-    return it->corrupt() || !(it->passed() || too_large || passed_later(records, it));
+    return it->corrupt() || !(it->passed() || too_large || passed_later(records, it) ||
+                              passed_with_less_load(records, it));
   });
   if (failure != nullptr) {
     diagnosis.failure = *failure;
     diagnosis.fault = cause_of(**failure, rail, records);
-    diagnosis.no_neighbour = at_either_end(*records.back(), found_no_neighbour);
+    find_obstacle(ends, peer, rail, records, diagnosis);
   }
+  const auto* overload =
+      find_where(of_path, [&](auto* it) { return passed_with_less_load(records, it); });
+  diagnosis.overload = overload != nullptr ? *overload : nullptr;
   return diagnosis;
 }
 

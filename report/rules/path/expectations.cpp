@@ -66,8 +66,13 @@ void examine_expectations(const MachineView& host, const std::vector<TestRecord>
   Strings evidence = first_few({missed.begin() + 1, missed.end()});
   evidence.emplace_back(
       "--min-bandwidth and --max-latency apply to the best test of each port or rail");
+  const bool efa =
+      std::ranges::any_of(tests, [](auto& it) { return it.plan.local.fabric == Fabric::efa; });
   const Fix fix =
-      !host.devices.empty() && host.has_only_software_devices()
+      efa ? Fix("shell",
+                "EFA is measured with UD, which is far slower than SRD: expect what a good machine "
+                "reaches in this test")
+      : !host.devices.empty() && host.has_only_software_devices()
           ? Fix("host",
                 "a software device is limited by the CPU: give it idle cores and a larger MTU, or "
                 "expect less")

@@ -1,13 +1,24 @@
 #pragma once
 
+#include "probes/facts/facts.hpp"
+#include "report/engine/severity.hpp"
 #include "report/rules/path/diagnosis.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 
+struct PathFindings {
+  Findings findings;
+
+  void add(Fault fault, Side side = Side::path) {
+    findings.push_back(network_finding(std::move(fault), side));
+  }
+};
+
 // One rail and its tests, with what the rules of `peer` need to describe them.
 struct RailResults {
   const TwoEnds& ends;
+  const PeerRun& peer;
   const Rail& rail;
   Records records;
 
@@ -30,13 +41,36 @@ struct RailResults {
 };
 
 // Why the TCP connection to `serve` failed, if it did.
-void examine_control(const MachineView& host, const PeerRun& peer, Results& out);
+void examine_control(const MachineView& host, const PeerRun& peer, PathFindings& out);
 // Why some of our usable ports are in no rail, if any are not.
 std::optional<Fault> pairing_fault(const TwoEnds& ends, const std::vector<Rail>& rails);
 // Returns whether the MTU explains the diagnosis's failure.
-bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, Results& out);
-void examine_failures(const RailResults& results, Results& out);
-void examine_loss_and_stalls(const RailResults& results, Results& out);
+bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, PathFindings& out);
+void examine_failures(const RailResults& results, PathFindings& out);
+void examine_loss_and_stalls(const RailResults& results, PathFindings& out);
+
+// The finding for NAT, or for two ends with one address.
+Fault address_fault(const RailResults& results, Obstacle obstacle);
+// Absent unless the control connection shows NAT on the way to one of the peer's RDMA addresses.
+std::optional<Fault> nat_fault(const TwoEnds& ends, const PeerRun& peer);
+
+// A note, if this rail carried nothing and the others show that it was never meant to.
+std::optional<Fault> other_network_note(const RailResults& results,
+                                        const std::vector<RailResults>& all);
+
+// Absent unless --mtu is more than the peer's port has.
+std::optional<Fault> mtu_option_fault(const TwoEnds& ends, const Rail& rail);
+Fault overloaded(const RailResults& results, const TestRecord& record);
+
+// What went wrong on this machine while `peer` ran.
+struct OwnEndFaults {
+  std::vector<Fault> faults;
+  bool explain_lost_connection = false;
+};
+OwnEndFaults examine_own_end(const TwoEnds& ends, const std::vector<Rail>& rails,
+                             const Facts& facts);
+// The finding for an end whose port went down, or that its CPU quota paused, during a test.
+Fault end_fault(const RailResults& results, const PathDiagnosis& diagnosis);
 
 // The checks of `peer`: the control connection, and then each kind of test.
 std::vector<Check> step_checks(const TwoEnds& ends, const std::vector<Rail>& rails,

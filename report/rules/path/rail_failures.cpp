@@ -11,6 +11,12 @@ const FindingKind kinds::path_blocked(
     "perftest just hangs.",
     "Allow UDP 4791 in the firewalls and security groups of both machines.");
 
+const FindingKind path_empty_dropped(
+    "path.empty-dropped", Layer::path, "packets without a payload are dropped",
+    "Messages with data pass, but those of length 0 do not, or acknowledgements do not. These are "
+    "the shortest frames, which Ethernet pads, and some virtual switches and filters mishandle "
+    "that. perftest may work, while NCCL and rsockets, which send empty messages, hang.",
+    "Find the hop that drops short packets. Opening UDP 4791 does not help, because it is open.");
 const FindingKind path_failed(
     "path.failed", Layer::path, "a test failed on a path that passes small messages",
     "Small messages pass, but a larger or longer test ended in an error. Very heavy loss does "
@@ -97,6 +103,33 @@ Fault packets_blocked(const RailResults& results, const PathDiagnosis& diagnosis
       evidence, fixes);
 }
 
+Fault own_firewall(const RailResults& results, bool at_peer) {
+  const PortAddress& target = at_peer ? results.rail.local : results.rail.remote;
+  return results.fault(
+      kinds::path_blocked, Impact::failure,
+      at_peer ? "its own firewall drops the RDMA packets that it sends"
+              : "this machine's own firewall drops the RDMA packets that it sends",
+      {fmt::format(
+           "sending to UDP port 4791 of {} gives EPERM, which comes from netfilter's output path",
+           target.ip.value_or(Ip{}).text()),
+       describe_failed_test(*results.records.back())},
+      allow_outgoing_roce(at_peer ? "peer" : "host"));
+}
+
+Fault empty_packets_dropped(const RailResults& results, const TestRecord& record) {
+  return results.fault(
+      path_empty_dropped, Impact::failure,
+      "empty messages, which have no payload, are dropped between " + results.both_ports(),
+      {record.plan.spec.empty_first
+           ? "a message of 16 bytes passes, but not after messages of 0 bytes"
+           : "a message of 16 bytes arrived each way, but its acknowledgement, which is empty, did "
+             "not",
+       describe_failed_test(record)},
+      {Fix("network",
+           "look for a virtual switch, tunnel or filter that drops IP packets of 64 bytes or less, "
+           "such as 44 and 48")});
+}
+
 // Small messages pass, so the finding names what was being tested.
 Fault test_failed(const RailResults& results, const TestRecord& record) {
   const TestSpec& spec = record.plan.spec;
@@ -131,23 +164,38 @@ Fault test_failed(const RailResults& results, const TestRecord& record) {
 
 }  // namespace
 
-void examine_failures(const RailResults& results, Results& out) {
-  const PathDiagnosis diagnosis = diagnose_path(results.ends, results.rail, results.records);
+void examine_failures(const RailResults& results, PathFindings& out) {
+  const PathDiagnosis diagnosis =
+      diagnose_path(results.ends, results.peer, results.rail, results.records);
+  if (diagnosis.overload != nullptr) {
+    out.add(overloaded(results, *diagnosis.overload));
+  }
   if (examine_mtu(results, diagnosis, out) || diagnosis.failure == nullptr) {
     return;
   }
-  if (diagnosis.fault == PathFault::corrupt) {
+  const Obstacle obstacle = diagnosis.obstacle;
+  const Side end = diagnosis.at_peer ? Side::peer : Side::local;
+  if (obstacle == Obstacle::nat || obstacle == Obstacle::same_address) {
+    out.add(address_fault(results, obstacle));
+  } else if (diagnosis.fault == PathFault::corrupt) {
     out.add(corrupted(results, *diagnosis.failure));
+  } else if (obstacle == Obstacle::port_down || obstacle == Obstacle::throttled) {
+    out.add(end_fault(results, diagnosis), end);
+  } else if (obstacle == Obstacle::own_firewall) {
+    out.add(own_firewall(results, diagnosis.at_peer), end);
+  } else if (obstacle == Obstacle::empty_packets) {
+    out.add(empty_packets_dropped(results, *diagnosis.failure));
   } else if (diagnosis.fault == PathFault::no_path) {
     out.add(route_missing(results, *diagnosis.failure));
   } else if (is_blocked(diagnosis.fault)) {
-    out.add(diagnosis.no_neighbour ? no_neighbour(results) : packets_blocked(results, diagnosis));
+    out.add(obstacle == Obstacle::no_neighbour ? no_neighbour(results)
+                                               : packets_blocked(results, diagnosis));
   } else {
     out.add(test_failed(results, *diagnosis.failure));
   }
 }
 
-const RuleSet path_failure_rules({&kinds::path_blocked, &path_failed, &kinds::path_corrupt,
-                                  &kinds::cm_failed, &kinds::rsocket_failed});
+const RuleSet path_failure_rules({&kinds::path_blocked, &path_empty_dropped, &path_failed,
+                                  &kinds::path_corrupt, &kinds::cm_failed, &kinds::rsocket_failed});
 
 }  // namespace rdmadoctor

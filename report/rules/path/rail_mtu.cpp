@@ -59,7 +59,7 @@ Fault small_mtu_on_path(const RailResults& results, const SizeLimit& limit) {
 
 }  // namespace
 
-bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, Results& out) {
+bool examine_mtu(const RailResults& results, const PathDiagnosis& diagnosis, PathFindings& out) {
   const auto& [local, remote, reach] = results.rail;
   if (diagnosis.size_limit) {
     out.add(small_mtu_on_path(results, *diagnosis.size_limit));

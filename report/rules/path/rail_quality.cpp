@@ -89,7 +89,7 @@ std::optional<Fault> recurring_stalls(const RailResults& results) {
 }  // namespace
 
 // Loss causes pauses too, so stalls are reported only without it.
-void examine_loss_and_stalls(const RailResults& results, Results& out) {
+void examine_loss_and_stalls(const RailResults& results, PathFindings& out) {
   const auto loss = recurring_loss(results);
   if (auto fault = loss ? loss : recurring_stalls(results)) {
     out.add(std::move(*fault));

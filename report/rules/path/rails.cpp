@@ -13,10 +13,26 @@ struct PortToPair {
   bool paired = false;
 };
 
-std::vector<PortToPair> ports_to_pair(const Assessment& host) {
-  return transformed(host.usable_ports(), [&](const PortView* view) {
+std::vector<PortToPair> ports_to_pair(const Assessment& host, const PortList& ports) {
+  return transformed(ports, [&](const PortView* view) {
     return PortToPair{view, candidate_addresses(*view, host.options.traffic.gid_index)};
   });
+}
+
+// No two ports of a subnet have one LID, except the virtual functions of one adapter. So if a port
+// has the LID of its namesake on the other machine, each is on a subnet of its own.
+PortList without_private_subnets(const Assessment& host, const Assessment& other) {
+  const PortList usable = host.usable_ports();
+  const auto is_private = [&](const PortView* view) {
+    const auto twin = std::ranges::find(other.ports, view->subject, &PortView::subject);
+    return view->fabric == Fabric::infiniband && twin != other.ports.end() &&
+           twin->fabric == Fabric::infiniband && view->port.lid.value_or(0) != 0 &&
+           view->port.lid.value == twin->port.lid.value && !view->port.needs_grh &&
+           !(view->device.pci && view->device.pci->is_virtual) && !view->gids.empty() &&
+           !twin->gids.empty() && view->gids[0].address != twin->gids[0].address;
+  };
+  const PortList shared = only(usable, std::not_fn(is_private));
+  return shared.empty() || host.names_devices() || other.names_devices() ? usable : shared;
 }
 
 bool same_kind(const PortAddress& local, const PortAddress& remote) {
@@ -98,7 +114,8 @@ Rail best_rail(const PortToPair& local, const PortToPair& remote, const PeerRun&
     const Gid gid = rail.local.gid.value_or(Gid{.address = rail.local.ip.value_or(Ip{})});
     return std::tuple(is_expected_to_work(rail), rail.reach != Reach::none,
                       gid.type != GidType::roce_v1, rail.remote.ip == peer.address,
-                      rail.reach == Reach::same_subnet, gid_rank(gid));
+                      rail.remote.ip != rail.local.ip, rail.reach == Reach::same_subnet,
+                      gid_rank(gid));
   };
   Rail best;
   for (const CandidateAddress& ours : local.addresses) {
@@ -137,6 +154,17 @@ std::vector<PossibleRail> candidates_best_first(std::vector<PortToPair>& ours,
   return candidates;
 }
 
+bool share_ipoib_subnet(const TwoEnds& ends, const Rail& rail) {
+  const Netdev* ours = ends.local.interfaces.numbered(rail.local.ifindex);
+  const Netdev* theirs = ends.remote.interfaces.numbered(rail.remote.ifindex);
+  return ours != nullptr && theirs != nullptr && ours->carrier && theirs->carrier &&
+         need_only_a_route(rail.local, rail.remote) &&
+         std::ranges::any_of(ours->addresses, [&](const InterfaceAddress& it) {
+           return it.ip == rail.local.ip &&
+                  it.ip.network(it.prefix) == rail.remote.ip->network(it.prefix);
+         });
+}
+
 }  // namespace
 
 bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
@@ -146,7 +174,7 @@ bool need_only_a_route(const PortAddress& local, const PortAddress& remote) {
 std::vector<Route> routes_to_look_up(const TwoEnds& ends) {
   const auto theirs = candidates_in(ends.remote.usable_ports(), std::nullopt);
   std::vector<Route> routes;
-  for (const PortToPair& end : ports_to_pair(ends.local)) {
+  for (const PortToPair& end : ports_to_pair(ends.local, ends.local.usable_ports())) {
     for (const CandidateAddress& ours : end.addresses) {
       if (std::ranges::any_of(theirs,
                               [&](const CandidateAddress& it) { return same_subnet(ours, it); })) {
@@ -165,8 +193,8 @@ std::vector<Route> routes_to_look_up(const TwoEnds& ends) {
 }
 
 std::vector<Rail> find_rails(const TwoEnds& ends, const PeerRun& peer, Pairing pairing) {
-  auto ours = ports_to_pair(ends.local);
-  auto theirs = ports_to_pair(ends.remote);
+  auto ours = ports_to_pair(ends.local, without_private_subnets(ends.local, ends.remote));
+  auto theirs = ports_to_pair(ends.remote, without_private_subnets(ends.remote, ends.local));
   const auto candidates = candidates_best_first(ours, theirs, peer);
   // Two idle ports with only link-local addresses may not be cabled to each other.
   const bool guesses_allowed = ends.local.names_devices() || candidates.empty() ||
@@ -211,7 +239,10 @@ std::string reason_to_skip_cm(const TwoEnds& ends, const Rail& rail) {
       ends.remote.find(kinds::cm_unavailable) != nullptr) {
     return "rdma_cm is not available at both ends";
   }
-  return rail.local.ip && rail.remote.ip ? "" : "it needs an IPoIB address at both ends";
+  const bool has_addresses = rail.local.fabric == Fabric::infiniband
+                                 ? share_ipoib_subnet(ends, rail)
+                                 : rail.local.ip && rail.remote.ip;
+  return has_addresses ? "" : "it needs IPoIB to be up at both ends, with addresses in one subnet";
 }
 
 }  // namespace rdmadoctor

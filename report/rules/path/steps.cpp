@@ -5,7 +5,7 @@ namespace {
 
 template <Connect Method>
 bool connects_by(const TestSpec& spec) {
-  return spec.connect == Method &&
+  return spec.connect == Method && !spec.empty_first &&
          (spec.kind == TestKind::connect || spec.kind == TestKind::transfer);
 }
 
@@ -16,7 +16,8 @@ struct TestStep {
 };
 constexpr TestStep verbs_step("verbs", connects_by<Connect::verbs>);
 constexpr TestStep latency_step("ping-pong", [](auto& it) { return it.kind == TestKind::latency; });
-constexpr TestStep size_step("sizes", [](auto& it) { return it.kind == TestKind::size; });
+constexpr TestStep size_step("sizes",
+                             [](auto& it) { return it.kind == TestKind::size || it.empty_first; });
 constexpr TestStep bandwidth_step("bandwidth",
                                   [](auto& it) { return it.kind == TestKind::bandwidth; });
 constexpr TestStep cm_step("cm", connects_by<Connect::cm>);
@@ -67,6 +68,7 @@ std::vector<Check> step_checks(const TwoEnds& ends, const std::vector<Rail>& rai
     } else {
       const auto why = !peer.machine   ? "there is no control connection"
                        : rails.empty() ? "there is no rail to test"
+                       : tests.empty() ? "no test could be started"
                                        : why_step_not_run(ends, rails[0], step);
       checks.push_back(Check::skipped(step->id, why));
     }

@@ -56,7 +56,9 @@ std::optional<Stall> stall_in(const TestRecord& record) {
   if (!record.passed() || timer.timed == 0) {
     return std::nullopt;
   }
-  const auto usual_ns = timer.round_trips ? timer.round_trips->p50 : timer.elapsed_ns / timer.timed;
+  // Several queue pairs progress side by side, and so may all complete at once.
+  const auto usual_ns = timer.round_trips ? timer.round_trips->p50
+                                          : timer.elapsed_ns / timer.timed * record.plan.spec.qps;
   const Stall stall{static_cast<double>(timer.longest_gap_ns) / 1e6,
                     static_cast<double>(usual_ns) / 1e6};
   // A software device shares the CPUs, so it pauses whenever the machine is busy.

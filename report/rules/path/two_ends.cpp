@@ -1,10 +1,33 @@
 #include "report/rules/path/two_ends.hpp"
 
+#include <map>
+
 #include "report/rules/host/limits.hpp"
+#include "report/rules/host/shared_subnet.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
 namespace {
+
+bool stopped_a_connection(const Fault& fault, std::span<const TestRecord> tests,
+                          PortAddress TestPlan::* port) {
+  if (!fault.is_in({Layer::addressing})) {
+    return false;
+  }
+  // For each port and method, a connection that was made, or else one that failed.
+  std::map<std::pair<std::string, std::string_view>, const TestRecord*> best;
+  for (const auto& record : tests) {
+    if (record.plan.spec.kind == TestKind::connect) {
+      auto& kept = best[{(record.plan.*port).subject(), name_of(record.plan.spec.connect)}];
+      kept = kept != nullptr && kept->passed() ? kept : &record;
+    }
+  }
+  const bool any_connects = std::ranges::any_of(best, [](auto& it) { return it.second->passed(); });
+  return std::ranges::any_of(best, [&](auto& it) {
+    return !it.second->passed() && contains(fault.subjects, it.first.first) &&
+           can_stop_connection(fault, it.second->plan.spec.connect, any_connects);
+  });
+}
 
 Assessment assess_end(const Machine& machine, const Options& options,
                       std::span<const TestRecord> tests, PortAddress TestPlan::* port,
@@ -23,6 +46,9 @@ Assessment assess_end(const Machine& machine, const Options& options,
                            &kinds::cgroup_limit, &kinds::device_removed})) {
         out.annotations.push_back({.fault = &fault, .makes_failure = true});
       }
+      if (stopped_a_connection(fault, tests, port)) {
+        out.annotations.push_back({&fault, "no connection could be made on that port", true});
+      }
     }
   });
 }
@@ -38,12 +64,20 @@ TwoEnds::TwoEnds(const Machine& ours, const Options& options, const Machine& the
       remote(assess_end(theirs, no_options, tests, &TestPlan::remote, &TestRecord::remote)) {}
 
 bool TwoEnds::is_one_ends_fault(const TestRecord& record) const {
-  const auto at = [&](const Machine& machine, const PortAddress& port, const EndResult& end) {
-    return memlock_too_low_for_rsocket(machine, record.plan.spec) || end.incident ||
-           (end.failure && is_due_to_limits(machine, port.device, *end.failure));
+  const TestSpec& spec = record.plan.spec;
+  const auto at = [&](const Assessment& host, const PortAddress& port, const EndResult& end) {
+    const auto stopped_it = [&](const Annotation& it) {
+      return it.makes_failure && spec.kind == TestKind::connect &&
+             contains(it.fault->subjects, port.subject()) &&
+             can_stop_connection(*it.fault, spec.connect, true);
+    };
+    return memlock_too_low_for_rsocket(host.machine, spec) || end.incident ||
+           (end.failure && is_due_to_limits(host.machine, port.device, *end.failure)) ||
+           host.find(kinds::limits_descriptors) != nullptr ||
+           std::ranges::any_of(host.second_results().annotations, stopped_it);
   };
-  return at(local.machine, record.plan.local, record.local) ||
-         at(remote.machine, record.plan.remote, record.remote);
+  return at(local, record.plan.local, record.local) ||
+         at(remote, record.plan.remote, record.remote);
 }
 
 Relevance relevance_to_path(const Fault& fault) {

@@ -18,7 +18,45 @@ const FindingKind kinds::rxe_refused(
     "SoftRoCE. The evidence says which.",
     "See the evidence and the kernel log.");
 
+const FindingKind rxe_in_use(
+    "rxe.in-use", Layer::softroce, "the SoftRoCE device to remove is in use",
+    "Removing a device ends the connections of the kernel's clients on it: an NVMe disk "
+    "disappears, and an NFS mount hangs. While a program has it open, the kernel would wait for "
+    "that program, so rdmadoctor refuses.",
+    "Disconnect, unmount or stop its users first.");
+
 namespace {
+
+std::string user_name(const Holder& it) {
+  return it.kernel ? "the kernel's " + it.program
+         : it.pid  ? fmt::format("{} (process {})", it.program, *it.pid)
+                   : "a process in another pid namespace";
+}
+
+Fault in_use(const RxeChange& change) {
+  Fault fault(&rxe_in_use, Impact::warning, {change.name},
+              fmt::format("{} {} in use by {}", change.name,
+                          change.steps.empty() || !change.steps[0].tried ? "is" : "was",
+                          listing(texts_of(change.users, user_name), 3)));
+  if (std::ranges::any_of(change.users, &Holder::kernel)) {
+    fault.evidence.emplace_back(
+        "removing it ends the kernel's connections on it, and the disks or mounts that depend on "
+        "them");
+    fault.fixes.push_back(as_root("disconnect or unmount those first; this lists them",
+                                  {"rdma resource show cm_id link " + shell_quote(change.name)}));
+  }
+  const auto programs = only(change.users, [](const Holder& it) { return !it.kernel; });
+  if (!programs.empty()) {
+    const auto pids = texts_of(only(programs, [](auto& it) { return it.pid.has_value(); }),
+                               [](auto& it) { return std::to_string(it.pid.value()); });
+    fault.evidence.emplace_back(
+        "while a program has it open, it is not removed, because the kernel would wait "
+        "indefinitely");
+    fault.fixes.push_back(as_root("stop those programs first",
+                                  pids.empty() ? Strings() : Strings{"kill " + join(pids, " ")}));
+  }
+  return fault;
+}
 
 // `command` is what the user asked for.
 Fault no_privilege(const Machine& machine, const std::string& command) {
@@ -77,22 +115,20 @@ std::optional<Fault> netdev_fault(const Machine& machine, const std::string& nam
   return fault;
 }
 
-std::optional<Fault> removal_fault(const Machine& machine, const std::string& name) {
+std::optional<Fault> removal_fault(const MachineView& host, const RxeChange& change) {
+  const Machine& machine = host.machine;
+  const std::string& name = change.name;
   const Device* device =
       find_where(machine.devices, [&](const Device& it) { return it.name == name; });
   if (device != nullptr && is_rxe(*device)) {
-    if (device->holders.empty()) {
+    if (!change.declined &&
+        (host.options.dry_run || std::ranges::all_of(device->holders, &Holder::kernel))) {
       return std::nullopt;
     }
-    return Fault(&kinds::rxe_refused, Impact::failure, {name},
-                 name + " is in use, and the kernel would wait indefinitely to remove it",
-                 first_few(device->holders,
-                           [](const Holder& it) {
-                             return it.pid ? fmt::format("{} (process {}) has it open", it.program,
-                                                         *it.pid)
-                                           : "a process in another pid namespace has it open";
-                           }),
-                 {{"host", "stop those programs, and try again"}});
+    Fault refusal = in_use({.name = name, .users = device->holders});
+    refusal.kind = &kinds::rxe_refused;
+    refusal.impact = Impact::failure;
+    return refusal;
   }
   const Strings links = texts_of(only(machine.devices, is_rxe), &Device::name);
   return Fault{device == nullptr ? &kinds::named_device_missing : &kinds::rxe_refused,
@@ -171,12 +207,14 @@ void examine_rxe_setup(const MachineView& host, const RxeChange& change, Results
 }
 
 void examine_rxe_removal(const MachineView& host, const RxeChange& change, Results& out) {
-  if (auto fault = has_begun(change) ? std::nullopt : removal_fault(host.machine, change.name)) {
+  if (auto fault = has_begun(change) ? std::nullopt : removal_fault(host, change)) {
     out.add(std::move(*fault));
+  } else if (!change.users.empty()) {
+    out.add(in_use(change));
   }
   examine_steps(host.machine, change, "rdmadoctor rxe remove " + shell_quote(change.name), out);
 }
 
-const RuleSet rxe_change_rules({&rxe_no_privilege, &kinds::rxe_refused});
+const RuleSet rxe_change_rules({&rxe_no_privilege, &kinds::rxe_refused, &rxe_in_use});
 
 }  // namespace rdmadoctor
