@@ -37,3 +37,6 @@ foreach(source ${benchmarks})
   add_executable(${benchmark} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${benchmark} PRIVATE cli)
 endforeach()
+
+# The lab compiles this itself, without the sanitizers. It is a target so that it is linted.
+add_library(stand_in MODULE EXCLUDE_FROM_ALL lab/stand_in.cpp)

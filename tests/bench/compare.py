@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,11 @@ import local
 from debian import LabError
 from hosts import Pair, RemoteHost, lab_pair
 from kernels import SUITES
+from large_reports import write_report_with
 from transfers import MEASURES, perftest, rdmadoctor, serving
 
 Run = Callable[[], float]
-PARTS = [*(it.name for it in MEASURES), "instructions", "check", "scale"]
+PARTS = [*(it.name for it in MEASURES), "instructions", "check", "scale", "from"]
 
 
 def show(*cells: str) -> None:
@@ -62,6 +64,19 @@ def show_scaling(pair: Pair) -> None:
              f"{theirs:.3g} s, `ibv_devinfo -v`", f"{ours / theirs:.2f}", "")
 
 
+def show_saved_reports(binary: Path) -> None:
+    """Runs on this machine, and compares a report with one that has a quarter of its devices."""
+    with tempfile.TemporaryDirectory() as folder:
+        for faulty in (False, True):
+            runs = []
+            for devices in (20000, 5000):
+                path = Path(folder, f"{devices}.json")
+                write_report_with(devices, path, faulty)
+                runs.append(partial(local.seconds_here, binary, "--from", path, "--json"))
+            compare(f"`--from`, 20,000 devices{', faulty' if faulty else ''}", "s",
+                    runs[0], runs[1], "5,000 devices", 5)
+
+
 def show_instructions(pair: Pair) -> None:
     measure = next(it for it in MEASURES if it.name == "write-64B")
     ours = local.instructions_per_message(pair.client, measure, True, "")
@@ -89,6 +104,8 @@ def main() -> None:
         hosts = Pair(RemoteHost(client), RemoteHost(server), server.rpartition("@")[2])
         compare_transfers(hosts, args.parts, args.pairs, scale=200)
         return
+    if "from" in args.parts:
+        show_saved_reports(args.binary)
     with lab_pair(args.binary, args.kernel, args.cpus) as pair:
         compare_transfers(pair, args.parts, args.pairs, scale=1)
         if "instructions" in args.parts:

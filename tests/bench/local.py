@@ -1,7 +1,11 @@
 """What is measured within one guest: the time of `check`, and instructions per message."""
 
+import subprocess
+import time
 from dataclasses import replace
+from pathlib import Path
 
+from debian import LabError
 from hosts import Host, Pair
 from transfers import Measure, perftest
 
@@ -22,6 +26,13 @@ def raise_device_count(host: Host, count: int) -> None:
 def seconds_of(host: Host, command: str) -> float:
     times = host.run(f"echo $EPOCHREALTIME; {command} >/dev/null; echo $EPOCHREALTIME", 600).split()
     return float(times[1]) - float(times[0])
+
+
+def seconds_here(*command: str | Path) -> float:
+    began = time.monotonic()
+    if subprocess.run(command, stdout=subprocess.DEVNULL).returncode > 1:
+        raise LabError(f"no report from {command}")
+    return time.monotonic() - began
 
 
 def peak_mib(host: Host, command: str) -> float:
