@@ -55,13 +55,10 @@ CommandResult run_on_saved_report(const CommandLine& line) {
   const TextStyle style = text_style(invocation);
   std::string bytes = read_report_file(invocation.from, invocation.deadline);
   auto outcome = run_job({.limit = std::chrono::hours(1)}, invocation.deadline, [&] {
-    const auto judge_it = [&] {
-      return CommandResult{judge_saved_report(std::move(bytes), invocation)};
-    };
-    return printout_of(result_or_error(line, judge_it).report, invocation.format, style);
+    return printout_of(judge_report_file(line, std::move(bytes)), invocation.format, style);
   });
   if (outcome) {
-    return {.printout = std::move(*outcome)};
+    return {.report = {&line.command->report.get()}, .printout = std::move(*outcome)};
   }
   const Incident& incident = outcome.error();
   if (incident.kind != IncidentKind::crash) {
@@ -75,6 +72,13 @@ CommandResult run_on_saved_report(const CommandLine& line) {
 }
 
 }  // namespace
+
+Report judge_report_file(const CommandLine& line, std::string bytes) {
+  const auto judge_it = [&] {
+    return CommandResult{judge_saved_report(std::move(bytes), line.invocation)};
+  };
+  return result_or_error(line, judge_it).report;
+}
 
 CommandResult run_command(const CommandLine& line) {
   if (!line.error.empty()) {

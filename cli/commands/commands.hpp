@@ -24,6 +24,9 @@ inline CommandSpecs all_commands() {
 // Runs the command, or with --from judges a saved report. Any error becomes the report.
 CommandResult run_command(const CommandLine& line);
 
+// The part of --from that runs in a worker. Any error becomes the report.
+Report judge_report_file(const CommandLine& line, std::string bytes);
+
 Printout printout_of(const Report& report, Format format, const TextStyle& style);
 
 // Judges the facts, after --redact if that was given.

@@ -9,6 +9,7 @@
 #include "report/plan/mesh_tests.hpp"
 #include "report/plan/offer.hpp"
 #include "report/plan/rank_profile.hpp"
+#include "report/rules/path/diagnosis.hpp"
 #include "report/rules/rules.hpp"
 
 namespace rdmadoctor {
@@ -29,6 +30,9 @@ PairReport test_mesh_partner(const Machine& machine, const Options& options,
     PeerClient client(settings, machine, partner);
     const TwoEnds ends(machine, options, partner.machine.value());
     client.look_up_routes(routes_to_look_up(ends));
+    if (is_behind_nat(partner)) {
+      client.try_own_address_of_server();
+    }
     test_mesh_rails(
         ends, partner, [&](const TestPlan& plan) { return client.run_test(plan); }, report);
     client.send_bye("");

@@ -55,7 +55,8 @@ struct Incident {
   // For a crash that no driver or library caused: ENOMEM if memory ran out, ECANCELED if another
   // process killed the worker, EMFILE or ENFILE if it could not be started.
   int error = 0;
-  RDMADOCTOR_FIELDS(kind, subject, step, detail, output, error)
+  bool oom_killed = false;
+  RDMADOCTOR_FIELDS(kind, subject, step, detail, output, error, oom_killed)
 };
 
 }  // namespace rdmadoctor

@@ -39,11 +39,12 @@ class JsonWriter {
   explicit JsonWriter(Style style) : style_(style) {}
 
   template <class T>
-    requires std::is_arithmetic_v<T> || std::is_same_v<T, Guid>
+    requires std::is_arithmetic_v<T>
   [[nodiscard]] Json write(T number) const {
     return number;
   }
   [[nodiscard]] static Json write(const std::string& text) { return text; }
+  [[nodiscard]] static Json write(Guid guid) { return static_cast<std::uint64_t>(guid); }
   [[nodiscard]] static Json write(const Ip& ip) { return ip.text(); }
   template <NamedEnum T>
   [[nodiscard]] Json write(T value) const {

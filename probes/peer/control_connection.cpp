@@ -8,9 +8,12 @@
 
 namespace rdmadoctor {
 
+// Release 0.2.0 allows no more time, and is known by its lack of `empty_messages`.
 void ControlConnection::allow_for_throttling(const Message& message) {
-  if (message.hello && message.hello->throttled) {
-    idle_timeout_ = limits::throttled_idle_timeout;
+  if (message.hello) {
+    either_is_throttled_ |= message.hello->throttled;
+    both_allow_for_it_ &= message.hello->empty_messages;
+    idle_timeout_ = either_is_throttled_ ? limits::throttled_idle_timeout : idle_timeout_;
   }
 }
 

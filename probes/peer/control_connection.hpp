@@ -43,7 +43,8 @@ class ControlConnection {
   // The longest time in which this end sent nothing, if that would make the other give up; else 0.
   [[nodiscard]] Clock::duration longest_pause() const {
     const auto pause = std::max(longest_pause_, Clock::now() - last_sent_);
-    return pause >= idle_timeout_ ? pause : Clock::duration();
+    return pause >= (both_allow_for_it_ ? idle_timeout_ : limits::idle_timeout) ? pause
+                                                                                : Clock::duration();
   }
 
  private:
@@ -53,6 +54,8 @@ class ControlConnection {
   Channel channel_;
   Seconds idle_timeout_;
   bool received_hello_ = false;
+  bool either_is_throttled_ = false;
+  bool both_allow_for_it_ = true;
   Clock::time_point began_ = Clock::now();
   Clock::time_point last_received_ = began_;
   Clock::time_point last_sent_ = began_;

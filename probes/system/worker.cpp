@@ -242,6 +242,7 @@ Incident Worker::stop_and_diagnose(const Failure& error) {
     incident.detail = status ? describe_exit(*status) : describe(error);
     const bool had_ended = error.error == EPIPE || error.error == ECONNRESET;
     incident.error = status && had_ended ? outside_cause_of(*status) : 0;
+    incident.oom_killed = incident.error == ENOMEM && WIFSIGNALED(status.value_or(0));
   }
   return incident;
 }

@@ -1,4 +1,5 @@
 #include "probes/device_jobs.hpp"
+#include "probes/facts/drivers.hpp"
 #include "probes/host/counters.hpp"
 #include "probes/host/libraries.hpp"
 #include "probes/host/modules.hpp"
@@ -111,6 +112,11 @@ Device snapshot_device(const FileTree& files, Device device) {
   device.node = sysfs_uverbs_file(files, device.name);
   for (auto& port : device.ports) {
     read_sysfs_gids(files, device, port);
+    // Only mlx5 is known to have ports like that. For another driver, the files were not copied.
+    if (port.lacks_gid_table && !driven_by(device, "mlx5_ib")) {
+      port.lacks_gid_table = false;
+      port.gids = {};
+    }
     if (auto counters = read_port_counters(files, netlink, device, port); !counters.empty()) {
       port.counters = std::move(counters);
     }

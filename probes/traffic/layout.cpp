@@ -9,7 +9,11 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t page_bytes = 4096;
 constexpr std::uint64_t ring_bytes = 256U << 10U;  // stays in cache, as perftest's one buffer does
-constexpr std::uint32_t default_depth = 128;
+
+// Small messages are limited by the CPU, and a deeper queue lets them be posted in longer lists.
+constexpr std::uint64_t default_depth(std::uint32_t size) {
+  return size <= 1024 ? 256 : 128;
+}
 
 constexpr std::size_t whole_lines(std::size_t bytes) {
   return (bytes + cache_line - 1) / cache_line * cache_line;
@@ -18,7 +22,7 @@ constexpr std::size_t whole_lines(std::size_t bytes) {
 void size_queues(const TestSpec& spec, Layout& layout) {
   // Adapters pin their queues too, so a small memlock limit means short ones.
   const auto affordable = static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(spec.memory / 2048 / spec.qps, 8, default_depth));
+      std::clamp<std::uint64_t>(spec.memory / 2048 / spec.qps, 8, default_depth(spec.size)));
   const bool receives = spec.op == Op::send && layout.has_sinks;
   if (spec.kind != TestKind::bandwidth) {
     layout.send_depth = std::min(affordable, 32U);

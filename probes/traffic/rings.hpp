@@ -8,7 +8,7 @@ namespace rdmadoctor {
 // briefly setting the last one's `next` to null.
 class SendRing {
  public:
-  static constexpr std::uint32_t longest_list = 32;
+  static constexpr std::uint32_t longest_list = Layout::most_slots;
   enum class From { sources, sinks };
 
   SendRing(TestResources& resources, const ConnectedQp& connected, const ConnectionInfo& remote,

@@ -16,11 +16,14 @@ Layout fit_to_device(Layout layout, const TestSpec& spec, const ibv_device_attr&
   return layout;
 }
 
-// Inlining a larger message costs a stream more than the adapter's DMA read of it does. A hardware
-// provider refuses too large a size by itself, but rxe and siw ask the kernel, which logs an error.
+// Inlining a larger message costs a stream more than the adapter's DMA read of it does. A software
+// device has no such read to save, so for a stream inlining is only one more copy.
 std::uint32_t wanted_inline_size(const TestPlan& plan) {
   const TestSpec& spec = plan.spec;
-  auto most = spec.inline_size.value_or(spec.kind == TestKind::bandwidth ? 256 : 1024);
+  const std::uint32_t for_streams = plan.local.software ? 0 : 256;
+  auto most = spec.inline_size.value_or(spec.kind == TestKind::bandwidth ? for_streams : 1024);
+  // A hardware provider refuses too large a size by itself. rxe and siw ask the kernel, which logs
+  // it.
   if (plan.local.software) {
     most = std::min(most, plan.local.fabric == Fabric::iwarp ? 80U : 400U);
   }

@@ -66,6 +66,9 @@ void read_ports(ibv_context* context, Device& device) {
     port.mtu = 128 << std::clamp<int>(attributes.active_mtu, IBV_MTU_256, IBV_MTU_4096);
     port.needs_grh = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
     port.lacks_gid_table = attributes.gid_tbl_len == 0;
+    if (port.lacks_gid_table) {
+      port.gids = std::vector<Gid>();
+    }
     gid_slots += static_cast<std::size_t>(attributes.gid_tbl_len);
   }
   read_gid_table(context, gid_slots, device);

@@ -12,7 +12,7 @@ Records tests_of(const Rail& rail, const std::vector<TestRecord>& tests) {
   });
 }
 
-// The rails that should work, with their tests. A note is added for each of the others.
+// The rails that should work, with their tests. The others have a note here, or one about --mtu.
 std::vector<RailResults> rails_meant_to_work(const TwoEnds& ends, const std::vector<Rail>& rails,
                                              const Facts& facts, PathFindings& out) {
   const auto all = transformed(rails, [&](const Rail& rail) {
@@ -22,7 +22,7 @@ std::vector<RailResults> rails_meant_to_work(const TwoEnds& ends, const std::vec
   for (const RailResults& results : all) {
     if (auto note = other_network_note(results, all)) {
       out.add(std::move(*note));
-    } else {
+    } else if (allows_mtu(results.rail.local, ends.local.options.traffic)) {
       meant.push_back(results);
     }
   }
@@ -50,8 +50,7 @@ void examine_path(const TwoEnds& ends, const std::vector<Rail>& rails,
                            [](auto* it) { return *it; });
     if (auto fault = mtu_option_fault(ends, results.rail)) {
       out.add(std::move(*fault));
-    } else if (allows_mtu(results.rail.local, ends.local.options.traffic) &&
-               std::ranges::none_of(own.faults, [&](auto& it) {
+    } else if (std::ranges::none_of(own.faults, [&](auto& it) {
                  return contains(it.subjects, results.rail.local.subject());
                })) {
       examine_failures(results, out);

@@ -69,8 +69,9 @@ class RailTests {
   }
 
   // rdma_cm sends a lost request again only after longer than we wait, so it gets a second try.
-  bool passes_in_time(const TestSpec& spec) {
+  bool passes_in_time(TestSpec spec) {
     const TestRecord record = test(spec);
+    spec.retest = true;
     return record.passed() ||
            (spec.connect != Connect::verbs && timed_out(record) && test(spec).passed());
   }
@@ -93,19 +94,20 @@ class RailTests {
   }
 
   // After a failure, connecting again shows whether the whole path has gone down, and a test with
-  // the default load whether the user's options asked too much of it.
+  // the default load whether this one asked too much of it.
   bool measure(const TestSpec& spec) {
-    const TestRecord record = test(spec);
+    TestRecord record = test(spec);
     if (record.passed()) {
       measured_.push_back(record);
       const auto wider = with_more_queue_pairs(record, ends_.local, ends_.remote.machine);
-      if (!wider || test(*wider).passed()) {
-        return true;
-      }
+      record = wider ? test(*wider) : record;
+    }
+    if (record.passed()) {
+      return true;
     }
     TestSpec lighter = with_default_load(spec);
     lighter.retest = true;
-    const bool was_heavy = lighter.size != spec.size || lighter.qps != spec.qps || spec.depth != 0;
+    const bool was_heavy = lighter.size != spec.size || record.plan.spec.qps > 1 || spec.depth != 0;
     return connects(spec.connect) && was_heavy && timed_out(record) && test(lighter).passed();
   }
 

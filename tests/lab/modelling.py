@@ -172,7 +172,8 @@ def verbs_file(port: Port, everyone: list[Port], ifindex: int) -> str:
 
 def netlink_files(ports: list[Port], indexes: dict[str, int],
                   device_files: dict[str, tuple[str, int]]) -> dict[str, bytes]:
-    files, listed = {}, []
+    files = {}
+    listed: list[dict[str, bytes | str | None]] = []
     for port in ports:
         device = port.device
         index = indexes.get(device.name, 1000 + port.number)

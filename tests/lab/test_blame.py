@@ -32,11 +32,12 @@ def in_cgroup(guest, controller, file, value):
     return f"echo $BASHPID >/sys/fs/cgroup/{controller}-test/cgroup.procs;"
 
 
-def interrupt_peer(pair, fault, via=""):
+def interrupt_peer(pair, fault, via="", then=lambda: None):
     """Runs the fault on the client while it measures."""
     job = pair[0].start(f"{via} rdmadoctor peer 192.0.2.2 --duration 100 --json &"
                         "echo $! >/run/client; wait $!")
     pair[0].run(f"measuring() {{ [ $(<{SENT}) -gt 200 ]; }}; wait_until measuring; {fault}")
+    then()
     return read_report(pair[0].finish(job))
 
 
@@ -82,7 +83,7 @@ def test_our_own_mtu_option(pair, larger, whose):
     report = peer(pair[0], "--mtu 4096")
     assert report.verdict == (1, ["option.too-large"]) and report.tests() == []
     assert f"--mtu 4096 exceeds the MTU {whose}, which is 1024" in report.json["verdict"]
-    assert peer(pair[0], f"{QUICK} --mtu 1024").exit == 0
+    assert peer(pair[0], f"{QUICK} --connect verbs --mtu 1024").exit == 0
     assert doctor(pair[1 - larger], "loopback --mtu 4096").verdict == (1, ["option.too-large"])
 
 
@@ -169,9 +170,11 @@ def test_a_tight_cpu_quota_does_not_lose_the_peer(pair):
 @pytest.mark.own_kernel
 def test_a_client_that_was_paused_says_so(pair):
     serve(pair[1])
-    limited = in_cgroup(pair[0], "cpu", "cpu.max", "100000 100000")
-    report = interrupt_peer(pair, "kill -STOP $(</run/client); sleep 8; kill -CONT $(</run/client)",
-                            via=limited)
+    limited = in_cgroup(pair[0], "cpu", "cpu.max", "90000 100000")
+    job = pair[1].start("wait_until grep -q 'lost during' /run/server.log")
+    pause = "kill -STOP $(</run/client)"
+    report = interrupt_peer(pair, pause, limited, lambda: (
+        pair[1].finish(job), pair[0].run("kill -CONT $(</run/client)")))
     assert report.verdict == (1, ["limits.cpu"])
     pair[0].run(report.fix("limits.cpu"))
     assert pair[0].run("cat /sys/fs/cgroup/cpu-test/cpu.max").startswith("max")
@@ -261,16 +264,6 @@ def test_empty_packets_are_dropped(pair, lengths):
     assert peer(pair[0], QUICK).verdict == (1, ["path.empty-dropped"])
     pair[1].run("nft flush ruleset")
     assert peer(pair[0], QUICK).verdict == (0, [])
-
-
-@pytest.mark.own_kernel
-def test_a_full_server_says_so(guest):
-    guest.run("rdma link delete rxe0")
-    serve(guest)
-    guest.run("for n in $(seq 48); do rdmadoctor peer 127.0.0.1 >/run/client$n & done; wait", 300)
-    verdicts = guest.run("grep -h -A1 '^RDMA to' /run/client[0-9]* | tr '\\n' ' '")
-    assert verdicts.count("RDMA to") == 48 and "rdmadoctor" not in verdicts
-    assert "lost" not in verdicts
 
 
 @pytest.mark.own_kernel

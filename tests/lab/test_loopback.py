@@ -36,6 +36,7 @@ def test_check_works_within_2_mib(guest):
     assert report.verdict == (0, []) and report.tests(kind="bandwidth", size=65536, status="ok")
 
 
+@pytest.mark.slow
 @pytest.mark.own_kernel("siw needs the compiler that built the kernel")
 def test_iwarp(guest):
     add_siw(guest)

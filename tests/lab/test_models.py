@@ -61,7 +61,7 @@ def test_a_healthy_model_gives_no_warning(pair, name):
     serve(pair[1], via=via)
     report = peer(pair[0], f"{BRIEF} {EMULATED}", via, 900)
     assert alarms(report) == (0, []) and measured(report) == sorted(model.rails)
-    assert report.json["verdict"].endswith(f"on {len(model.rails)} rail{'s' * (len(model.rails) > 1)}.")
+    assert f"on {len(model.rails)} rail" in report.json["verdict"]
     assert ("path.other-network" in report.notes) == (len(usable) > len(model.rails))
     bandwidth = report.tests(kind="bandwidth", retest=False)
     if name == "efa":

@@ -168,6 +168,7 @@ def test_with_ibacm_stuck(pair):
     assert statuses(report)["bandwidth"] == "ok"
 
 
+@pytest.mark.slow
 @pytest.mark.own_kernel("siw needs the compiler that built the kernel")
 def test_iwarp(pair):
     add_siw(pair[0])

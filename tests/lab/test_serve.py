@@ -77,6 +77,29 @@ def test_silent_connections_do_not_fill_the_server(pair):
     assert peer(pair[0], QUICK, via=connections).verdict == (0, [])
 
 
+@pytest.mark.slow
+@pytest.mark.own_kernel
+def test_a_full_server_says_so(pair):
+    pair[1].run("rdma link delete rxe0")
+    serve(pair[1])
+    evicted, late = script(pair[0], """
+import subprocess
+def admitted():
+    client = Client()
+    client.receive()
+    client.send(type="hello", hello={"program": "rdmadoctor", "version": 1, "throttled": True})
+    client.input.peek(1)
+    return client
+clients = [admitted() for _ in range(31)]
+silent = Client()
+silent.receive()
+clients.append(admitted())
+late = subprocess.run(["rdmadoctor", "peer", "192.0.2.2", "--json"], capture_output=True)
+print(json.dumps([silent.receive(), json.loads(late.stdout)]))""")
+    assert "the server is full" in evicted["refusal"]["text"]
+    assert late["findings"][0]["id"] == "peer.refused" and "full" in late["verdict"]
+
+
 @pytest.mark.parametrize("signal", ["KILL", "STOP"])
 def test_a_dead_or_frozen_client_does_not_block_the_next(pair, signal):
     serve(pair[1])

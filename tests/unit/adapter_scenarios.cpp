@@ -94,6 +94,8 @@ std::vector<Scenario> adapter_scenarios() {
                      it.ports[0].rate_gbit = 800.0;
                      it.pcie = {pcie_link(it, 32, 16)};
                    }),
+      with_adapter({"pcie-function-within-chipset", ""},
+                   [](Machine&, Device& it) { it.pcie = {pcie_link(it, 2.5, 1)}; }),
       in_bond_of_mode({"bond-member-outside-aggregator", "warn link.bond-degraded"}, "802.3ad"),
       in_bond_of_mode({"bond-standby-member", ""}, "active-backup"),
       with_adapter({"nvswitch-functions-unprivileged", ""},

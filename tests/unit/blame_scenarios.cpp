@@ -40,8 +40,13 @@ Scenario after_incident(Case expected, int error) {
   return {expected, [error](Facts& facts, Options&) {
             facts.machine.memory_limit = {"/sys/fs/cgroup/job/memory.max", 32 << 20};
             facts.tests.emplace_back(passed_test(TestKind::transfer)).local.incident = {
-                IncidentKind::crash,           "mlx5_0/1", Call::ibv_reg_mr,
-                "killed by signal 9 (Killed)", "",         error};
+                IncidentKind::crash,
+                "mlx5_0/1",
+                Call::ibv_reg_mr,
+                "killed by signal 9 (Killed)",
+                "",
+                error,
+                error == ENOMEM};
           }};
 }
 
@@ -157,6 +162,17 @@ std::vector<Scenario> blame_scenarios() {
           [](auto& it) { return it.spec.empty_first; }),
       between({"peer-ethernet-beside-infiniband", "info path.other-network"},
               with_infiniband_at(400), on_ethernet),
+      between({"peer-ethernet-goes-down-beside-infiniband", "fail link.down"},
+              with_infiniband_at(400), on_ethernet,
+              [](TestRecord& it) { it.remote.port_state = PortState::down; }),
+      between(
+          {"peer-mtu-option-beside-smaller-port", "info option.too-large"},
+          [](Facts& facts, Options& options, Machine& peer) {
+            with_infiniband_at(400)(facts, options, peer);
+            options.traffic.mtu = 4096;
+            facts.machine.devices[0].ports[0].mtu = 1024;
+          },
+          on_ethernet),
       between({"peer-roce-beside-slower-infiniband", "fail path.blocked"}, with_infiniband_at(56),
               on_ethernet),
       between(

@@ -59,7 +59,8 @@ TEST_CASE("a device is read from sysfs alone") {
   CHECK(device.ports[0].netdev == "ens1");
   CHECK(!device.ports[0].rate_gbit.known());
   CHECK(sysfs_uverbs_file(tree.files(), "hca")->path == "/dev/infiniband/uverbs7");
-  const auto gids = *read_sysfs_gids(tree.files(), device, device.ports[0]);
+  read_sysfs_gids(tree.files(), device, device.ports[0]);
+  const auto gids = *device.ports[0].gids;
   REQUIRE(gids.size() == 1);
   CHECK(gids[0].index == 17);
   CHECK(gids[0].address == ip("10.0.0.1"));
@@ -131,7 +132,7 @@ TEST_CASE("limits of parent cgroups count in both versions") {
   CHECK(limits[0].max == 2);
   CHECK(limits[0].current == 1);
   const CpuQuota quota(tree.files(), mounts);
-  CHECK(quota.cpus() == 0.5);
+  CHECK(quota.limit().value().amount == 0.5);
   CHECK(quota.throttled_us() == 700);
 }
 
@@ -182,4 +183,13 @@ TEST_CASE("natural order is a strict order in which numbers count") {
           (words[0] == words[1] ? 0 : 1));
     CHECK((!less || !natural_less(words[1], words[2]) || natural_less(words[0], words[2])));
   }
+}
+
+TEST_CASE("enroot is known by its mount, although it has the host's processes and devices") {
+  const TemporaryTree tree({{"/etc/os-release", "ID=ubuntu\n"}});
+  ProcessContext context{.mounts = {{.point = "/dev", .filesystem = "devtmpfs"}},
+                         .pid_namespace = std::string("pid:[4026531836]")};
+  CHECK(read_host_info(tree.files(), context, {}).runtime == Runtime::host);
+  context.mounts.push_back({.point = "/.lock"});
+  CHECK(read_host_info(tree.files(), context, {}).runtime == Runtime::enroot);
 }

@@ -37,6 +37,16 @@ TEST_CASE("messages tolerate what is new and refuse what is wrong") {
   }
 }
 
+TEST_CASE("a GUID with its highest bit set is sent as it is") {
+  Message welcome{.type = MessageType::welcome, .machine = healthy_machine()};
+  welcome.machine->devices[0].node_guid = Guid{0xb8cef60300a1b2c3};
+  CHECK(mentions(encode_message(welcome), "13316851640937067203"));
+  CHECK(decode_message(encode_message(welcome))
+            .value()
+            .machine->devices[0]
+            .node_guid.is(Guid{0xb8cef60300a1b2c3}));
+}
+
 TEST_CASE("a test with a value of a later release is read, and refused") {
   const auto reason = [](const std::string& field) {
     const auto message = decode_message(R"({"type":"test","card":{},"plan":{"spec":{)" + field +

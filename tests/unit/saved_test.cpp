@@ -19,7 +19,15 @@ std::string fixture(const std::string& name) {
 
 Report run(const Strings& arguments) {
   const CommandSpecs commands = all_commands();
-  return run_command(parse_command_line(commands, arguments)).report;
+  const CommandLine line = parse_command_line(commands, arguments);
+  const CommandResult result = run_command(line);
+  if (!result.printout) {
+    return result.report;
+  }
+  // A worker returns only the text, so its work is done again here.
+  Report report = judge_report_file(line, *FileTree().read(line.invocation.from));
+  CHECK(report.exit_status() == result.printout->exit_status);
+  return report;
 }
 
 std::string error_of(const Report& report) {

@@ -118,26 +118,30 @@ void report_no_subnet_manager(const MachineView& host, Results& out) {
                          true)});
 }
 
+Fixes switch_roce_on(const Device& device) {
+  if (!driven_by(device, "mlx5_ib")) {
+    return {Fix("host", "use another port, or switch RoCE on in the adapter's settings")};
+  }
+  const auto handle = "pci/" + (device.pci ? shell_quote(device.pci->address) : "ADDRESS");
+  return {
+      as_root("switch RoCE on; the reload interrupts the interface",
+              {fmt::format("devlink dev param set {} name enable_roce value true cmode driverinit",
+                           handle),
+               "devlink dev reload " + handle}),
+      as_root("if this says switchdev, use one of the adapter's virtual functions or subfunctions "
+              "instead",
+              {"devlink dev eswitch show " + handle})};
+}
+
 void report_no_roce(const MachineView& host, Results& out) {
   const auto ports = host.ports_where(lacks_roce);
-  if (ports.empty()) {
-    return;
+  if (const auto subjects = subjects_of(ports); !ports.empty()) {
+    out.add(link_no_roce, Impact::blocks_unused_port, subjects,
+            names_have(subjects) + " RoCE switched off",
+            {"the port's link layer is Ethernet, but it has no GID table, so no address can give "
+             "it a GID"},
+            switch_roce_on(ports[0]->device));
   }
-  const auto& pci = ports[0]->device.pci;
-  const auto handle = "pci/" + (pci ? shell_quote(pci->address) : "ADDRESS");
-  const auto subjects = subjects_of(ports);
-  out.add(
-      link_no_roce, Impact::blocks_unused_port, subjects,
-      names_have(subjects) + " RoCE switched off",
-      {"the port's link layer is Ethernet, but it has no GID table, so no address can give it a "
-       "GID"},
-      {as_root("switch RoCE on; the reload interrupts the interface",
-               {fmt::format("devlink dev param set {} name enable_roce value true cmode driverinit",
-                            handle),
-                "devlink dev reload " + handle}),
-       as_root("if this says switchdev, use one of the adapter's virtual functions or subfunctions "
-               "instead",
-               {"devlink dev eswitch show " + handle})});
 }
 
 void examine_links(const MachineView& host, Results& out) {

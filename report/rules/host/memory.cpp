@@ -42,7 +42,9 @@ void report_lack_of_memory(const MachineView& host, Results& out) {
     fault.summary += " with --size " + bytes_text(*size);
     fault.fixes = {{"shell", "use a smaller --size; each end needs up to twice that much"}};
   }
-  if (const auto& limit = host.machine.memory_limit) {
+  // A cgroup's limit refuses no allocation. It has a process killed when the pages are touched.
+  if (const auto& limit = host.machine.memory_limit;
+      limit && std::ranges::any_of(host.incidents, &Incident::oom_killed)) {
     const auto bytes = static_cast<std::uint64_t>(std::clamp(limit->amount, 0.0, 0x1p62));
     fault.evidence.push_back(fmt::format("{} allows {}", limit->file, bytes_text(bytes)));
     fault.fixes.push_back(lift_cgroup_ceiling(

@@ -37,9 +37,12 @@ double gbit_of(const PcieLink& link) {
   return *link.speed * *link.width * (*link.speed < 8 ? 0.8 : 128.0 / 130);
 }
 
+// A function within a chipset, such as the X722, has no link, and claims to be of the first
+// generation.
 bool has_own_link(const Device& device) {
-  return !device.pcie.empty() && is_real_link(device.pcie[0]) &&
-         !(device.pci && device.pci->is_virtual) && !driven_by(device, "efa");
+  return !device.pcie.empty() && !device.pcie[0].lower.max_speed.is(2.5) &&
+         is_real_link(device.pcie[0]) && !(device.pci && device.pci->is_virtual) &&
+         !driven_by(device, "efa");
 }
 
 // A Socket Direct adapter has a link to each of two slots, and shows its port on both.
@@ -129,10 +132,9 @@ NarrowLinks narrow_pcie_links(const MachineView& host) {
     // Up to QDR, InfiniBand's rate counts 10 bits for every 8.
     const double data_rate = view->fabric == Fabric::infiniband && rate <= 40 ? 0.8 * rate : rate;
     if (gbit < 0.9 * data_rate && gbit < widest_link_to_cpu) {
-      narrow[view] = {
-          gbit,
-          fmt::format("{} runs at {:g} Gb/s, but its link of {:g} GT/s x{} carries at most {:.0f}",
-                      view->subject, rate, *link.speed, *link.width, gbit)};
+      narrow[view] = {gbit, fmt::format("{} runs at {:g} Gb/s, but its PCIe link of {:g} GT/s x{} "
+                                        "carries at most {:.0f} Gb/s",
+                                        view->subject, rate, *link.speed, *link.width, gbit)};
     }
   }
   return narrow;

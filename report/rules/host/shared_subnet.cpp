@@ -180,11 +180,9 @@ void examine_shared_subnets(const MachineView& host, Results& out) {
 
 }  // namespace
 
-// ARP always reaches one of the ports, so if none connects, there is another cause.
-bool can_stop_connection(const Fault& fault, Connect method, bool others_connect) {
-  return fault.kind == &kinds::route_rp_filter ||
-         (fault.kind == &kinds::route_shared_subnet && others_connect) ||
-         (fault.kind == &ipoib_shares_subnet && method != Connect::verbs && others_connect);
+bool can_stop_connection(const Fault& fault, Connect method) {
+  return fault.is_any_of({&kinds::route_rp_filter, &kinds::route_shared_subnet}) ||
+         (fault.kind == &ipoib_shares_subnet && method != Connect::verbs);
 }
 
 const RuleSet shared_subnet_rules({&kinds::route_shared_subnet, &kinds::route_rp_filter},

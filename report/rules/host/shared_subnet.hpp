@@ -6,7 +6,7 @@
 namespace rdmadoctor {
 
 // Whether this fault can stop a connection that is made by this method, although it is bound to
-// the port's own address. `others_connect` says that another port's connection was made.
-bool can_stop_connection(const Fault& fault, Connect method, bool others_connect);
+// the port's own address.
+bool can_stop_connection(const Fault& fault, Connect method);
 
 }  // namespace rdmadoctor

@@ -82,6 +82,11 @@ Fault connection_failed(const PeerRun& peer, const Endpoint& endpoint, const Fai
     fault.fixes = {use_another_port(endpoint)};
     return fault;
   }
+  if (failure.error == EPROTO) {
+    fault.summary = "the peer sent a message that this release cannot use";
+    fault.fixes = {{"both ends", "run the same release of rdmadoctor"}};
+    return fault;
+  }
   fault.summary = fmt::format("the connection to the peer was lost{}",
                               peer.during.empty() ? "" : " during the " + peer.during);
   fault.fixes = {

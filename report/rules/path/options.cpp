@@ -35,8 +35,11 @@ void examine_mtu_option(const Assessment& host, Results& out) {
     return asked && it.port.mtu && std::cmp_less(*it.port.mtu, *asked) && host.usable(it);
   });
   if (asked && !ports.empty()) {
-    out.add(
-        mtu_too_large(*asked, ports[0]->subject, ports[0]->port.mtu.value(), subjects_of(ports)));
+    Fault fault =
+        mtu_too_large(*asked, ports[0]->subject, ports[0]->port.mtu.value(), subjects_of(ports));
+    const bool others_have_it = ports.size() < host.usable_ports().size() && !host.names_devices();
+    fault.impact = others_have_it ? Impact::note : Impact::failure;
+    out.add(std::move(fault));
   }
 }
 
@@ -66,9 +69,11 @@ Fault overloaded(const RailResults& results, const TestRecord& record) {
   return results.fault(
       kinds::option_too_large, software ? Impact::note : Impact::warning,
       fmt::format("a test timed out with {}, and passed with the default load",
-                  given.empty() ? "the options given" : listing(given)),
+                  given.empty() ? counted(record.plan.spec.qps, "queue pair") : listing(given)),
       {describe_failed_test(record)},
-      {{"shell", "use smaller values; if the path should carry these, look for drops under load"}});
+      {{"shell",
+        "use smaller values, such as --qps 1; if the path should carry this load, look for drops, "
+        "or for a dead member of a bond"}});
 }
 
 const RuleSet option_rules({&kinds::option_too_large}, nullptr, examine_mtu_option);

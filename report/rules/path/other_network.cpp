@@ -68,7 +68,8 @@ std::string why_not_meant_to_connect(const RailResults& results,
     return "both machines have its address, as they do for a network that is private to each";
   }
   const bool carried_nothing =
-      diagnosis.fault == PathFault::blocked || diagnosis.fault == PathFault::no_path;
+      (diagnosis.fault == PathFault::blocked || diagnosis.fault == PathFault::no_path) &&
+      diagnosis.obstacle != Obstacle::port_down && diagnosis.obstacle != Obstacle::throttled;
   if (!carried_nothing || alike_connects || local.software) {
     return {};
   }

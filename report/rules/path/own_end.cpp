@@ -23,7 +23,7 @@ Fault paused(const Machine& machine, std::string summary, std::string evidence) 
       &kinds::limits_cpu, Impact::failure, {}, std::move(summary), {std::move(evidence)},
       {{"host",
         "raise any CPU limit, and run again without stopping it, when the machine is less busy"}});
-  if (const auto& limit = machine.cpu_limit) {
+  if (const auto& limit = machine.cpu_limit; limit && limit->amount < 1) {
     fault.evidence.push_back(fmt::format("{} allows {:.2g} CPUs", limit->file, limit->amount));
     fault.fixes = {lift_cgroup_ceiling(
         machine, *limit, "docker's --cpus, a pod's limits.cpu or systemd's CPUQuota")};

@@ -22,11 +22,22 @@ bool stopped_a_connection(const Fault& fault, std::span<const TestRecord> tests,
       kept = kept != nullptr && kept->passed() ? kept : &record;
     }
   }
-  const bool any_connects = std::ranges::any_of(best, [](auto& it) { return it.second->passed(); });
-  return std::ranges::any_of(best, [&](auto& it) {
-    return !it.second->passed() && contains(fault.subjects, it.first.first) &&
-           can_stop_connection(fault, it.second->plan.spec.connect, any_connects);
-  });
+  const auto any = [&](bool is_subject, auto holds) {
+    return std::ranges::any_of(best, [&](auto& it) {
+      return contains(fault.subjects, it.first.first) == is_subject && holds(*it.second);
+    });
+  };
+  // Without one of these, the ports that failed may have another cause in common.
+  const bool stands_out = fault.kind == &kinds::route_rp_filter
+                              ? !any(false, std::not_fn(&TestRecord::passed))
+                              : any(true, std::mem_fn(&TestRecord::passed));
+  return stands_out && any(true, [&](const TestRecord& it) {
+           const auto has_other_cause = [](const EndResult& end) {
+             return end.output_filtered || end.port_state == PortState::down;
+           };
+           return !it.passed() && can_stop_connection(fault, it.plan.spec.connect) &&
+                  !has_other_cause(it.local) && !has_other_cause(it.remote);
+         });
 }
 
 Assessment assess_end(const Machine& machine, const Options& options,
@@ -69,7 +80,7 @@ bool TwoEnds::is_one_ends_fault(const TestRecord& record) const {
     const auto stopped_it = [&](const Annotation& it) {
       return it.makes_failure && spec.kind == TestKind::connect &&
              contains(it.fault->subjects, port.subject()) &&
-             can_stop_connection(*it.fault, spec.connect, true);
+             can_stop_connection(*it.fault, spec.connect);
     };
     return memlock_too_low_for_rsocket(host.machine, spec) || end.incident ||
            (end.failure && is_due_to_limits(host.machine, port.device, *end.failure)) ||
