@@ -37,8 +37,7 @@ void add_measurement_notes(const MachineView& host, const std::vector<TestRecord
       "--depth was not reached: it is limited to what the device allows, and to what the path "
       "delivers in a second.");
   note_if_any([&](auto& it) { return !traffic.qps && it.plan.spec.qps > 1; },
-              "Bandwidth was also measured with more queue pairs, because one may not fill a bond "
-              "or a fast port.");
+              "Also measured with more queue pairs, as one may not fill a bond or fast port.");
   note_if_any([](auto& it) { return it.plan.local.fabric == Fabric::efa; }, efa_note);
   if (!host.left_out.empty() && !host.names_devices()) {
     notes.push_back(fmt::format("Left out, as {} only for managing switches or subnets: {}.",
