@@ -240,9 +240,11 @@ Incident Worker::stop_and_diagnose(const Failure& error) {
   } else {
     incident.kind = IncidentKind::crash;
     incident.detail = status ? describe_exit(*status) : describe(error);
-    const bool had_ended = error.error == EPIPE || error.error == ECONNRESET;
-    incident.error = status && had_ended ? outside_cause_of(*status) : 0;
-    incident.oom_killed = incident.error == ENOMEM && WIFSIGNALED(status.value_or(0));
+    if (status && (error.error == EPIPE || error.error == ECONNRESET)) {
+      const int ended_with = *status;
+      incident.error = outside_cause_of(ended_with);
+      incident.oom_killed = incident.error == ENOMEM && WIFSIGNALED(ended_with);
+    }
   }
   return incident;
 }
