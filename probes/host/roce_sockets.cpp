@@ -50,6 +50,9 @@ bool firewall_refuses_roce(const SocketAddress& source, const Ip& destination, i
   RawAddress from(source);
   RawAddress to({destination, 4791, source.scope});
   const Descriptor probe(socket(from.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (probe.get() < 0) {
+    return false;
+  }
   const bool v4 = destination.is_v4();
   setsockopt(probe.get(), v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_TOS : IPV6_TCLASS, &traffic_class,
              sizeof traffic_class);

@@ -93,8 +93,8 @@ TestResult summarise(const TestRecord& record, const Machine& machine) {
                     .remote = plan.remote.subject(),
                     .qps = spec.qps,
                     .inlined = local.inline_size >= spec.size,
-                    .messages = local.timed + remote.timed,
-                    .empty_first = spec.empty_first};
+                    .empty_first = spec.empty_first,
+                    .messages = local.timed + remote.timed};
   if (plan.local.gid && plan.remote.gid && plan.local.fabric != Fabric::iwarp) {
     result.gid_index = plan.local.gid->index;
     result.gid = plan.local.gid->address;

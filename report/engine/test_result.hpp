@@ -43,6 +43,7 @@ struct TestResult {
   std::uint32_t qps = 1;
   std::optional<std::uint32_t> depth;
   bool inlined = false;
+  bool empty_first = false;
   std::uint64_t messages = 0;
   std::uint64_t warm_up_messages = 0;
   std::optional<double> seconds;
@@ -52,7 +53,6 @@ struct TestResult {
   std::optional<double> messages_per_s;
   std::optional<double> line_rate_share;
   std::optional<double> longest_gap_ms;
-  bool empty_first = false;
   RDMADOCTOR_FIELDS(kind, subject, connect, op, transport, direction, size, status, verified,
                     retest, error, gid_index, gid, remote, remote_gid, mtu, qps, depth, inlined,
                     messages, warm_up_messages, seconds, latency_us, histogram, gbit_per_s,

@@ -52,7 +52,7 @@ def test_a_switch_port_with_the_wrong_mtu(cluster):
                 " { type filter hook forward priority 0; oifname x4 udp length gt 1500 drop; }'")
     report = mesh(cluster, "--rounds 2")
     assert report.verdict == (1, ["mesh.host"]) and report.json["mesh"]["bad_hosts"] == ["host4"]
-    assert "large packets vanish" in report.evidence("mesh.host")
+    assert "large packets are dropped" in report.evidence("mesh.host")
 
 
 def test_a_slow_link(cluster):

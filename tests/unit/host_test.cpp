@@ -186,7 +186,7 @@ TEST_CASE("natural order is a strict order in which numbers count") {
 }
 
 TEST_CASE("enroot is known by its mount, although it has the host's processes and devices") {
-  const TemporaryTree tree({{"/etc/os-release", "ID=ubuntu\n"}});
+  const TemporaryTree tree({{"/etc/os-release", "ID=ubuntu\n"}, {"/etc/hostname", "node1\n"}});
   ProcessContext context{.mounts = {{.point = "/dev", .filesystem = "devtmpfs"}},
                          .pid_namespace = std::string("pid:[4026531836]")};
   CHECK(read_host_info(tree.files(), context, {}).runtime == Runtime::host);
