@@ -2,7 +2,7 @@
 
 import pytest
 
-from doctor import doctor, on_both, peer, read_report, serve
+from doctor import NOBODY, doctor, on_both, peer, read_report, serve
 
 pytestmark = pytest.mark.slow
 
@@ -144,6 +144,22 @@ def test_few_descriptors_are_the_only_thing_blamed(pair):
     for limited in ("ulimit -Sn 8;", "ulimit -n 8;"):
         fix = doctor(pair[0], via=limited).fix("limits.descriptors")
         assert doctor(pair[0], via=f"{limited} {fix};").verdict == (0, [])
+
+
+@pytest.mark.own_kernel
+def test_a_full_file_table_is_not_blamed_on_the_peer(pair):
+    """The table fills during the run, as no program loads with a full one. Root is exempt."""
+    serve(pair[1])
+    usual = pair[0].run("need_full_reset; chmod a+rw /dev/infiniband/*; sysctl -n fs.file-max")
+    job = pair[0].start(f"{NOBODY} rdmadoctor peer 192.0.2.2 --duration 3 --json")
+    pair[0].run(f"measuring() {{ [ $(<{SENT}) -gt 200 ]; }}; wait_until measuring;"
+                "sysctl -qw fs.file-max=0")
+    report = read_report(pair[0].finish(job))
+    assert report.verdict == (1, ["limits.descriptors"]), report
+    assert "the system has too many" in report.evidence("limits.descriptors")
+    assert "fs.file-nr = " in pair[0].run(report.fix("limits.descriptors"))
+    pair[0].run(f"sysctl -qw fs.file-max={usual}")
+    assert peer(pair[0], QUICK, via=NOBODY).verdict == (0, [])
 
 
 @pytest.mark.own_kernel
