@@ -33,7 +33,7 @@ class RankConnections {
   void drop(Id id, const Failure& failure);
   // Waits for at most one heartbeat interval, and handles the events that are ready.
   void poll_once(Deadline deadline);
-  // Sends `bye` to the ranks that joined, refuses the others, and gives them a moment to read it.
+  // Refuses the ranks that have not joined. Sends `bye` to the others, and waits for them to close.
   void close_all();
 
  private:

@@ -31,16 +31,14 @@ RsocketEnd::RsocketEnd(TestPlan plan, Role role, EndResult& result)
   auto& socket = role == Role::responder ? listener_ : stream_;
   RawAddress own;
   int fd = -1;
-  for (int attempts = 0; attempts < most_port_attempts; ++attempts) {
+  bind_to_free_port([&] {
     announce_step(Call::rsocket);
     own = RawAddress({*plan_.local.ip, 0, plan_.local.ifindex});
     fd = socket.emplace(cm().rsocket(own.family(), SOCK_STREAM, 0)).fd();
     require("rbind", cm().rbind(fd, own.get(), own.length()));
     require("rgetsockname", cm().rgetsockname(fd, own.get(), &own.length()));
-    if (plan_.local.fabric != Fabric::iwarp || !tcp_has_port(own.get())) {
-      break;
-    }
-  }
+    return plan_.local.fabric == Fabric::iwarp ? own.get() : nullptr;
+  });
   if (role == Role::responder) {
     require("rlisten", cm().rlisten(fd, 1));
     info_.listening_port = SocketAddress::from(own.get()).value().port;

@@ -8,11 +8,10 @@
 // that port, and connecting or listening fails with EADDRINUSE if another socket has it.
 namespace rdmadoctor {
 
-constexpr int most_port_attempts = 32;
+// `bind_anew` returns the address that it bound on iWARP, and null on other transports. It is
+// called again while TCP has that port.
+void bind_to_free_port(const std::function<const sockaddr*()>& bind_anew);
 
-bool tcp_has_port(const sockaddr* address);
-
-// Calls `make_bound_id` again while the id is on an iWARP device and TCP has its port.
 Owned<rdma_cm_id> id_with_free_port(const std::function<Owned<rdma_cm_id>()>& make_bound_id);
 
 }  // namespace rdmadoctor
