@@ -134,3 +134,14 @@ def add_siw(guest: Guest) -> None:
     guest.run("rdma link delete rxe0; modprobe -a iw_cm libcrc32c crc32c_generic;"
               "[ -e /sys/module/siw ] || insmod /lab/siw.ko;"
               "rdma link add siw0 type siw netdev eth0")
+
+
+def hold_half_of_the_ports(guest: Guest) -> None:
+    """Makes TCP listen on every second port of the range from which local ports are chosen."""
+    (guest.folder / "hold.py").write_text(
+        "import signal, socket\n"
+        "held = [socket.create_server(('', port)) for port in range(20000, 21000, 2)]\n"
+        "print('held', flush=True); signal.pause()\n")
+    guest.run("need_full_reset; sysctl -qw net.ipv4.ip_local_port_range='20000 20999';"
+              "python3 /lab/hold.py >/run/held$$ 2>&1 </dev/null &"
+              "wait_until grep -qs held /run/held$$")

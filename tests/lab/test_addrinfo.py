@@ -1,6 +1,6 @@
 import pytest
 
-from doctor import doctor
+from doctor import add_siw, doctor, hold_half_of_the_ports
 
 
 @pytest.mark.parametrize("endpoint, finding, evidence", [
@@ -43,16 +43,32 @@ def test_a_stuck_ibacm(guest):
     assert report.verdict == (1, ["probe.timeout"]) and "ibacm" in report.evidence("probe.timeout")
 
 
+def start_rping(guest, options=""):
+    guest.run(f"rping -s -p 7174 {options} &>/dev/null </dev/null &"
+              "up() { rdma resource show cm_id | grep -q LISTEN; }; wait_until up")
+
+
 @pytest.mark.slow
 def test_a_probe_tells_a_service_from_a_closed_port_and_from_silence(pair):
-    pair[1].run("rping -s -p 7174 &>/dev/null </dev/null &"
-                "up() { rdma resource show cm_id | grep -q LISTEN; }; wait_until up")
+    start_rping(pair[1])
     report = doctor(pair[0], "addrinfo 192.0.2.2:7174 --probe")
     assert report.verdict == (0, []) and report.json["probe"]["answer"] == "accepted"
     report = doctor(pair[0], "addrinfo 192.0.2.2:7175 --probe")
     assert report.verdict == (1, ["program.no-listener"])
     pair[1].run("drop udp dport 4791")
     assert doctor(pair[0], "addrinfo 192.0.2.2:7175 --probe").verdict == (1, ["program.no-answer"])
+
+
+@pytest.mark.slow
+@pytest.mark.own_kernel("siw needs the compiler that built the kernel")
+def test_a_probe_on_iwarp_where_tcp_has_half_of_the_ports(pair):
+    for guest in pair:
+        add_siw(guest)
+    hold_half_of_the_ports(pair[0])
+    start_rping(pair[1], "-P")
+    for _ in range(8):
+        report = doctor(pair[0], "addrinfo 192.0.2.2:7174 --probe")
+        assert report.verdict == (0, []) and report.json["probe"]["answer"] == "accepted"
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import pytest
 
-from doctor import NOBODY, add_siw, on_both, peer, serve
+from doctor import NOBODY, add_siw, hold_half_of_the_ports, on_both, peer, serve
 
 QUICK = "--duration 0.1"
 SECOND_RAIL = ("ip link set eth1 up; ip addr add 10.1.0.$NODE/24 dev eth1;"
@@ -194,13 +194,7 @@ def test_iwarp(pair):
 def test_iwarp_where_tcp_has_half_of_the_ports(pair):
     for guest in pair:
         add_siw(guest)
-        (guest.folder / "hold.py").write_text(
-            "import signal, socket\n"
-            "held = [socket.create_server(('', port)) for port in range(20000, 21000, 2)]\n"
-            "print('held', flush=True); signal.pause()\n")
-    on_both(pair, "need_full_reset; sysctl -qw net.ipv4.ip_local_port_range='20000 20999';"
-                  "python3 /lab/hold.py >/run/held$$ 2>&1 </dev/null &"
-                  "wait_until grep -qs held /run/held$$")
+        hold_half_of_the_ports(guest)
     serve(pair[1])
     for _ in range(4):
         report = peer(pair[0], "--duration 0.1")
