@@ -44,8 +44,7 @@ def test_a_stuck_ibacm(guest):
 
 
 def start_rping(guest, options=""):
-    guest.run(f"rping -s -p 7174 {options} &>/dev/null </dev/null &"
-              "up() { rdma resource show cm_id | grep -q LISTEN; }; wait_until up")
+    guest.run(f"rping -s -p 7174 {options} &>/dev/null </dev/null & wait_until rdma_cm_listens")
 
 
 @pytest.mark.slow

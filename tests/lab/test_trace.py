@@ -102,8 +102,7 @@ def test_rdma_cm(guest, command, finding):
 def test_on_iwarp(guest):
     add_siw(guest)
     assert trace(guest, "rdma_client -s 192.0.2.1").report.alarms == ["program.no-listener"]
-    guest.run("rping -s -a 192.0.2.1 -C 1 &>/dev/null &"
-              "up() { rdma resource show cm_id | grep -q LISTEN; }; wait_until up")
+    guest.run("rping -s -a 192.0.2.1 -C 1 &>/dev/null & wait_until rdma_cm_listens")
     report = trace(guest, "rping -c -a 192.0.2.1 -C 1").report
     assert report.alarms == []
     assert report.json["program"]["connections"][0]["remote_address"] == "192.0.2.1"

@@ -28,9 +28,6 @@ def test_what_could_disturb_a_tracer(guest, action, connections, requests):
     assert sum(it["completions"] for it in seen) == 2 * requests
 
 
-LISTENS = "rdma resource show cm_id | grep -q LISTEN"
-
-
 @pytest.mark.slow
 @pytest.mark.own_kernel
 @pytest.mark.parametrize("server, client, result", [
@@ -51,7 +48,7 @@ def test_a_stock_program_at_both_ends(pair, server, client, result):
     for guest in pair:
         shutil.copy(from_debian("qperf") / "usr/bin/qperf", guest.folder)
     job = pair[1].start(trace_command(server, "--timeout 100"))
-    pair[1].run(f"up() {{ {LISTENS} || ss -Hltn | grep -q .; }}; wait_until up")
+    pair[1].run("up() { rdma_cm_listens || ss -Hltn | grep -q .; }; wait_until up")
     traced = trace(pair[0], client or f"{server} 192.0.2.2", "--timeout 100")
     assert traced.outcome.status == 0 and re.search(result, traced.outcome.out, re.M), traced
     if server == "rcopy":  # It serves for ever.

@@ -98,6 +98,8 @@ start_ibacm() {
 
 nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
+rdma_cm_listens() { rdma resource show cm_id | grep -q LISTEN; }
+
 # Gives up shortly before the host's deadline for a script, so that the failure names the condition.
 wait_until() {
   local deadline=$((SECONDS + 100))
